@@ -9,9 +9,9 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
-	"forgemcp.example/forgemcp/handlers/clangd/cxxlex"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 )
 
 // SymbolContext serves clangd__symbol_context.

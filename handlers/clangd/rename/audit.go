@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
-	"forgemcp.example/forgemcp/handlers/clangd/cxxlex"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/wire"
-	"forgemcp.example/forgemcp/handlers/clangd/cxxlex"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 	"forgemcp.example/forgemcp/runtime/textpos"
 )
 

@@ -20,22 +20,22 @@ type Use struct {
 // Uses returns the uses of name in order. A macro's parameter is not one.
 func Uses(text, name string) []Use {
 	var uses []Use
-	var previous token
+	var previous Token
 	var macro string
 	var inParameters, isParameter bool
-	for t := range tokens(text) {
-		if t.index <= 0 {
+	for t := range Tokens(text) {
+		if t.Index <= 0 {
 			macro, inParameters, isParameter = "", false, false
 		}
-		switch defines := t.directive == "define"; {
-		case t.index == 1 || t.index > 1 && !defines:
+		switch defines := t.Directive == "define"; {
+		case t.Index == 1 || t.Index > 1 && !defines:
 			// The other directives name only files, macros and options.
-		case defines && t.index == 2:
-			macro, inParameters = t.text, strings.HasPrefix(text[t.offset+len(t.text):], "(")
+		case defines && t.Index == 2:
+			macro, inParameters = t.Text, strings.HasPrefix(text[t.Offset+len(t.Text):], "(")
 		case inParameters:
-			inParameters, isParameter = t.text != ")", isParameter || t.text == name
-		case t.text == name && !isParameter:
-			uses = append(uses, Use{t.offset, macro, previous.text == "." || previous.text == "->"})
+			inParameters, isParameter = t.Text != ")", isParameter || t.Text == name
+		case t.Text == name && !isParameter:
+			uses = append(uses, Use{t.Offset, macro, previous.Text == "." || previous.Text == "->"})
 		}
 		previous = t
 	}
@@ -46,8 +46,8 @@ func Uses(text, name string) []Use {
 // does not pass. A parameter's scope ends with the block that follows it.
 func ScopeEnd(text string, offset int) int {
 	braces, parentheses := 0, 0
-	for t := range tokens(text[offset:]) {
-		switch t.text {
+	for t := range Tokens(text[offset:]) {
+		switch t.Text {
 		case "(":
 			parentheses++
 		case ")":
@@ -56,7 +56,7 @@ func ScopeEnd(text string, offset int) int {
 			braces++
 		case "}":
 			if braces--; braces < 0 || braces == 0 && parentheses < 0 {
-				return offset + t.offset
+				return offset + t.Offset
 			}
 		}
 	}
@@ -71,33 +71,34 @@ func IsIdentifier(name string) bool {
 // WordAt returns the identifier or number that starts at offset, or "".
 func WordAt(text string, offset int) string { return text[offset:wordEnd(text, offset)] }
 
-type token struct {
-	text   string
-	offset int
-	// directive is the word after the "#" of the token's line, and index counts
-	// from that "#". Outside a directive, index is -1.
-	directive string
-	index     int
+// A Token is a word, a number, a literal or a punctuation mark.
+type Token struct {
+	Text   string
+	Offset int
+	// Directive is the word after the "#" of the token's line, and Index counts
+	// from that "#". Outside a directive, Index is -1.
+	Directive string
+	Index     int
 }
 
-// tokens yields all but space and comments.
-func tokens(text string) iter.Seq[token] {
-	return func(yield func(token) bool) {
-		t, lineStart := token{index: -1}, true
+// Tokens yields all but space and comments.
+func Tokens(text string) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		t, lineStart := Token{Index: -1}, true
 		for at, end := 0, 0; at < len(text); at = end {
 			var blank bool
 			if end, blank = scan(text, at); text[at] == '\n' {
-				t, lineStart = token{index: -1}, true
+				t, lineStart = Token{Index: -1}, true
 			}
 			if blank {
 				continue
 			}
-			t.text, t.offset = text[at:end], at
-			if t.index >= 0 || lineStart && t.text == "#" {
-				t.index++
+			t.Text, t.Offset = text[at:end], at
+			if t.Index >= 0 || lineStart && t.Text == "#" {
+				t.Index++
 			}
-			if lineStart = false; t.index == 1 {
-				t.directive = t.text
+			if lineStart = false; t.Index == 1 {
+				t.Directive = t.Text
 			}
 			if !yield(t) {
 				return
