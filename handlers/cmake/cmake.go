@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"forgemcp.example/forgemcp/gen/wire"
-	"forgemcp.example/forgemcp/handlers/cmake/compdb"
 	"forgemcp.example/forgemcp/handlers/cmake/fileapi"
+	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/proc"

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"forgemcp.example/forgemcp/gen/errcode"
-	"forgemcp.example/forgemcp/handlers/cmake/compdb"
 	"forgemcp.example/forgemcp/handlers/cmake/treefile"
+	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 

@@ -10,7 +10,7 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/cmake/cache"
-	"forgemcp.example/forgemcp/handlers/cmake/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 )

@@ -11,8 +11,8 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/cmake/cache"
-	"forgemcp.example/forgemcp/handlers/cmake/compdb"
 	"forgemcp.example/forgemcp/handlers/cmake/treefile"
+	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 

@@ -1,20 +1,12 @@
-// Package compdb checks a compile_commands.json without holding it in memory.
 package compdb
 
 import (
-	"bufio"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"io"
 	"os"
 	"sync"
-
-	"forgemcp.example/forgemcp/runtime/textpos"
 )
-
-// FileName is the database's name in a build tree.
-const FileName = "compile_commands.json"
 
 // A Summary describes a database. One that is not Valid has no other fields.
 type Summary struct {
@@ -28,29 +20,19 @@ type Summary struct {
 	Fingerprint string
 }
 
-// Scan reads a database, one entry at a time.
-func Scan(r io.Reader) Summary {
+// summarise reads a database, one entry at a time.
+func summarise(r io.Reader) Summary {
 	hash := sha256.New()
-	decoder := json.NewDecoder(bufio.NewReaderSize(textpos.NewReader(io.TeeReader(r, hash)), 64<<10))
-	if open, _ := decoder.Token(); open != json.Delim('[') {
-		return Summary{}
-	}
 	s := Summary{Valid: true}
-	for decoder.More() {
-		var entry struct{ File, Directory, Command, Arguments present }
-		switch {
-		case decoder.Decode(&entry) != nil:
-			return Summary{}
-		case bool(entry.File && entry.Directory && (entry.Command || entry.Arguments)):
+	err := decode(io.TeeReader(r, hash), func(e struct{ File, Directory, Command, Arguments present }) error {
+		if e.File && e.Directory && (e.Command || e.Arguments) {
 			s.Entries++
-		default:
+		} else {
 			s.Incomplete++
 		}
-	}
-	if end, _ := decoder.Token(); end != json.Delim(']') {
-		return Summary{}
-	}
-	if _, err := decoder.Token(); err != io.EOF {
+		return nil
+	})
+	if err != nil {
 		return Summary{}
 	}
 	s.Fingerprint = hex.EncodeToString(hash.Sum(nil)[:8])
@@ -96,6 +78,6 @@ func (c *Checker) Check(path string) (Summary, error) {
 	if c.known == nil {
 		c.known = map[string]checked{}
 	}
-	c.known[path] = checked{info, Scan(file)}
+	c.known[path] = checked{info, summarise(file)}
 	return c.known[path].summary, nil
 }

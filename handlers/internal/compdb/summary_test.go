@@ -21,14 +21,14 @@ func TestOnlyAWholeListIsValid(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		entries := rapid.SliceOf(rapid.SampledFrom([]string{withCommand, withArguments, incomplete})).Draw(t, "entries")
 		text := "[" + strings.Join(entries, ",\n") + "]"
-		s := Scan(strings.NewReader(text))
+		s := summarise(strings.NewReader(text))
 		assert.Assert(t, s.Valid)
 		assert.Equal(t, s.Incomplete, strings.Count(text, incomplete))
 		assert.Equal(t, s.Entries+s.Incomplete, len(entries))
 
 		cut := rapid.IntRange(0, len(text)-1).Draw(t, "cut")
-		assert.Equal(t, Scan(strings.NewReader(text[:cut])), Summary{})
-		assert.Equal(t, Scan(strings.NewReader(text+"[]")), Summary{})
+		assert.Equal(t, summarise(strings.NewReader(text[:cut])), Summary{})
+		assert.Equal(t, summarise(strings.NewReader(text+"[]")), Summary{})
 	})
 }
 
@@ -45,9 +45,9 @@ func TestCheckSeesARewrite(t *testing.T) {
 	assert.Assert(t, one.Entries == 1 && two.Entries == 2 && one.Fingerprint != two.Fingerprint)
 }
 
-func FuzzScan(f *testing.F) {
+func FuzzSummarise(f *testing.F) {
 	f.Add("[" + withArguments + ",null]")
 	f.Fuzz(func(t *testing.T, text string) {
-		assert.Assert(t, !Scan(strings.NewReader(text)).Valid || json.Valid([]byte(text)))
+		assert.Assert(t, !summarise(strings.NewReader(text)).Valid || json.Valid([]byte(text)))
 	})
 }

@@ -1,0 +1,108 @@
+package compdb
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"forgemcp.example/forgemcp/runtime/hostfs"
+)
+
+// A Command is how Clang's tools read one file.
+type Command struct {
+	Directory string
+	// Arguments is a whole command line, whose last word is the file.
+	Arguments []string
+	// Lead and Tail go before and after the file's own text when it is included
+	// inside braces, as in a namespace, a class or an initializer. Lead is whole
+	// lines. Diagnostics and symbols in either are not the file's.
+	Lead, Tail string
+	// Doubt says why the result cannot be trusted, and what to do. It is usually empty.
+	Doubt string
+}
+
+// Command returns how to read a file as part of a unit. The file is the unit's
+// main file, or one that the unit reads. The result changes with the files that
+// the unit reads before this one, so it should be asked for again after Update.
+func (p *Project) Command(file string, u *Unit) Command {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	f := u.flags
+	isMain := p.disk.target(file) == p.disk.target(u.File)
+	arguments, doubt := p.arguments(f, !u.guessed)
+	forced, err := p.forcedHeaders(f)
+	if err != nil {
+		doubt = "a file that its command needs cannot be written: " + hostfs.Cause(err).Error()
+	}
+	for _, header := range forced {
+		// Passed straight to the front end, it is read as text, and no precompiled form is looked for.
+		arguments = append(arguments, "-Xclang", "-include", "-Xclang", header)
+	}
+	c := Command{Directory: u.Directory, Doubt: cmp.Or(p.guessDoubt(u), doubt, p.moduleDoubt(u))}
+	c.Arguments = slices.Concat(arguments, f.inputArguments(file, isMain && !u.guessed))
+	return c
+}
+
+func (p *Project) guessDoubt(u *Unit) string {
+	switch {
+	case !u.guessed:
+		return ""
+	case len(p.units) == 0:
+		return "there is no compilation database, so its flags are guessed; configure the project, or have its build write " + FileName
+	}
+	return "no source of the build reads this file, so its flags are guessed; add it to the build, or include it"
+}
+
+// inputArguments end a command: they give the language and the file.
+func (f *flagSet) inputArguments(file string, compiled bool) []string {
+	language := f.language
+	var arguments []string
+	if !compiled {
+		if languageOfName(file) != langModule && language == langModule {
+			language = langCXX
+		}
+		if languageOfName(file) == "" && language != langCUDA && language != "hip" {
+			language += "-header"
+		}
+		// What the rest of the unit would use looks unused in a file that is read alone.
+		arguments = []string{
+			"-Wno-unused-function", "-Wno-unused-const-variable", "-Wno-unused-macros", "-Wno-undefined-inline",
+			"-Wno-undefined-internal", "-Wno-pragma-once-outside-header", "-Wno-pragma-system-header-outside-header",
+			"-Wno-include-next-outside-header", "-Wno-unneeded-internal-declaration", "-Wno-empty-translation-unit",
+		}
+	}
+	switch {
+	case f.msvc && f.isC():
+		return append(arguments, "/TC", "/c", "--", file)
+	case f.msvc:
+		return append(arguments, "/TP", "/c", "--", file)
+	}
+	return append(arguments, "-x", language, "-c", file)
+}
+
+// forcedHeaders returns the files to include before the main file.
+func (p *Project) forcedHeaders(f *flagSet) (headers []string, err error) {
+	names, found := p.forcedIncludes(f)
+	for i, at := range found {
+		header := cmp.Or(at.path, names[i])
+		if at.path != "" && isPrecompiledStub(at.path) {
+			text := withoutSystemPragma((&snapshot{path: at.path}).read())
+			if header, err = p.writeScratch(digest(text), filepath.Base(at.path), text); err != nil {
+				return nil, err
+			}
+		}
+		headers = append(headers, header)
+	}
+	return headers, nil
+}
+
+// withoutSystemPragma rewrites CMake's list of precompiled headers. That marks them all
+// as system headers, in which clangd will not rename; only their silence is kept.
+func withoutSystemPragma(text string) string {
+	kept := slices.DeleteFunc(slices.Collect(strings.Lines(text)), func(line string) bool {
+		return strings.HasPrefix(line, "#pragma") && strings.Contains(line, "system_header")
+	})
+	return "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n" +
+		strings.Join(kept, "") + "\n#pragma clang diagnostic pop\n"
+}
