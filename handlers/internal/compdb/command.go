@@ -28,19 +28,48 @@ type Command struct {
 func (p *Project) Command(file string, u *Unit) Command {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	f := u.flags
-	isMain := p.disk.target(file) == p.disk.target(u.File)
-	arguments, doubt := p.arguments(f, !u.guessed)
-	forced, err := p.forcedHeaders(f)
+	target := p.disk.file(p.disk.target(file))
+	isMain := target.path == p.disk.target(u.File)
+	var r *preprocessor
+	if !isMain {
+		r = p.preprocess(u, target, false)
+		if own := p.own(file); r.found == nil && len(own) > 0 {
+			u, isMain = own[0], true // it is a module that the unit imports
+		} else if r.found == nil {
+			r = p.preprocess(u, target, true)
+		}
+	}
+	c := Command{Directory: u.Directory, Doubt: p.guessDoubt(u)}
+	forced, err := p.forcedHeaders(u.flags)
+	// A warning stops the build only in a file that the build reads, and not as a system header.
+	strict := isMain && !u.guessed
+	var overlay string
+	if !isMain && r.found == nil {
+		c.Doubt = cmp.Or(c.Doubt, "the build does not read this file, since #if leaves out every #include of it; "+
+			"configure with the options or for the platform that it needs")
+	} else if !isMain && err == nil {
+		x := r.prefix()
+		forced, overlay = append(forced[:r.found.forced], x.headers...), x.overlay()
+		c.Lead, c.Tail, err = x.lead, x.tail, x.err
+		if c.Tail != "" {
+			c.Tail = "\n" + c.Tail
+		}
+		strict = !u.guessed && !r.found.system
+	}
 	if err != nil {
-		doubt = "a file that its command needs cannot be written: " + hostfs.Cause(err).Error()
+		c.Doubt = "what the build reads before this file could not be prepared (" + hostfs.Cause(err).Error() + "); call again"
+	}
+
+	arguments, doubt := p.arguments(u.flags, strict)
+	c.Doubt = cmp.Or(c.Doubt, doubt, p.moduleDoubt(u))
+	if overlay != "" {
+		arguments = append(arguments, "-Xclang", "-ivfsoverlay", "-Xclang", overlay)
 	}
 	for _, header := range forced {
 		// Passed straight to the front end, it is read as text, and no precompiled form is looked for.
 		arguments = append(arguments, "-Xclang", "-include", "-Xclang", header)
 	}
-	c := Command{Directory: u.Directory, Doubt: cmp.Or(p.guessDoubt(u), doubt, p.moduleDoubt(u))}
-	c.Arguments = slices.Concat(arguments, f.inputArguments(file, isMain && !u.guessed))
+	c.Arguments = append(arguments, u.flags.inputArguments(file, isMain && (!u.guessed || languageOfName(file) != ""))...)
 	return c
 }
 
@@ -70,6 +99,7 @@ func (f *flagSet) inputArguments(file string, compiled bool) []string {
 			"-Wno-unused-function", "-Wno-unused-const-variable", "-Wno-unused-macros", "-Wno-undefined-inline",
 			"-Wno-undefined-internal", "-Wno-pragma-once-outside-header", "-Wno-pragma-system-header-outside-header",
 			"-Wno-include-next-outside-header", "-Wno-unneeded-internal-declaration", "-Wno-empty-translation-unit",
+			"-Wno-pragma-pack",
 		}
 	}
 	switch {

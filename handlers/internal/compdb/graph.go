@@ -23,6 +23,7 @@ type graph struct {
 	modules map[string][]*Unit
 	readers map[*file][]*Unit
 	guesses map[string]*Unit
+	reads   map[*Unit]map[*file]truth
 }
 
 // A node is a file under one search path.
@@ -50,6 +51,7 @@ func (p *Project) includes() *graph {
 		p.graph = graph{
 			paths: map[string]*searchPath{}, pathOf: map[*flagSet]*searchPath{}, nodes: map[*file][]*node{},
 			roots: map[*Unit][]*node{}, readers: map[*file][]*Unit{}, guesses: map[string]*Unit{},
+			reads: map[*Unit]map[*file]truth{},
 		}
 	}
 	return &p.graph
@@ -128,7 +130,7 @@ func (p *Project) rootsOf(u *Unit) []*node {
 	if g.indirect {
 		reached := closure(roots)
 		if slices.ContainsFunc(reached, func(n *node) bool { return n.computed }) {
-			roots = append(roots, p.computedIncludes(u)...)
+			roots = append(roots, p.computedIncludes(u, reached)...)
 			p.follow(roots)
 		}
 		for _, name := range importsOf(reached) {

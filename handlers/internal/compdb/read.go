@@ -153,10 +153,3 @@ func oneConfiguration(units []*Unit, wanted string) []*Unit {
 	}
 	return slices.DeleteFunc(units, func(u *Unit) bool { return names[u.flags] != "" && names[u.flags] != chosen })
 }
-
-// An Entry is one element of a database for clangd or clang-tidy.
-type Entry struct {
-	Directory string   `json:"directory"`
-	File      string   `json:"file"`
-	Arguments []string `json:"arguments"`
-}

@@ -19,6 +19,12 @@ func (d directive) isInclude() bool {
 	return d.name == "include" || d.name == "include_next" || d.name == "import"
 }
 
+// opens reports whether the directive is #if or one of its kin.
+func (d directive) opens() bool { return d.name == "if" || d.name == "ifdef" || d.name == "ifndef" }
+
+// continues reports whether the directive begins another branch of an #if.
+func (d directive) continues() bool { return d.name == "else" || strings.HasPrefix(d.name, "elif") }
+
 // A headerName is the operand of an #include.
 type headerName struct {
 	name   string
@@ -139,18 +145,32 @@ func (o *outline) findGuard() {
 	}
 	depth := 0
 	for i, d := range o.directives[first:] {
-		if strings.HasPrefix(d.name, "if") {
+		if d.opens() {
 			depth++
 		} else if d.name == "endif" {
 			depth--
 		}
-		if depth == 0 || depth == 1 && strings.HasPrefix(d.name, "el") {
+		if depth == 0 || depth == 1 && d.continues() {
 			if first+i == len(o.directives)-1 {
 				o.guard, o.guardAt = name, first
 			}
 			return
 		}
 	}
+}
+
+// openAt counts the conditionals that are open at an offset.
+func (o *outline) openAt(offset int) (open int) {
+	for _, d := range o.directives {
+		if d.start >= offset {
+			break
+		} else if d.opens() {
+			open++
+		} else if d.name == "endif" {
+			open = max(0, open-1)
+		}
+	}
+	return open
 }
 
 // sameDirectives reports whether two versions of a file lead to the same files.
