@@ -24,6 +24,8 @@ type benchmark struct {
 	maxExtra float64
 }
 
+func (b benchmark) title() string { return b.name }
+
 // A group is rows that share a set-up, which gets the server's executable.
 type group[Row any] struct {
 	name string
@@ -36,6 +38,7 @@ var benchGroups = []group[benchmark]{
 	{"build", checkout.buildBenchmarks},
 	{"search", checkout.searchBenchmarks},
 	{"clangd", checkout.clangdBenchmarks},
+	{"index", checkout.indexBenchmarks},
 	{"bytes", checkout.bytesBenchmarks},
 	{"flood", checkout.floodBenchmarks},
 }
@@ -48,14 +51,48 @@ func (c checkout) bench(names []string) error {
 	return printTable(c, benchGroups, names, []string{"Work", "ForgeMCP", "Baseline", "Ratio", "Goal"}, benchmark.measure)
 }
 
-// printTable prints, as Markdown, the rows of the named groups or else of all.
+type titled interface{ title() string }
+
+// chosenRows returns the rows of a group that the operands ask for: all for GROUP, and for GROUP/WORD those whose
+// titles hold the word.
+func chosenRows[Row titled](group string, rows []Row, operands []string) ([]Row, error) {
+	chosen := make([]bool, len(rows))
+	for _, operand := range operands {
+		if name, word, _ := strings.Cut(operand, "/"); name == group {
+			found := false
+			for i, row := range rows {
+				if strings.Contains(strings.ToLower(row.title()), strings.ToLower(word)) {
+					chosen[i], found = true, true
+				}
+			}
+			if !found {
+				return nil, fmt.Errorf("no row's name holds %q", word)
+			}
+		}
+	}
+	var kept []Row
+	for i, row := range rows {
+		if chosen[i] {
+			kept = append(kept, row)
+		}
+	}
+	return kept, nil
+}
+
+// printTable prints, as Markdown, the named groups and rows, or else all.
 // A row's first cell names it, and its last is the goal.
-func printTable[Row any](c checkout, groups []group[Row], names, heading []string, measure func(Row) (cells []string, met bool, err error)) error {
+func printTable[Row titled](c checkout, groups []group[Row], names, heading []string, measure func(Row) (cells []string, met bool, err error)) error {
 	var known []string
 	for _, g := range groups {
 		known = append(known, g.name)
 	}
-	for _, name := range names {
+	if len(names) == 0 {
+		names = known
+	}
+	var wanted []string
+	for _, operand := range names {
+		name, _, _ := strings.Cut(operand, "/")
+		wanted = append(wanted, name)
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("there is no benchmark %q; there are %s", name, strings.Join(known, ", "))
 		}
@@ -76,6 +113,9 @@ func printTable[Row any](c checkout, groups []group[Row], names, heading []strin
 		c.ctx, endServers = context.WithCancel(c.ctx)
 		defer endServers()
 		rows, err := g.rows(c, server)
+		if err == nil {
+			rows, err = chosenRows(g.name, rows, names)
+		}
 		if err != nil {
 			return err
 		}
@@ -93,7 +133,7 @@ func printTable[Row any](c checkout, groups []group[Row], names, heading []strin
 		return nil
 	}
 	for _, g := range groups {
-		if len(names) == 0 || slices.Contains(names, g.name) {
+		if slices.Contains(wanted, g.name) {
 			if err := printGroup(c, g); err != nil {
 				return fmt.Errorf("%s: %w", g.name, err)
 			}

@@ -57,13 +57,17 @@ func referencesThroughServer(c *connection) (float64, error) {
 }
 
 func referencesFromClangd(c *connection, root string) (float64, error) {
-	uri := (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(root), "/") + "/main.cpp"}).String()
+	uri := fileURI(filepath.Join(root, "main.cpp"))
 	if err := c.requestLSP("initialize", `{"capabilities":{}}`); err != nil {
 		return 0, err
 	}
 	c.sendLSP(`"method":"textDocument/didOpen","params":{"textDocument":{"uri":%q,"languageId":"cpp","version":1,"text":%q}}`, uri, benchSource)
 	params := fmt.Sprintf(`{"textDocument":{"uri":%q},"position":{"line":1,"character":20},"context":{"includeDeclaration":false}}`, uri)
 	return warmTime(func() error { return c.requestLSP("textDocument/references", params) })
+}
+
+func fileURI(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
 // warmTime is the median time of a query, once start-up's work has ended.
@@ -94,17 +98,23 @@ func (c *connection) requestLSP(method, params string) error {
 	c.lastID++
 	c.sendLSP(`"id":%d,"method":%q,"params":%s`, c.lastID, method, params)
 	for {
-		header, err := textproto.NewReader(c.replies).ReadMIMEHeader()
+		body, err := c.receiveLSP()
 		if err != nil {
 			return fmt.Errorf("no reply to %s: %w", method, err)
-		}
-		length, _ := strconv.Atoi(header.Get("Content-Length"))
-		body := make([]byte, length)
-		if _, err := io.ReadFull(c.replies, body); err != nil {
-			return err
 		}
 		if answered, err := c.answeredBy(method, body); answered {
 			return err
 		}
 	}
+}
+
+func (c *connection) receiveLSP() ([]byte, error) {
+	header, err := textproto.NewReader(c.replies).ReadMIMEHeader()
+	if err != nil {
+		return nil, err
+	}
+	length, _ := strconv.Atoi(header.Get("Content-Length"))
+	body := make([]byte, length)
+	_, err = io.ReadFull(c.replies, body)
+	return body, err
 }

@@ -67,3 +67,14 @@ func TestLockNamesNoRegistry(t *testing.T) {
 	assert.NilError(t, err)
 	assert.Assert(t, !strings.Contains(string(lock), `"resolved"`))
 }
+
+func TestChoosingRows(t *testing.T) {
+	rows := []benchmark{{name: "Cold"}, {name: "After a code edit"}, {name: "After an edit to comments"}}
+	for operands, want := range map[string]int{"index": 3, "index/cold read": 1, "index/edit index/code": 2, "read": 0} {
+		chosen, err := chosenRows("index", rows, strings.Fields(operands))
+		assert.NilError(t, err)
+		assert.Equal(t, len(chosen), want, operands)
+	}
+	_, err := chosenRows("index", rows, []string{"index/warm"})
+	assert.ErrorContains(t, err, `"warm"`)
+}

@@ -1,5 +1,5 @@
-// Command dev sets up a machine for work on ForgeMCP, and runs its checks, demo
-// and benchmarks. It also makes the releases.
+// Command dev sets up a machine for work on ForgeMCP, and runs its checks, demo,
+// benchmarks and trial. It also makes the releases.
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"forgemcp.example/forgemcp/cmd/dev/trial"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
@@ -19,8 +20,11 @@ const usage = `usage: go run ./cmd/dev COMMAND
 
   demo    show a build error, its fix and a test run, through the real server
   test    run every check
-  bench [scale] [NAME...]
-          measure the server against its goals; with scale, on very large projects
+  bench [scale] [GROUP[/WORD]...]
+          measure the server against its goals; with scale, on very large projects;
+          with a word, only the rows whose names hold it
+  trial [FLAGS] [NAME|FOLDER...]
+          hold the server's answers on real projects to the compiler's; -h lists the flags
   dist    make the release archives, Debian packages and checksums in dist/
   fuzz [DURATION]
           run each fuzz target in turn, for a minute or DURATION
@@ -36,9 +40,12 @@ func main() {
 	commands := map[string]func(checkout) error{
 		"demo": checkout.demo, "test": checkout.test, "setup": checkout.setUp, "dist": checkout.dist,
 		"bench": func(c checkout) error { return c.bench(operands) },
-		"fuzz":  func(c checkout) error { return c.fuzz(append(operands, "1m")[0]) },
+		"trial": func(c checkout) error {
+			return trial.Run(c.ctx, operands, os.Stdout, func() (string, error) { return c.build("./cmd/forgemcp") })
+		},
+		"fuzz": func(c checkout) error { return c.fuzz(append(operands, "1m")[0]) },
 	}
-	mostOperands := map[string]int{"fuzz": 1, "bench": len(operands)}
+	mostOperands := map[string]int{"fuzz": 1, "bench": len(operands), "trial": len(operands)}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil || len(operands) > mostOperands[os.Args[1]] {
 		fmt.Fprint(os.Stderr, usage)
 		os.Exit(2)

@@ -45,6 +45,8 @@ type scaleRow struct {
 	sizes [2]sizedStep
 }
 
+func (r scaleRow) title() string { return r.name }
+
 type sizedStep struct {
 	step
 	project checkout

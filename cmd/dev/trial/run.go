@@ -1,0 +1,217 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"forgemcp.example/forgemcp/cmd/dev/trial/oracle"
+	"forgemcp.example/forgemcp/runtime/filelock"
+)
+
+const (
+	// treeName is the build tree in a workspace. The other names are beside the workspace.
+	treeName   = "build-trial"
+	backupName = "backup"
+	hiddenName = "hidden-build"
+	// shownLines is how many details of a finding are printed, unless all are asked for.
+	shownLines = 5
+)
+
+// run is the trial of one project.
+type run struct {
+	*options
+	project project
+	// dir is the project's folder in the cache.
+	dir    string
+	client *client
+	score  score
+}
+
+func (r *run) path(name string) string { return filepath.Join(r.dir, name) }
+func (r *run) workspace() string       { return r.path("source") }
+func (r *run) tree() string            { return filepath.Join(r.workspace(), treeName) }
+
+func (r *run) printf(format string, args ...any) { fmt.Fprintf(r.out, "  "+format+"\n", args...) }
+
+// report prints a finding with its details.
+func (r *run) report(heading string, details ...string) {
+	r.printf("%s", heading)
+	for i, detail := range details {
+		if i == shownLines && !r.verbose {
+			r.printf("    and %d more", len(details)-i)
+			break
+		}
+		r.printf("    %s", strings.ReplaceAll(detail, "\n", "\n      "))
+	}
+}
+
+func (r *run) timed(step string, do func() error) error {
+	began := time.Now()
+	if err := do(); err != nil {
+		return fmt.Errorf("%s: %w", step, err)
+	}
+	r.printf("%s: %.1f s", step, time.Since(began).Seconds())
+	return nil
+}
+
+// try returns the project's score, and that of the pass without a build if there was one.
+func (r *run) try(ctx context.Context) ([]score, error) {
+	fmt.Fprintf(r.out, "==> %s, in %s\n", r.project.name, r.workspace())
+	if err := os.MkdirAll(r.dir, 0o755); err != nil {
+		return nil, err
+	}
+	unlock, taken := filelock.Try(r.path("lock"))
+	if !taken {
+		return nil, errors.New("another trial is using it; wait, or choose another folder with -cache")
+	}
+	defer unlock()
+	_, err := r.restore()
+	if err := errors.Join(err, r.unhideBuild()); err != nil {
+		return nil, err
+	}
+	if err := r.project.fetch(ctx, r.cache, r.workspace()); err != nil {
+		return nil, err
+	}
+	sample, err := r.tryBuilt(ctx)
+	scores := []score{r.score}
+	if err == nil && r.unbuilt {
+		r.printf("without a build:")
+		r.score = score{name: r.project.name + ", not built", sources: r.score.sources, unbuilt: true}
+		err = r.timed("references without a build", func() error { return r.tryUnbuilt(ctx, sample) })
+		scores = append(scores, r.score)
+	}
+	return scores, err
+}
+
+// tryBuilt builds the project and runs the chosen checks. It returns the sample of functions.
+func (r *run) tryBuilt(ctx context.Context) (sample []*oracle.Function, err error) {
+	r.score = score{name: r.project.name}
+	if err := r.start(ctx, "state"); err != nil {
+		return nil, err
+	}
+	defer r.client.close()
+	var build *oracle.Build
+	err = r.timed("build", func() error {
+		if err := r.mustBuild(ctx); err != nil {
+			return err
+		}
+		build, err = oracle.Read(ctx, r.workspace(), r.tree())
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	functions := inSampleOrder(build.Functions, r.seed)
+	r.printf("%d objects read %d files, and use %d functions", build.Objects, len(build.Readers), len(functions))
+	if len(functions) == 0 {
+		return nil, errors.New("the objects record no call; are they compiled with -O0 -g?")
+	}
+	r.score.sources = build.Objects
+	functions = slices.DeleteFunc(functions, func(f *oracle.Function) bool { return !r.symbols.MatchString(f.Qualified) })
+	sample = functions[:min(int(r.functions), len(functions))]
+	checks := map[string]func() error{
+		"references":  func() error { return r.checkReferences(ctx, sample, true) },
+		"diagnostics": func() error { return r.checkDiagnostics(ctx, build) },
+		"renames": func() error {
+			candidates := renameCandidates(build, functions)
+			for _, f := range candidates[:min(int(r.renames), len(candidates))] {
+				if err := r.checkRename(ctx, f); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}
+	for _, name := range checkNames {
+		if slices.Contains(r.only, name) {
+			if err := r.timed(name, checks[name]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return sample, nil
+}
+
+// tryUnbuilt asks the same questions of a new server, with the build moved away and a tree that is only configured.
+func (r *run) tryUnbuilt(ctx context.Context, sample []*oracle.Function) (err error) {
+	if err := os.Rename(r.tree(), r.path(hiddenName)); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.unhideBuild()) }()
+	if err := r.start(ctx, "state-unbuilt"); err != nil {
+		return err
+	}
+	defer r.client.close()
+	return r.checkReferences(ctx, sample, false)
+}
+
+func (r *run) unhideBuild() error {
+	if !exists(r.path(hiddenName)) {
+		return nil
+	}
+	if err := os.RemoveAll(r.tree()); err != nil {
+		return err
+	}
+	return os.Rename(r.path(hiddenName), r.tree())
+}
+
+// start starts a server, and has it configure the project.
+func (r *run) start(ctx context.Context, state string) (err error) {
+	if !r.warm {
+		if err := os.RemoveAll(r.path(state)); err != nil {
+			return err
+		}
+	}
+	if r.client, err = connect(ctx, r.server, r.workspace(), r.path(state)); err != nil {
+		return err
+	}
+	variables := map[string]string{"CMAKE_C_FLAGS_DEBUG": "-O0 -g", "CMAKE_CXX_FLAGS_DEBUG": "-O0 -g"}
+	for _, variable := range slices.Concat(r.project.variables, r.variables) {
+		name, value, _ := strings.Cut(variable, "=")
+		variables[name] = value
+	}
+	a, err := r.client.job(ctx, "cmake__configure", arguments{
+		"binary_dir": treeName, "generator": "Ninja", "configuration": "Debug", "cache_variables": variables,
+	})
+	if err == nil && a.Status != "passed" {
+		err = fmt.Errorf("it does not configure:\n%s", strings.Join(errorsIn(a.Diagnostics), "\n"))
+	}
+	if err != nil {
+		r.client.close()
+	}
+	return err
+}
+
+// build returns the errors of a build that failed.
+func (r *run) build(ctx context.Context) (faults []string, err error) {
+	args := arguments{"binary_dir": treeName, "parallel_jobs": runtime.NumCPU()}
+	builds := []arguments{args}
+	if len(r.project.targets) > 0 {
+		builds = append(builds, args.with(arguments{"targets": r.project.targets}))
+	}
+	for _, args := range builds {
+		a, err := r.client.job(ctx, "cmake__build", args)
+		if err != nil {
+			return nil, err
+		}
+		if a.Status != "passed" {
+			return append([]string{"the build fails"}, errorsIn(a.Diagnostics)...), nil
+		}
+	}
+	return nil, nil
+}
+
+func (r *run) mustBuild(ctx context.Context) error {
+	faults, err := r.build(ctx)
+	if len(faults) > 0 {
+		return errors.New(strings.Join(faults, "\n"))
+	}
+	return err
+}
