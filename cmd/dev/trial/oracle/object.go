@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os/exec"
+	"strconv"
 	"strings"
 )
 
@@ -13,6 +15,7 @@ import (
 // given an address of its own, as a linker would.
 type object struct {
 	*elf.File
+	path string
 	// symbols is indexed as relocations index it. The value of a defined symbol is its address.
 	symbols []elf.Symbol
 	// relocations is indexed by the section that they apply to.
@@ -21,7 +24,7 @@ type object struct {
 
 func sectionAddress(index int) uint64 { return uint64(index) << 32 }
 
-func loadObject(file *elf.File) (*object, error) {
+func loadObject(file *elf.File, path string) (*object, error) {
 	if file.Machine != elf.EM_X86_64 || file.Type != elf.ET_REL {
 		return nil, errors.New("only x86-64 object files can be read")
 	}
@@ -29,7 +32,7 @@ func loadObject(file *elf.File) (*object, error) {
 	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
 		return nil, err
 	}
-	o := &object{file, append([]elf.Symbol{{}}, symbols...), map[int][]elf.Rela64{}}
+	o := &object{file, path, append([]elf.Symbol{{}}, symbols...), map[int][]elf.Rela64{}}
 	var largeIndexes []byte
 	for _, section := range file.Sections {
 		if section.Type != elf.SHT_RELA && section.Type != elf.SHT_SYMTAB_SHNDX {
@@ -141,18 +144,41 @@ func (o *object) references(isFunction func(address uint64) bool) ([]reference, 
 			}
 			found = append(found, ref)
 		}
-		for at := 2; at+distanceSize <= len(code); at++ {
+		var starts map[int]bool
+		for at := 3; at+distanceSize <= len(code); at++ {
 			call := code[at-1] == opCall
 			relativeLoad := code[at-2] == opLoadAddress && code[at-1]&0xc7 == 0x05
-			if !call && !relativeLoad || relocated[at] {
-				continue
-			}
 			here := sectionAddress(i) + uint64(at)
 			target := here + distanceSize + uint64(int32(binary.LittleEndian.Uint32(code[at:])))
-			if isFunction(target) {
+			if !call && !relativeLoad || relocated[at] || !isFunction(target) {
+				continue
+			}
+			// The same bytes also occur by chance, across two instructions.
+			if starts == nil {
+				if starts, err = instructionStarts(o.path, section.Name); err != nil {
+					return nil, err
+				}
+			}
+			if call && starts[at-1] || relativeLoad && starts[at-3] {
 				found = append(found, reference{at: here, address: target, call: call})
 			}
 		}
 	}
 	return found, nil
+}
+
+// instructionStarts returns the offsets of a section's instructions.
+func instructionStarts(path, section string) (map[int]bool, error) {
+	listing, err := exec.Command("objdump", "-d", "--no-show-raw-insn", "-j", section, path).Output()
+	if err != nil {
+		return nil, fmt.Errorf("objdump: %w", err)
+	}
+	starts := map[int]bool{}
+	for line := range strings.Lines(string(listing)) {
+		label, _, _ := strings.Cut(line, ":\t")
+		if offset, err := strconv.ParseInt(strings.TrimSpace(label), 16, 0); err == nil {
+			starts[int(offset)] = true
+		}
+	}
+	return starts, nil
 }

@@ -129,7 +129,7 @@ func (r *reader) add(path string) error {
 		return err
 	}
 	defer file.Close()
-	o, err := loadObject(file)
+	o, err := loadObject(file, path)
 	if err != nil {
 		return err
 	}

@@ -47,6 +47,9 @@ static int count() { return
 /* é */ int Box::area() { return count(); }
 int geo::v1::operator<(Box&, int) { int (*f)() = count; return f(); }
 int sum(int a, int b) { return a + b; }
+// The operand's bytes are those of a call of the next function.
+void decoy() { asm("movabs $0x6e8, %rax"); }
+void uncalled() {}
 `,
 	"main.cpp": `#include "box.h"
 struct Dot { int area() { return 0; } };
