@@ -15,8 +15,8 @@ var (
 	le         = binary.LittleEndian
 )
 
-// readSymbolNames checks the format and returns the symbols' string table. It does without debug/elf, which would first
-// make a value for each of the thousands of sections that a C++ object has.
+// readSymbolNames checks the format and returns the symbols' string table. It does without debug/elf, which would
+// first make a value for each of the thousands of sections that a C++ object has.
 func readSymbolNames(file *os.File) ([]byte, error) {
 	info, err := file.Stat()
 	if err != nil {

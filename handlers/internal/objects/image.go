@@ -151,8 +151,8 @@ func (m *image) classify(s *symbol, section *elf.Section) {
 	}
 }
 
-// mergeAliases keeps one symbol for each address. Of a constructor's or destructor's variants that is the one for a base
-// object (C2, D2), which sorts last and is the one that holds the code.
+// mergeAliases keeps one symbol for each address. Of a constructor's or destructor's variants that is the one for a
+// base object (C2, D2), which sorts last and is the one that holds the code.
 func (m *image) mergeAliases() {
 	slices.SortStableFunc(m.bodies, func(a, b *symbol) int {
 		if a.address != b.address {
@@ -208,7 +208,8 @@ func (m *image) relocationsOf(section int) iter.Seq[relocation] {
 			if word == 8 {
 				r = relocation{offset: le.Uint64(b), kind: le.Uint32(b[8:]), symbol: &m.symbols[le.Uint32(b[12:])]}
 			} else {
-				r = relocation{offset: uint64(le.Uint32(b)), kind: uint32(b[4]), symbol: &m.symbols[le.Uint32(b[4:])>>8]}
+				info := le.Uint32(b[4:])
+				r = relocation{offset: uint64(le.Uint32(b)), kind: info & 0xff, symbol: &m.symbols[info>>8]}
 			}
 			if width == 24 {
 				r.addend = int64(le.Uint64(b[16:]))

@@ -151,7 +151,8 @@ func (r *inlineReader) function(call *dwarf.Entry) (*symbol, error) {
 	return s, nil
 }
 
-// declaration follows a function's entry to its first declaration, and returns that with the attributes of all of them.
+// declaration follows a function's entry to its first declaration, and returns that with the attributes of all of
+// them.
 func (r *inlineReader) declaration(offset dwarf.Offset) (*dwarf.Entry, error) {
 	merged := &dwarf.Entry{}
 	reader := r.Reader()

@@ -40,11 +40,12 @@ func (m *image) isCall(r relocation, code []byte) bool {
 		return r.kind == uint32(elf.R_AARCH64_CALL26) || r.kind == uint32(elf.R_AARCH64_JUMP26)
 	}
 	kind := elf.R_ARM(r.kind)
-	return kind == elf.R_ARM_CALL || kind == elf.R_ARM_JUMP24 || kind == elf.R_ARM_THM_PC22 || kind == elf.R_ARM_THM_JUMP24
+	return kind == elf.R_ARM_CALL || kind == elf.R_ARM_JUMP24 ||
+		kind == elf.R_ARM_THM_PC22 || kind == elf.R_ARM_THM_JUMP24
 }
 
-// addResolvedSites finds the references that have no relocation, because they stay within the section and the assembler
-// could work them out. Most calls of static functions are of this kind.
+// addResolvedSites finds the references that have no relocation, because they stay within the section and the
+// assembler could work them out. Most calls of static functions are of this kind.
 func (s *section) addResolvedSites(m *image, d *debugInfo) {
 	switch m.Machine {
 	case elf.EM_X86_64:

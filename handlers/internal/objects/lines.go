@@ -108,7 +108,8 @@ func (d *debugInfo) readUnit(entry *dwarf.Entry, lineSection []byte) error {
 		return err
 	}
 	directory := text(entry, dwarf.AttrCompDir)
-	// In DWARF 5 Clang may list the unit's source by its absolute path, to which debug/dwarf joins the directory anyway.
+	// In DWARF 5 Clang may list the unit's source by its absolute path, to which debug/dwarf joins the directory
+	// anyway.
 	if source := text(entry, dwarf.AttrName); path.IsAbs(source) {
 		for _, file := range reader.Files() {
 			if file != nil && file.Name == path.Join(directory, source) {
@@ -136,12 +137,12 @@ func (d *debugInfo) readUnit(entry *dwarf.Entry, lineSection []byte) error {
 		if !known {
 			name := absolute(directory, line.File.Name)
 			if !filepath.IsAbs(name) {
-				return fmt.Errorf("the line tables have only a relative path for %s; compile without a prefix map", name)
+				return fmt.Errorf("only a relative path is recorded for %s; compile without a prefix map", name)
 			}
 			id = d.pathID(name)
 			ids[line.File] = id
 		}
-		d.rows = append(d.rows, row{address: line.Address, path: id, line: int32(line.Line), column: int32(line.Column)})
+		d.rows = append(d.rows, row{line.Address, id, int32(line.Line), int32(line.Column), false})
 	}
 	u := unit{offset: entry.Offset, paths: make([]string, len(reader.Files()))}
 	for i, file := range reader.Files() {
@@ -202,8 +203,8 @@ func (d *debugInfo) rowAt(address uint64) int {
 	return sort.Search(len(d.rows), func(i int) bool { return d.rows[i].address > address }) - 1
 }
 
-// placeOf returns the place of an instruction in a function, which may be nil. Clang gives no line to some code, such as
-// that which registers a global's destructor; that gets the nearest line of the function.
+// placeOf returns the place of an instruction in a function, which may be nil. Clang gives no line to some code, such
+// as that which registers a global's destructor; that gets the nearest line of the function.
 func (d *debugInfo) placeOf(address uint64, function *symbol) Place {
 	at := d.rowAt(address)
 	if at < 0 || d.rows[at].end {

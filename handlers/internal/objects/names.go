@@ -28,7 +28,8 @@ func (s *symbol) description() *description {
 
 // isFunction reports whether a symbol is certain to be a function.
 func (s *symbol) isFunction() bool {
-	return s.mayBeFunction && s.description().function && (s.address != 0 || s.called || strings.HasPrefix(s.name, "_Z"))
+	return s.mayBeFunction && s.description().function &&
+		(s.address != 0 || s.called || strings.HasPrefix(s.name, "_Z"))
 }
 
 var (
@@ -107,8 +108,9 @@ func parameters(texts []string, types []demangle.AST) []string {
 	return texts
 }
 
-// variantIndex returns where a constructor's or destructor's name has the digit of its variant, or -1. An identifier may
-// hold the same letters, so each candidate is tried: the right one turns a constructor into a destructor, and back.
+// variantIndex returns where a constructor's or destructor's name has the digit of its variant, or -1. An identifier
+// may hold the same letters, so each candidate is tried: the right one turns a constructor into a destructor, and
+// back.
 func variantIndex(name string, leaf demangle.AST) int {
 	constructor, isConstructor := leaf.(*demangle.Constructor)
 	candidates := variantMarker().FindAllStringIndex(name, -1)

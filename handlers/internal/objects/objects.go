@@ -23,8 +23,8 @@ type Function struct {
 	// Symbol is the mangled name. The variants of a constructor or destructor, thunks and clones all have one Symbol.
 	// An inlined function to which the compiler gave no mangled name has its qualified name here, and no Parameters.
 	Symbol string
-	// Name is unqualified, without template arguments or ABI tags: "area", "Box", "~Box", "operator==", "operator new",
-	// `operator""_km`, or "operator bool".
+	// Name is unqualified, without template arguments or ABI tags: "area", "Box", "~Box", "operator==", "operator
+	// new", `operator""_km`, or "operator bool".
 	Name string
 	// Scopes are the enclosing namespaces, classes and functions, outermost first and without template arguments.
 	// Anonymous namespaces are left out, and a closure type is "{lambda}".
@@ -44,8 +44,8 @@ type Use struct {
 	// At is zero if the caller has no line table, as with some functions that the compiler makes up.
 	At Place
 	// Origins is set if At is not in the project's own files. It has the own places that reach Caller through foreign
-	// code, such as the call of std::make_unique that leads to a constructor. Foreign code that makes an object counts as
-	// reaching that object's virtual functions.
+	// code, such as the call of std::make_unique that leads to a constructor. Foreign code that makes an object counts
+	// as reaching that object's virtual functions.
 	Origins []Place
 }
 
@@ -85,7 +85,8 @@ func (f *File) Close() error { return f.file.Close() }
 func (f *File) Mentions(name string) bool { return newPattern(name).occursIn(f.names) }
 
 // HasLines reports whether the object has line tables and Uses lists every direct call. It is false for optimized code
-// and for split debug information, of which Uses lists only some calls, and if the source is not where the object says.
+// and for split debug information, of which Uses lists only some calls, and if the source is not where the object
+// says.
 func (f *File) HasLines() bool { return f.loadLines() == nil && f.debug.complete }
 
 // HasCode reports whether the object has code for a line, so that the template or branch there was compiled.
@@ -93,8 +94,8 @@ func (f *File) HasCode(path string, line int) bool {
 	return f.loadLines() == nil && f.debug.hasCode(path, line)
 }
 
-// Functions returns the functions with this unqualified name that the object defines, inlines or refers to. An undefined
-// symbol with C linkage counts, though it may be a variable. Without line tables, Defined is zero.
+// Functions returns the functions with this unqualified name that the object defines, inlines or refers to. An
+// undefined symbol with C linkage counts, though it may be a variable. Without line tables, Defined is zero.
 func (f *File) Functions(name string) []Function {
 	_ = f.loadGraph() // The symbols can be listed even if the rest cannot be read.
 	if f.image == nil {
@@ -122,8 +123,8 @@ func (f *File) Functions(name string) []Function {
 	return found
 }
 
-// Uses returns every use in code of a function with this unqualified name, in order of place. It leaves out uses in data,
-// such as virtual tables, and the calls with which a compiler joins thunks and variants to their function.
+// Uses returns every use in code of a function with this unqualified name, in order of place. It leaves out uses in
+// data, such as virtual tables, and the calls with which a compiler joins thunks and variants to their function.
 // own tells the project's files from those of libraries; if it is nil, no Origins are found.
 func (f *File) Uses(name string, own func(path string) bool) ([]Use, error) {
 	if err := f.loadGraph(); err != nil {

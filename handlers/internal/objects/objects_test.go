@@ -126,19 +126,21 @@ func checkUses(t *testing.T, f *File) {
 }
 
 func checkFunctions(t *testing.T, f *File) {
-	box := []string{"geo", "C1D2"}
+	box, none := []string{"geo", "C1D2"}, []string{}
+	at := func(text string) Place { return placeOf(t, text) }
 	for name, want := range map[string][]Function{
 		"area": {
-			{Symbol: "_ZN3geo4C1D24areaEv", Scopes: box, Parameters: []string{}, Defined: placeOf(t, "int area() {")},
-			{Symbol: "_ZNK3geo4C1D24areaEv", Scopes: box, Parameters: []string{}, Const: true, Defined: placeOf(t, "int area()")},
+			{Symbol: "_ZN3geo4C1D24areaEv", Scopes: box, Parameters: none, Defined: at("int area() {")},
+			{Symbol: "_ZNK3geo4C1D24areaEv", Scopes: box, Parameters: none, Const: true, Defined: at("int area()")},
 		},
-		"C1D2":  {{Symbol: "_ZN3geo4C1D2C1Ei", Scopes: box, Parameters: []string{"int"}, Defined: placeOf(t, "C1D2::C1D2")}},
-		"~Both": {{Symbol: "_ZN4BothD1Ev", Scopes: []string{"Both"}, Parameters: []string{}, Defined: placeOf(t, "Both::~")}},
+		"C1D2":  {{Symbol: "_ZN3geo4C1D2C1Ei", Scopes: box, Parameters: []string{"int"}, Defined: at("C1D2::C1D2")}},
+		"~Both": {{Symbol: "_ZN4BothD1Ev", Scopes: []string{"Both"}, Parameters: none, Defined: at("Both::~")}},
 		"unnamed": {{
-			Symbol: "_ZN12_GLOBAL__N_17unnamedEi", Parameters: []string{"int"}, Local: true, Defined: placeOf(t, "int unnamed"),
+			Symbol: "_ZN12_GLOBAL__N_17unnamedEi", Parameters: []string{"int"}, Local: true,
+			Defined: at("int unnamed"),
 		}},
-		"pack":      {{Symbol: "_Z4packIJicEEiDpT_", Parameters: []string{"int", "char"}, Defined: placeOf(t, "int pack")}},
-		"forced":    {{Symbol: "_Z6forcedi", Parameters: []string{"int"}, Defined: placeOf(t, "int forced")}},
+		"pack":      {{Symbol: "_Z4packIJicEEiDpT_", Parameters: []string{"int", "char"}, Defined: at("int pack")}},
+		"forced":    {{Symbol: "_Z6forcedi", Parameters: []string{"int"}, Defined: at("int forced")}},
 		"elsewhere": {{Symbol: "_Z9elsewherePKcl", Parameters: []string{"char const*", "long"}}},
 		"plain":     {{Symbol: "plain"}},
 	} {

@@ -21,6 +21,12 @@ var operatorCodes = map[string][]string{
 	"operator<": {"lt"}, "operator>": {"gt"}, "operator<=": {"le"}, "operator>=": {"ge"}, "operator<=>": {"ss"},
 }
 
+// abbreviatedClasses are the standard classes whose constructors' and destructors' names do not spell the class.
+var abbreviatedClasses = map[string][]string{
+	"allocator": {"_ZNSa"}, "basic_string": {"_ZNSb", "_ZNSs"},
+	"basic_istream": {"_ZNSi"}, "basic_ostream": {"_ZNSo"}, "basic_iostream": {"_ZNSd"},
+}
+
 // pattern finds the symbols that have an unqualified name. Demangling is slow, so it first looks for text that the
 // mangled name must hold.
 type pattern struct {
@@ -42,6 +48,7 @@ func newPattern(name string) pattern {
 		p.fragments = []string{"cv"}
 	default:
 		p.fragments = []string{strconv.Itoa(len(identifier)) + identifier}
+		p.fragments = append(p.fragments, abbreviatedClasses[identifier]...)
 	}
 	return p
 }
@@ -49,6 +56,9 @@ func newPattern(name string) pattern {
 // occursIn reports whether a string table may hold a matching name. One name may be stored as the end of another.
 func (p pattern) occursIn(table []byte) bool {
 	holds := func(text string) bool { return bytes.Contains(table, []byte(text)) }
+	if len(p.fragments) == 1 && strings.HasSuffix(p.fragments[0], p.name) && !holds(p.name) {
+		return false // Most objects are ruled out by this one search.
+	}
 	return slices.ContainsFunc(p.fragments, holds) || holds(p.name+"\x00") || holds(p.name+".") || holds(p.name+"@")
 }
 
