@@ -104,7 +104,8 @@ instructions: {
 	// The argument that resumes the list or text. Its next value replaces
 	// {next} in the hint.
 	resume?: string
-	// How to get what was dropped. {job_id} stands for the call's job.
+	// How to get what was dropped. {job_id} stands for the call's job. A call
+	// with dry_run has changed nothing, so it is told to raise max_bytes instead.
 	hint!: string
 }
 

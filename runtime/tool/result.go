@@ -36,6 +36,10 @@ func (r Result) Fit(room int) []byte {
 	rules := slices.Concat([]bound.Rule{hookOutput}, r.spec.Shed)
 	for i := range rules {
 		rule := &rules[i]
+		// The rules' hints speak of an edit that was made. A dry run can simply be repeated.
+		if r.values["dry_run"] == true {
+			rule.Hint = "nothing was written; " + lastHint
+		}
 		rule.Hint = strings.ReplaceAll(rule.Hint, "{job_id}", r.jobID)
 		if start, given := r.values.Int(rule.Resume); given {
 			rule.Start = start
