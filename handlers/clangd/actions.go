@@ -111,6 +111,9 @@ func (h *Handler) ApplyCodeAction(ctx context.Context, in api.ClangdApplyCodeAct
 			return cmp.Or(err, error(expired))
 		}
 		edit, err := editOf(ctx, q, actions[i])
+		if err == nil && actions[i].Command != nil {
+			err = h.keepLayout(q, edit.Changes)
+		}
 		if err == nil {
 			writes, err = writesOf(q, edit.Changes)
 		}
