@@ -70,12 +70,14 @@ errors: {
 #ClangdOutlineEntry: {
 	name!: string
 	kind!: string
-	// 0 at file level.
+	// 0 at file level, or for the symbol that was asked for.
 	depth!:    int & >=0
 	line!:     int & >=1
 	end_line!: int & >=1
 	// Such as a function's type.
 	detail?: string
+	// How many symbols inside it are left out.
+	nested?: int & >=1
 }
 
 #ClangdFoundSymbol: {
@@ -215,11 +217,17 @@ toolsets: clangd: {
 		effect:      "read"
 		compact:     true
 		#In: {
-			path!:   string @alias(file)
+			path!: string @alias(file)
+			// Only this class or namespace.
+			symbol?: string @alias(name)
+			// 0 is the top level. Default: what fits.
+			depth?:  int & >=0 @zero() @alias(max_depth)
 			offset?: int & >=0
 		}
 		#Out: {
 			symbols!: [...#ClangdOutlineEntry]
+			// The depth that is shown, if there are deeper symbols.
+			depth?: int & >=0 @zero()
 			// Why the compiler flags may be wrong.
 			note?: string
 		}

@@ -51,10 +51,10 @@ errors: rename_unsafe: {
 }
 
 let refactorShed = [
-	{field: "diff", keep: 20, hint: "git__diff shows an applied edit; raise max_bytes for a dry run"},
+	{field: "diff", keep: 20, hint: "git__diff shows the edit"},
 	{field: "changes", keep: 10, hint: "every file was edited; git__status lists them"},
 	{field: "diagnostics", keep: 1, hint: "clangd__diagnostics gives a file's diagnostics"},
-	{field: "diff", hint: "git__diff shows an applied edit; raise max_bytes for a dry run"},
+	{field: "diff", hint: "git__diff shows the edit"},
 	{field: "changes", hint: "every file was edited; git__status lists them"},
 ]
 

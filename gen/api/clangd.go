@@ -127,10 +127,10 @@ var specClangdApplyCodeAction = tool.Spec{
 	Effect:      tool.Write,
 	Budget:      8192,
 	Shed: []bound.Rule{
-		{Field: "diff", Keep: 20, Hint: "git__diff shows an applied edit; raise max_bytes for a dry run"},
+		{Field: "diff", Keep: 20, Hint: "git__diff shows the edit"},
 		{Field: "changes", Keep: 10, Hint: "every file was edited; git__status lists them"},
 		{Field: "diagnostics", Keep: 1, Hint: "clangd__diagnostics gives a file's diagnostics"},
-		{Field: "diff", Hint: "git__diff shows an applied edit; raise max_bytes for a dry run"},
+		{Field: "diff", Hint: "git__diff shows the edit"},
 		{Field: "changes", Hint: "every file was edited; git__status lists them"},
 	},
 	Verbatim: []string{"diagnostics.severity", "diagnostics.text", "diagnostics.notes.text", "changes.kind", "diff"},
@@ -335,14 +335,20 @@ var specClangdDiagnostics = tool.Spec{
 
 // ClangdDocumentSymbolsInput is the arguments of clangd__document_symbols.
 type ClangdDocumentSymbolsInput struct {
-	Path     string `json:"path"`
-	Offset   int    `json:"offset,omitzero"`
-	MaxBytes int    `json:"max_bytes"`
+	Path string `json:"path"`
+	// Only this class or namespace.
+	Symbol string `json:"symbol,omitzero"`
+	// 0 is the top level. Default: what fits.
+	Depth    *int `json:"depth,omitzero"`
+	Offset   int  `json:"offset,omitzero"`
+	MaxBytes int  `json:"max_bytes"`
 }
 
 // ClangdDocumentSymbolsOutput is the result of clangd__document_symbols.
 type ClangdDocumentSymbolsOutput struct {
 	Symbols []ClangdOutlineEntry `json:"symbols"`
+	// The depth that is shown, if there are deeper symbols.
+	Depth *int `json:"depth,omitzero"`
 	// Why the compiler flags may be wrong.
 	Note      string           `json:"note,omitzero"`
 	Truncated *wire.Truncation `json:"truncated,omitzero"`
@@ -361,11 +367,13 @@ var specClangdDocumentSymbols = tool.Spec{
 	},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "path", Required: true, Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "symbol", Aliases: []string{"name"}, Type: args.Type{Kind: args.String}},
+		{Name: "depth", Aliases: []string{"max_depth"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string"},"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["path"]}`,
-	OutputSchema: `{"properties":{"symbols":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"depth":{"type":"integer","minimum":0},"line":{"type":"integer","minimum":1},"end_line":{"type":"integer","minimum":1},"detail":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","kind","depth","line","end_line"]},"type":"array"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["symbols"]}`,
+	InputSchema:  `{"properties":{"path":{"type":"string"},"symbol":{"type":"string","description":"Only this class or namespace."},"depth":{"type":"integer","minimum":0,"description":"0 is the top level. Default: what fits."},"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["path"]}`,
+	OutputSchema: `{"properties":{"symbols":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"depth":{"type":"integer","minimum":0},"line":{"type":"integer","minimum":1},"end_line":{"type":"integer","minimum":1},"detail":{"type":"string"},"nested":{"type":"integer","minimum":1}},"additionalProperties":false,"type":"object","required":["name","kind","depth","line","end_line"]},"type":"array"},"depth":{"type":"integer","minimum":0},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["symbols"]}`,
 }
 
 // ClangdFormatDocumentInput is the arguments of clangd__format_document.
@@ -390,10 +398,10 @@ var specClangdFormatDocument = tool.Spec{
 	Effect:      tool.Write,
 	Budget:      8192,
 	Shed: []bound.Rule{
-		{Field: "diff", Keep: 20, Hint: "git__diff shows an applied edit; raise max_bytes for a dry run"},
+		{Field: "diff", Keep: 20, Hint: "git__diff shows the edit"},
 		{Field: "changes", Keep: 10, Hint: "every file was edited; git__status lists them"},
 		{Field: "diagnostics", Keep: 1, Hint: "clangd__diagnostics gives a file's diagnostics"},
-		{Field: "diff", Hint: "git__diff shows an applied edit; raise max_bytes for a dry run"},
+		{Field: "diff", Hint: "git__diff shows the edit"},
 		{Field: "changes", Hint: "every file was edited; git__status lists them"},
 	},
 	Verbatim: []string{"diagnostics.severity", "diagnostics.text", "diagnostics.notes.text", "changes.kind", "diff"},
@@ -429,10 +437,10 @@ var specClangdFormatRange = tool.Spec{
 	Effect:      tool.Write,
 	Budget:      8192,
 	Shed: []bound.Rule{
-		{Field: "diff", Keep: 20, Hint: "git__diff shows an applied edit; raise max_bytes for a dry run"},
+		{Field: "diff", Keep: 20, Hint: "git__diff shows the edit"},
 		{Field: "changes", Keep: 10, Hint: "every file was edited; git__status lists them"},
 		{Field: "diagnostics", Keep: 1, Hint: "clangd__diagnostics gives a file's diagnostics"},
-		{Field: "diff", Hint: "git__diff shows an applied edit; raise max_bytes for a dry run"},
+		{Field: "diff", Hint: "git__diff shows the edit"},
 		{Field: "changes", Hint: "every file was edited; git__status lists them"},
 	},
 	Verbatim: []string{"diagnostics.severity", "diagnostics.text", "diagnostics.notes.text", "changes.kind", "diff"},
@@ -770,10 +778,10 @@ var specClangdRename = tool.Spec{
 	Compact:     true,
 	Budget:      8192,
 	Shed: []bound.Rule{
-		{Field: "diff", Keep: 20, Hint: "git__diff shows an applied edit; raise max_bytes for a dry run"},
+		{Field: "diff", Keep: 20, Hint: "git__diff shows the edit"},
 		{Field: "changes", Keep: 10, Hint: "every file was edited; git__status lists them"},
 		{Field: "diagnostics", Keep: 1, Hint: "clangd__diagnostics gives a file's diagnostics"},
-		{Field: "diff", Hint: "git__diff shows an applied edit; raise max_bytes for a dry run"},
+		{Field: "diff", Hint: "git__diff shows the edit"},
 		{Field: "changes", Hint: "every file was edited; git__status lists them"},
 		{Field: "not_renamed", Keep: 1, Hint: "workspace__search finds the old name"},
 	},

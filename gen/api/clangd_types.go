@@ -28,12 +28,14 @@ type ClangdLocations struct {
 type ClangdOutlineEntry struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
-	// 0 at file level.
+	// 0 at file level, or for the symbol that was asked for.
 	Depth   int `json:"depth"`
 	Line    int `json:"line"`
 	EndLine int `json:"end_line"`
 	// Such as a function's type.
 	Detail string `json:"detail,omitzero"`
+	// How many symbols inside it are left out.
+	Nested int `json:"nested,omitzero"`
 }
 
 type ClangdState struct {

@@ -134,11 +134,14 @@ func TestClangd(t *testing.T) {
 			Tool: "clangd__document_symbols",
 			Valid: []string{
 				`{"path":"src/box.cpp"}`,
+				`{"depth":0,"path":"src/box.cpp"}`,
 				`{"offset":0,"path":"src/box.cpp"}`,
 			},
 			Invalid: []string{
 				`{"no_such_argument":1,"path":"src/box.cpp"}`,
 				`{}`,
+				`{"depth":1.5,"path":"src/box.cpp"}`,
+				`{"depth":-1,"path":"src/box.cpp"}`,
 				`{"offset":1.5,"path":"src/box.cpp"}`,
 				`{"offset":-1,"path":"src/box.cpp"}`,
 			},
