@@ -189,10 +189,10 @@ toolsets: quality: {
 			total!: int & >=0
 			// How many files were analysed in full.
 			analysed!: int & >=0
-			// Every file was analysed in full, and each source with its own flags.
+			// Every file was analysed in full, with the build's own flags.
 			complete!: bool
 			not_analysed?: [...#PassedOver]
-			// Files that are not in the database, analysed with a similar file's flags.
+			// Files that could not be read as the build reads them. warnings or not_analysed says why.
 			guessed_flags?: [...string]
 			compile_commands_dir?: string
 			// Findings left out since they lie outside the workspace or in a build tree.
@@ -216,7 +216,7 @@ toolsets: quality: {
 
 	tools: clang_tidy__apply_fixes: {
 		title:       "Apply clang-tidy fixes"
-		description: "Apply fixes from clang_tidy__run, all or none. Pass all of a file's in one call."
+		description: "Apply fixes from clang_tidy__run, all or none. Pass all of a file's in one call. A partial rename is refused."
 		effect:      "write"
 		method:      "TidyApplyFixes"
 		#In: {

@@ -58,6 +58,10 @@ func (c checkout) testNeeds() []need {
 		{"doctest", header("doctest/doctest.h"), "doctest-dev", "doctest-devel", "doctest", "doctest"},
 		{"dpkg-deb", onPath("dpkg-deb"), "dpkg", "dpkg", "dpkg", "dpkg"},
 		{"clang-cl", func() bool { return installedLLVM("clang-cl") > 0 || onPath("clang-cl")() }, "clang-tools-{llvm}", "clang", "clang", "llvm"},
+		{"clang-scan-deps", func() bool { return installedLLVM("clang-scan-deps") > 0 || onPath("clang-scan-deps")() }, "clang-tools-{llvm}", "clang-tools-extra", "clang", "llvm"},
+		{"arm-none-eabi-g++", onPath("arm-none-eabi-g++"), "gcc-arm-none-eabi", "arm-none-eabi-gcc-cs-c++", "arm-none-eabi-gcc", "gcc-arm-embedded"},
+		{"newlib's C++ headers", c.hasARMHeaders, "libstdc++-arm-none-eabi-dev", "arm-none-eabi-newlib", "arm-none-eabi-newlib", "gcc-arm-embedded"},
+		{"Qt 6", hasQt, "qt6-base-dev", "qt6-qtbase-devel", "qt6-base", "qt"},
 		{"Node.js", onPath("node"), "nodejs", "nodejs", "nodejs", "node"},
 		{"Chromium", onPath("chromium"), "chromium", "chromium", "chromium", "chromium"},
 		{"npm", onPath("npm"), "npm", "npm", "npm", "node"},
@@ -105,6 +109,16 @@ func (c checkout) hasSanitizers() bool {
 	resources, _ := c.output(clang.Path, "-print-resource-dir")
 	libraries, _ := filepath.Glob(filepath.Join(strings.TrimSpace(resources), "lib", "*", "*clang_rt.asan*"))
 	return len(libraries) > 0
+}
+
+func (c checkout) hasARMHeaders() bool {
+	_, err := c.output("arm-none-eabi-g++", "-x", "c++", "-fsyntax-only", "-include", "cstring", os.DevNull)
+	return err == nil
+}
+
+func hasQt() bool {
+	multiarch, _ := filepath.Glob("/usr/include/*/qt6/QtCore/QObject")
+	return len(multiarch) > 0 || header("qt6/QtCore/QObject")() || header("QtCore/QObject")()
 }
 
 func header(name string) func() bool {

@@ -26,6 +26,7 @@ func (c checkout) setUp() error {
 		return err
 	}
 	c.installGDB()
+	c.installCMake()
 	if err := c.installNode(); err != nil {
 		return err
 	}
@@ -46,6 +47,24 @@ func (c checkout) installGDB() {
 		}
 	}
 	fmt.Println("==> no GDB 14 or later: TestScenariosOnGDB and TestCoreFile in handlers/debugger will be skipped")
+}
+
+// installCMake gets a CMake that can build C++ modules, which Debian 12's cannot.
+// Only the tests of modules use it.
+func (c checkout) installCMake() {
+	const oldest = "3.28"
+	home, _ := os.UserHomeDir()
+	prefix := filepath.Join(home, ".local/opt/cmake")
+	if hostfs.Exists(filepath.Join(prefix, "bin", "cmake")) || c.found(toolchain.CMake, oldest)() {
+		return
+	}
+	if home != "" && onPath("micromamba")() {
+		fmt.Println("==> installing CMake", oldest, "or later")
+		if c.run("micromamba", "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", "cmake>="+oldest) == nil {
+			return
+		}
+	}
+	fmt.Println("==> the tests of C++ modules will fail until CMake", oldest, "or later is on PATH or in ~/.local/opt/cmake")
 }
 
 // install gets what is missing with apt. Without apt, its error has the line to run.

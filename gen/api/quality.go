@@ -154,7 +154,7 @@ var specClangTidyApplyFixes = tool.Spec{
 	Name:        "clang_tidy__apply_fixes",
 	Toolset:     "quality",
 	Title:       "Apply clang-tidy fixes",
-	Description: "Apply fixes from clang_tidy__run, all or none. Pass all of a file's in one call.",
+	Description: "Apply fixes from clang_tidy__run, all or none. Pass all of a file's in one call. A partial rename is refused.",
 	Effect:      tool.Write,
 	Budget:      8192,
 	Shed: []bound.Rule{
@@ -236,10 +236,10 @@ type ClangTidyRunOutput struct {
 	Total int `json:"total"`
 	// How many files were analysed in full.
 	Analysed int `json:"analysed"`
-	// Every file was analysed in full, and each source with its own flags.
+	// Every file was analysed in full, with the build's own flags.
 	Complete    bool         `json:"complete"`
 	NotAnalysed []PassedOver `json:"not_analysed,omitempty"`
-	// Files that are not in the database, analysed with a similar file's flags.
+	// Files that could not be read as the build reads them. warnings or not_analysed says why.
 	GuessedFlags       []string `json:"guessed_flags,omitempty"`
 	CompileCommandsDir string   `json:"compile_commands_dir,omitzero"`
 	// Findings left out since they lie outside the workspace or in a build tree.

@@ -112,29 +112,36 @@ func (f fix) preview(at wire.Location, files map[string]*analysedFile) string {
 	return preview
 }
 
+// A storedFix is a fix that waits to be applied.
+type storedFix struct {
+	edits fix
+	// rename is nil unless the edits change a name.
+	rename *rename
+}
+
 // A fixStore keeps the latest fixes by id. The zero value is ready, and safe for concurrent use.
 type fixStore struct {
 	mu sync.Mutex
 	// Two generations bound the memory without an order to maintain.
-	recent, older map[string]fix
+	recent, older map[string]storedFix
 }
 
 // keep derives the id from the edits, so two findings with one cure share it.
-func (s *fixStore) keep(f fix) (id string) {
-	id = "fix-" + workfs.Hash(fmt.Appendf(nil, "%#v", f))[:10]
+func (s *fixStore) keep(f storedFix) (id string) {
+	id = "fix-" + workfs.Hash(fmt.Appendf(nil, "%#v", f.edits))[:10]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.recent == nil || len(s.recent) >= limit.TidyFixes {
-		s.recent, s.older = map[string]fix{}, s.recent
+		s.recent, s.older = map[string]storedFix{}, s.recent
 	}
 	s.recent[id] = f
 	return id
 }
 
-func (s *fixStore) find(id string) fix {
+func (s *fixStore) find(id string) storedFix {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if f := s.recent[id]; f != nil {
+	if f := s.recent[id]; f.edits != nil {
 		return f
 	}
 	return s.older[id]
@@ -144,15 +151,19 @@ func (s *fixStore) find(id string) fix {
 func (h *Handler) TidyApplyFixes(ctx context.Context, in api.ClangTidyApplyFixesInput) (out api.ClangTidyApplyFixesOutput, err error) {
 	const rerun = "call clang_tidy__run again, and pass all of a file's fixes in one call"
 	var edits []fixEdit
+	var renames []*rename
 	hashes := map[string]string{}
 	ids := slices.Compact(slices.Sorted(slices.Values(in.FixIDs)))
 	out.Fixes = len(ids)
 	for _, id := range ids {
 		f := h.fixes.find(id)
-		if f == nil {
+		if f.edits == nil {
 			return out, fault.New(errcode.HandleExpired, "there is no fix %.40q; nothing was written", id).WithHint("clang_tidy__run gives each fix_id; ids last as long as the server, so not from one `forgemcp call` to the next")
 		}
-		for _, e := range f {
+		if f.rename != nil {
+			renames = append(renames, f.rename)
+		}
+		for _, e := range f.edits {
 			if cmp.Or(hashes[e.path], e.sha256) != e.sha256 {
 				return out, fault.New(errcode.SnapshotConflict, "the fixes are for different states of %s; nothing was written", e.path).WithHint(rerun)
 			}
@@ -165,6 +176,12 @@ func (h *Handler) TidyApplyFixes(ctx context.Context, in api.ClangTidyApplyFixes
 	if first != nil {
 		return out, fault.New(errcode.InvalidArguments, "%s and %s overlap in %s; nothing was written", first.id, second.id, first.path).
 			WithHint("leave one out, then call clang_tidy__run again to see what remains")
+	}
+	// In a file that has changed, a rename's own edits would look like leftovers. The commit reports that.
+	if len(renames) > 0 && h.unchanged(hashes) {
+		if err := h.checkRenames(ctx, edits, renames); err != nil {
+			return out, err
+		}
 	}
 	byPath := map[string][]textpos.Edit{}
 	for _, e := range edits {
@@ -180,4 +197,14 @@ func (h *Handler) TidyApplyFixes(ctx context.Context, in api.ClangTidyApplyFixes
 		err = fault.From(err).WithHint(rerun)
 	}
 	return out, err
+}
+
+// unchanged reports whether each file still has its hash.
+func (h *Handler) unchanged(hashes map[string]string) bool {
+	for path, hash := range hashes {
+		if file, err := h.opts.FS.Read(path); err != nil || file.SHA256 != hash {
+			return false
+		}
+	}
+	return true
 }

@@ -50,7 +50,7 @@ type formatter struct {
 
 // format writes nothing. A broken config fails the whole call.
 func (h *Handler) format(ctx context.Context, paths []string, changed bool, fallback string) ([]formatted, error) {
-	chosen, err := h.choose(ctx, paths, changed, roleFragment)
+	chosen, err := h.choose(ctx, paths, changed, roleFragment, roleAmbiguous)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,15 @@
 package quality_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"forgemcp.example/forgemcp/runtime/mcptest"
 )
 
-func TestScenarios(t *testing.T) { mcptest.RunScenarios(t, "quality") }
+func TestScenarios(t *testing.T) {
+	// Set-up puts a CMake that can build C++ modules there, if the system's cannot.
+	home, _ := os.UserHomeDir()
+	mcptest.RunScenarios(t, "quality", "NEW_CMAKE="+filepath.Join(home, ".local/opt/cmake/bin"))
+}

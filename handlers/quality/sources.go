@@ -67,15 +67,16 @@ func (c choice) lines(rel string) gitcmd.Lines {
 	return c.changed[rel]
 }
 
-// choose turns paths and changed into files. Folders and git yield those with a role up to widest.
-func (h *Handler) choose(ctx context.Context, paths []string, changed bool, widest role) (c choice, err error) {
+// choose turns paths and changed into files. Folders and git yield those with a role up to widest,
+// and a file that is named may have one up to widestNamed.
+func (h *Handler) choose(ctx context.Context, paths []string, changed bool, widest, widestNamed role) (c choice, err error) {
 	if len(paths) == 0 {
 		if !changed {
 			return c, fault.New(errcode.InvalidArguments, "no file was named").WithHint("pass paths, or changed: true")
 		}
 		paths = []string{"."}
 	}
-	files, folders, err := h.sortPaths(paths)
+	files, folders, err := h.sortPaths(paths, widestNamed)
 	if err != nil {
 		return c, err
 	}
@@ -113,7 +114,7 @@ func (h *Handler) choose(ctx context.Context, paths []string, changed bool, wide
 	return c, nil
 }
 
-func (h *Handler) sortPaths(paths []string) (files, folders []string, err error) {
+func (h *Handler) sortPaths(paths []string, widest role) (files, folders []string, err error) {
 	for _, name := range paths {
 		rel, err := h.opts.FS.Resolve(name)
 		if err != nil {
@@ -128,13 +129,17 @@ func (h *Handler) sortPaths(paths []string) (files, folders []string, err error)
 			return nil, nil, err
 		}
 		file.Close()
-		if roleOf(rel) == roleOther {
-			return nil, nil, fault.New(errcode.InvalidArguments, "%s is not a C or C++ file", rel).
-				WithHint("name sources and headers, such as .c, .cpp, .h or .hpp, or their folder")
+		if roleOf(rel) > widest {
+			return nil, nil, notCode(rel)
 		}
 		files = append(files, rel)
 	}
 	return files, folders, nil
+}
+
+func notCode(rel string) error {
+	return fault.New(errcode.InvalidArguments, "%s is not a C or C++ file", rel).
+		WithHint("name sources and headers, such as .c, .cpp, .h or .hpp, or their folder")
 }
 
 func (h *Handler) findChanged(changed map[string]gitcmd.Lines, folders []string, find func(string) error) error {

@@ -24,7 +24,7 @@ import (
 
 // TidyRun serves clang_tidy__run.
 func (h *Handler) TidyRun(ctx context.Context, in api.ClangTidyRunInput) (out api.ClangTidyRunOutput, err error) {
-	chosen, err := h.choose(ctx, in.Paths, in.Changed, roleHeader)
+	chosen, err := h.choose(ctx, in.Paths, in.Changed, roleFragment, roleOther)
 	if err != nil {
 		return out, err
 	}
@@ -45,10 +45,14 @@ func (h *Handler) TidyRun(ctx context.Context, in api.ClangTidyRunInput) (out ap
 		return out, err
 	}
 	defer os.RemoveAll(scratch)
-	db, err := h.openDatabase(ctx, in.CompileCommandsDir, chosen.sources, scratch)
+	project, databaseDir, err := h.openDatabase(ctx, in.CompileCommandsDir, scratch)
+	if err == nil {
+		err = h.checkReadByBuild(project, chosen.sources)
+	}
 	if err != nil {
 		return out, err
 	}
+	report.project = project
 
 	timeout := cmp.Or(time.Duration(in.TimeoutSeconds*float64(time.Second)), limit.TidyTimeout)
 	var done atomic.Int64
@@ -61,9 +65,19 @@ func (h *Handler) TidyRun(ctx context.Context, in api.ClangTidyRunInput) (out ap
 			report.addUnchecked(s)
 			return nil
 		}
-		a, err := l.analyse(ctx, db.units[s.path], configs[i], filepath.Join(scratch, fmt.Sprintf("%d.yaml", i)), timeout)
+		file := h.opts.FS.Abs(s.path)
+		units := project.Variants(file)
+		if units[0].Guessed() && !s.named && roleOf(s.path) == roleFragment {
+			return nil // nothing includes it, and alone it means nothing
+		}
+		analyses := make([]analysis, len(units))
+		err := inParallel(ctx, len(units), func(ctx context.Context, u int) (err error) {
+			input := &tidyInput{project: project, unit: units[u], path: s.path, file: file}
+			analyses[u], err = l.analyse(ctx, input, configs[i], scratch, timeout)
+			return err
+		})
 		if err == nil {
-			report.add(a)
+			report.add(s, analyses)
 		}
 		return err
 	})
@@ -71,14 +85,16 @@ func (h *Handler) TidyRun(ctx context.Context, in api.ClangTidyRunInput) (out ap
 		return out, err
 	}
 	out = report.finish()
-	out.CompileCommandsDir = db.rel
+	out.CompileCommandsDir = databaseDir
 	h.remember(&h.lastTidy, fmt.Sprintf("last tidy run %s (%d findings in %d files)", out.Status, out.Total, len(configs)))
 	return out, nil
 }
 
-// An analysis is what clang-tidy made of one file.
+// An analysis is what clang-tidy made of one file under one set of flags.
 type analysis struct {
-	unit
+	path string
+	// doubt says why the command may not be the build's.
+	doubt    string
 	findings []tidyout.Finding
 	// sawErrors is set if the compiler reported one, as opposed to a check.
 	sawErrors bool
@@ -86,34 +102,41 @@ type analysis struct {
 	failure string
 }
 
-// analyse runs clang-tidy on one file. export must not exist: nothing is
-// written there for a clean file.
-func (l *linter) analyse(ctx context.Context, u unit, config *tidyConfig, export string, timeout time.Duration) (analysis, error) {
+// analyse runs clang-tidy once.
+func (l *linter) analyse(ctx context.Context, in *tidyInput, config *tidyConfig, scratch string, timeout time.Duration) (analysis, error) {
 	select {
 	case l.analysing <- struct{}{}:
 		defer func() { <-l.analysing }()
 	case <-ctx.Done():
 		return analysis{}, ctx.Err()
 	}
-	args := append(checksOption(l.checks), "--quiet", "--use-color=false", "-p="+u.databaseDir, "--export-fixes="+export,
-		// The flags may be GCC's, and under -Werror any warning would stop the static analyser.
-		"--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-error")
+	if err := in.prepare(scratch); err != nil {
+		return analysis{}, err
+	}
+	defer os.RemoveAll(in.dir)
+	// Nothing is written there for a clean file.
+	export := filepath.Join(in.dir, "findings.yaml")
+	args := append(checksOption(l.checks), "--quiet", "--use-color=false", "-p="+in.dir, "--export-fixes="+export)
+	if in.overlay != "" {
+		args = append(args, "--vfsoverlay="+in.overlay)
+	}
 	if !config.filtersHeaders {
 		args = append(args, "--header-filter=.*")
 	}
 	stdout, stderr, result, err := l.opts.Runner.Output(ctx, proc.Command{
-		Path: l.program, Args: append(args, u.file), Dir: l.opts.FS.Root(), Timeout: timeout,
+		Path: l.program, Args: append(args, in.file), Dir: l.opts.FS.Root(), Timeout: timeout,
 	})
 	if err != nil {
 		return analysis{}, err
 	}
 	// One write, so that the files' output does not interleave.
-	job.Log(ctx).Write(slices.Concat([]byte("clang-tidy "+u.path+"\n"), stdout, stderr))
+	job.Log(ctx).Write(slices.Concat([]byte("clang-tidy "+in.path+"\n"), stdout, stderr))
 
 	said := string(stderr)
-	a := analysis{unit: u, sawErrors: strings.Contains(said, "Error while processing")}
+	a := analysis{path: in.path, doubt: in.command.Doubt, sawErrors: strings.Contains(said, "Error while processing")}
 	a.findings, err = readExport(export)
 	explained := result.ExitCode == 1 && slices.ContainsFunc(a.findings, func(f tidyout.Finding) bool { return f.Level == "Error" })
+	a.findings = in.ownFindings(a.findings)
 	switch {
 	case result.TimedOut:
 		a.failure = fmt.Sprintf("clang-tidy ran past %v; raise timeout_seconds", timeout)
@@ -130,7 +153,6 @@ func (l *linter) analyse(ctx context.Context, u unit, config *tidyConfig, export
 }
 
 func readExport(path string) ([]tidyout.Finding, error) {
-	defer os.Remove(path)
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil

@@ -2,6 +2,8 @@ package quality
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/handlers/quality/tidyout"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
@@ -20,6 +23,7 @@ import (
 type tidyReport struct {
 	*Handler
 	chosen  choice
+	project *compdb.Project
 	started time.Time
 	locator *workfs.Locator
 
@@ -28,6 +32,8 @@ type tidyReport struct {
 	findings []*finding
 	seen     map[findingKey]*finding // nil for one that is only counted
 	files    map[string]*analysedFile
+	// doubts holds, for each reason to doubt a command, the files that it applies to.
+	doubts map[string][]string
 }
 
 type findingKey struct {
@@ -52,7 +58,10 @@ type analysedFile struct {
 }
 
 func (h *Handler) newTidyReport(chosen choice) *tidyReport {
-	return &tidyReport{Handler: h, chosen: chosen, locator: h.opts.FS.Locator(), seen: map[findingKey]*finding{}, files: map[string]*analysedFile{}}
+	return &tidyReport{
+		Handler: h, chosen: chosen, locator: h.opts.FS.Locator(),
+		seen: map[findingKey]*finding{}, files: map[string]*analysedFile{}, doubts: map[string][]string{},
+	}
 }
 
 func (r *tidyReport) warn(warning string) {
@@ -82,9 +91,28 @@ func (r *tidyReport) addUnchecked(s source) {
 	}
 }
 
-func (r *tidyReport) add(a analysis) {
+// add merges the analyses of one file, of which there is one for each way that the build reads it.
+func (r *tidyReport) add(s source, analyses []analysis) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	var failure, doubt string
+	for _, a := range analyses {
+		failure, doubt = cmp.Or(failure, r.addFindings(a)), cmp.Or(doubt, a.doubt)
+	}
+	if doubt != "" {
+		r.out.GuessedFlags = append(r.out.GuessedFlags, s.path)
+	}
+	if failure != "" {
+		r.out.NotAnalysed = append(r.out.NotAnalysed, api.PassedOver{Path: s.path, Reason: failure})
+		return
+	}
+	if r.out.Analysed++; doubt != "" {
+		r.doubts[doubt] = append(r.doubts[doubt], s.path)
+	}
+}
+
+// addFindings returns why the analysis may have missed some, or "".
+func (r *tidyReport) addFindings(a analysis) (failure string) {
 	isCompileError := func(f tidyout.Finding) bool { return a.sawErrors && f.Level == "Error" && f.FromCompiler() }
 	var inCode []tidyout.Finding
 	for _, f := range a.findings {
@@ -100,27 +128,18 @@ func (r *tidyReport) add(a analysis) {
 		}
 	}
 	if slices.ContainsFunc(inCode, isCompileError) {
-		a.failure = cmp.Or(a.failure, whyNotCompiled(a.unit, inCode))
+		a.failure = cmp.Or(a.failure, whyNotCompiled(a.doubt, inCode))
 	}
 	for _, f := range inCode {
 		r.addFinding(f, a, isCompileError(f))
 	}
-	if a.borrowed {
-		r.out.GuessedFlags = append(r.out.GuessedFlags, a.path)
-	}
-	if a.failure != "" {
-		r.out.NotAnalysed = append(r.out.NotAnalysed, api.PassedOver{Path: a.path, Reason: a.failure})
-	} else {
-		r.out.Analysed++
-	}
+	return a.failure
 }
 
-func whyNotCompiled(u unit, findings []tidyout.Finding) string {
+func whyNotCompiled(doubt string, findings []tidyout.Finding) string {
 	switch {
-	case u.borrowed && roleOf(u.path) != roleSource:
-		return "it does not compile by itself with guessed flags; name a source that includes it"
-	case u.borrowed:
-		return "it does not compile with guessed flags; add it to the build"
+	case doubt != "":
+		return "it does not compile here: " + doubt
 	case slices.ContainsFunc(findings, func(f tidyout.Finding) bool { return strings.HasSuffix(f.Message.Text, "file not found") }):
 		return "it does not compile; if the missing header is generated, build first"
 	}
@@ -244,14 +263,20 @@ func (r *tidyReport) finish() api.ClangTidyRunOutput {
 			entry.Count = 0
 		}
 		if fix := r.fixOf(f); fix != nil {
-			entry.FixID, entry.Fix = r.fixes.keep(fix), fix.preview(f.Location, r.files)
+			entry.FixID, entry.Fix = r.fixes.keep(storedFix{fix, r.renameOf(f, fix)}), fix.preview(f.Location, r.files)
 		}
 		out.Diagnostics = append(out.Diagnostics, entry)
 	}
 	slices.Sort(out.GuessedFlags)
 	slices.SortFunc(out.NotAnalysed, func(a, b api.PassedOver) int { return cmp.Compare(a.Path, b.Path) })
-	// No database lists headers, so only a source's guessed flags are a gap.
-	out.Complete = len(out.NotAnalysed) == 0 && !slices.ContainsFunc(out.GuessedFlags, func(rel string) bool { return roleOf(rel) == roleSource })
+	for _, doubt := range slices.Sorted(maps.Keys(r.doubts)) {
+		files := slices.Min(r.doubts[doubt])
+		if others := len(r.doubts[doubt]) - 1; others > 0 {
+			files += fmt.Sprintf(" (and %d more)", others)
+		}
+		out.Warnings = append(out.Warnings, files+": "+doubt)
+	}
+	out.Complete = len(out.NotAnalysed)+len(out.GuessedFlags) == 0
 	if out.Status = wire.StatusPassed; out.Total+len(out.NotAnalysed) > 0 {
 		out.Status = wire.StatusFailed
 	}

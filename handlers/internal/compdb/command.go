@@ -18,6 +18,9 @@ type Command struct {
 	// inside braces, as in a namespace, a class or an initializer. Lead is whole
 	// lines. Diagnostics and symbols in either are not the file's.
 	Lead, Tail string
+	// Substitutes maps files to the ones that are read in their place. Arguments says so
+	// too, but clang-tidy ignores that, and has to be given their Overlay.
+	Substitutes map[string]string
 	// Doubt says why the result cannot be trusted, and what to do. It is usually empty.
 	Doubt string
 }
@@ -49,7 +52,11 @@ func (p *Project) Command(file string, u *Unit) Command {
 			"configure with the options or for the platform that it needs")
 	} else if !isMain && err == nil {
 		x := r.prefix()
-		forced, overlay = append(forced[:r.found.forced], x.headers...), x.overlay()
+		forced = append(forced[:r.found.forced], x.headers...)
+		if c.Substitutes = x.substitutes(); c.Substitutes != nil {
+			text := Overlay(c.Substitutes)
+			overlay = x.write(digest(text), "overlay.json", text)
+		}
 		c.Lead, c.Tail, err = x.lead, x.tail, x.err
 		if c.Tail != "" {
 			c.Tail = "\n" + c.Tail
@@ -60,7 +67,7 @@ func (p *Project) Command(file string, u *Unit) Command {
 		c.Doubt = "what the build reads before this file could not be prepared (" + hostfs.Cause(err).Error() + "); call again"
 	}
 
-	arguments, doubt := p.arguments(u.flags, strict)
+	arguments, doubt := p.arguments(u.flags, strict && (u.ByClang() || !p.isBuilt(u)))
 	c.Doubt = cmp.Or(c.Doubt, doubt, p.moduleDoubt(u))
 	if overlay != "" {
 		arguments = append(arguments, "-Xclang", "-ivfsoverlay", "-Xclang", overlay)
@@ -71,6 +78,13 @@ func (p *Project) Command(file string, u *Unit) Command {
 	}
 	c.Arguments = append(arguments, u.flags.inputArguments(file, isMain && (!u.guessed || languageOfName(file) != ""))...)
 	return c
+}
+
+// isBuilt reports whether a unit's object is newer than all its inputs.
+// Its compiler then accepted the code, whatever Clang has to say about it.
+func (p *Project) isBuilt(u *Unit) bool {
+	object := stampOf(u.object)
+	return object.exists && !slices.ContainsFunc(closure(p.rootsOf(u)), func(n *node) bool { return n.file.stamp.modified >= object.modified })
 }
 
 func (p *Project) guessDoubt(u *Unit) string {

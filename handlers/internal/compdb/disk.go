@@ -18,6 +18,8 @@ type disk struct {
 	// folders is by the path as it was spelled, and files by the real path.
 	folders map[string]*folder
 	files   map[string]*file
+	// asked holds the relative names that were looked for, in any folder.
+	asked map[string]bool
 }
 
 // A folder is a listing. Most lookups of a header fail, and a listing answers
@@ -28,8 +30,8 @@ type folder struct {
 	// entries holds each name's type. lowered holds the names that have capitals, in lower case.
 	entries map[string]fs.FileMode
 	lowered map[string]bool
-	// asked holds the names that were looked for.
-	asked map[string]bool
+	// links holds what each link says.
+	links map[string]string
 }
 
 // A file is one that some unit may read.
@@ -39,12 +41,14 @@ type file struct {
 	outline *outline
 }
 
-func (d *disk) init() { d.folders, d.files = map[string]*folder{}, map[string]*file{} }
+func (d *disk) init() {
+	d.folders, d.files, d.asked = map[string]*folder{}, map[string]*file{}, map[string]bool{}
+}
 
 func (d *disk) folder(path string) *folder {
 	f := d.folders[path]
 	if f == nil {
-		f = &folder{asked: map[string]bool{}}
+		f = &folder{}
 		f.list(path)
 		d.folders[path] = f
 	}
@@ -60,9 +64,12 @@ func (f *folder) list(path string) {
 		f.real = real
 	}
 	entries, _ := os.ReadDir(path)
-	f.entries, f.lowered = make(map[string]fs.FileMode, len(entries)), map[string]bool{}
+	f.entries, f.lowered, f.links = make(map[string]fs.FileMode, len(entries)), map[string]bool{}, map[string]string{}
 	for _, e := range entries {
 		f.entries[e.Name()] = e.Type()
+		if e.Type()&fs.ModeSymlink != 0 {
+			f.links[e.Name()], _ = os.Readlink(filepath.Join(path, e.Name()))
+		}
 		if lower := strings.ToLower(e.Name()); lower != e.Name() {
 			f.lowered[lower] = true
 		}
@@ -71,7 +78,6 @@ func (f *folder) list(path string) {
 
 // entry returns the type of a name in the folder, by the file system's own rule for letter case.
 func (f *folder) entry(name string) (mode fs.FileMode, ok bool) {
-	f.asked[name] = true
 	if mode, ok = f.entries[name]; ok {
 		return mode, true
 	}
@@ -112,6 +118,7 @@ func (d *disk) withRealFolder(path string) string {
 func (d *disk) target(path string) string {
 	f, name := d.folder(filepath.Dir(path)), filepath.Base(path)
 	if mode, _ := f.entry(name); mode&fs.ModeSymlink != 0 {
+		d.asked[name] = true
 		if real, err := filepath.EvalSymlinks(path); err == nil {
 			return real
 		}
@@ -126,6 +133,7 @@ func (d *disk) target(path string) string {
 func (d *disk) find(dir, name string) string {
 	for {
 		f := d.folder(dir)
+		d.asked[name] = true
 		cut := strings.IndexAny(name, `/\`)
 		if cut < 0 {
 			mode, ok := f.entry(name)
@@ -198,7 +206,7 @@ func (p *Project) Update(touched []string) (changed []string) {
 			}
 			continue
 		}
-		if text := f.read(); f.hash != old.hash {
+		if text := f.read(); f.hash != old.hash || f.stamp.exists != old.stamp.exists {
 			f.outline = scan(text)
 			changed = append(changed, path)
 			moved = moved || !f.outline.sameDirectives(old.outline)
@@ -212,24 +220,47 @@ func (p *Project) Update(touched []string) (changed []string) {
 }
 
 // updateFolders lists again the folders that changed. It returns the files that have
-// come, gone or become links, and whether any lookup may now have another result.
+// come, and whether any lookup may now have another result.
 func (d *disk) updateFolders(suspects map[string]bool) (changed []string, moved bool) {
+	type lookup struct{ dir, name string }
+	var again []lookup
 	for path, f := range d.folders {
 		if !suspects[path] && f.stamp.holds(path) {
 			continue
 		}
 		old := *f
 		f.list(path)
-		moved = moved || f.real != old.real
-		for name := range f.asked {
-			was, existed := old.entries[name]
-			is, exists := f.entries[name]
-			// A link may have been pointed elsewhere.
-			moved = moved || was != is || existed != exists || is&fs.ModeSymlink != 0
-			if (was != is || existed != exists || f.real != old.real && exists) && !was.IsDir() && !is.IsDir() {
-				changed = append(changed, filepath.Join(f.real, name))
+		differing := f.differences(&old)
+		if moved = moved || f.real != old.real; len(differing) == 0 {
+			continue
+		}
+		for name := range d.asked {
+			if first, _, _ := strings.Cut(strings.ReplaceAll(name, `\`, "/"), "/"); differing[first] {
+				moved, again = true, append(again, lookup{path, name})
 			}
 		}
 	}
+	// This also lists the new folders on the way, so that what appears in them later is seen.
+	for _, l := range again {
+		if path := d.find(l.dir, l.name); path != "" {
+			changed = append(changed, path)
+		}
+	}
 	return changed, moved
+}
+
+// differences returns the names that lead elsewhere than in an older listing.
+func (f *folder) differences(old *folder) map[string]bool {
+	names := map[string]bool{}
+	for name, mode := range f.entries {
+		if was, existed := old.entries[name]; !existed || was != mode || f.real != old.real || f.links[name] != old.links[name] {
+			names[name] = true
+		}
+	}
+	for name := range old.entries {
+		if _, exists := f.entries[name]; !exists {
+			names[name] = true
+		}
+	}
+	return names
 }

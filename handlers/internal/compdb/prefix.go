@@ -180,25 +180,29 @@ func (x *prefix) excerpt(s step, text string, chosen []bool, from, end int) stri
 	return out.String() + "\n"
 }
 
-// overlay writes the file system overlay that shows Clang the replaced files. It returns "" if there are none.
-func (x *prefix) overlay() string {
+// substitutes writes the replaced files, and maps each path to an original to its substitute.
+func (x *prefix) substitutes() map[string]string {
 	if len(x.replaced) == 0 {
-		return ""
+		return nil
 	}
-	contents := map[string]string{}
+	files := map[string]string{}
 	for path, text := range x.replaced {
-		contents[path] = x.write(digest(path, text), filepath.Base(path), text)
+		files[path] = x.write(digest(path, text), filepath.Base(path), text)
 	}
-	text := Overlay(contents)
-	return x.write(digest(text), "overlay.json", text)
+	for alias, path := range x.aliases {
+		if files[path] != "" {
+			files[alias] = files[path]
+		}
+	}
+	return files
 }
 
-// Overlay returns the text of a file for -ivfsoverlay, which makes Clang read
-// each path of the map from the file that it maps to.
-func Overlay(contents map[string]string) string {
+// Overlay returns the text of a file system overlay, which makes Clang read each
+// path of the map from the file that it maps to.
+func Overlay(substitutes map[string]string) string {
 	var roots []map[string]string
-	for _, path := range slices.Sorted(maps.Keys(contents)) {
-		roots = append(roots, map[string]string{"type": "file", "name": path, "external-contents": contents[path]})
+	for _, path := range slices.Sorted(maps.Keys(substitutes)) {
+		roots = append(roots, map[string]string{"type": "file", "name": path, "external-contents": substitutes[path]})
 	}
 	text, _ := json.Marshal(map[string]any{"version": 0, "use-external-names": false, "roots": roots})
 	return string(text)

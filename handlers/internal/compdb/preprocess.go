@@ -1,12 +1,14 @@
 package compdb
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
+	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
 // A preprocessor follows one unit's directives in order, as far as they can be
@@ -27,6 +29,8 @@ type preprocessor struct {
 
 	// reads says how surely each file is read.
 	reads map[*file]truth
+	// aliases maps the paths with links, by which Clang will ask for files, to the real ones.
+	aliases map[string]string
 	// computed holds the files that were named by a macro.
 	computed []location
 	// found is the target's first inclusion, and includers are the files that name
@@ -38,6 +42,8 @@ type preprocessor struct {
 // A frame is one reading of a file.
 type frame struct {
 	location
+	// spelled is the path as Clang forms it.
+	spelled string
 	file    *file
 	outline *outline
 	// live says, for each directive, whether the text after it is read.
@@ -56,6 +62,8 @@ type inclusion struct {
 	chain  []step
 	macros macros
 	system bool
+	// branches says which parts of the file itself are read.
+	branches []truth
 }
 
 // A step is an #include of a chain.
@@ -72,11 +80,12 @@ const (
 
 func (p *Project) preprocess(u *Unit, target *file, deep bool) *preprocessor {
 	r := &preprocessor{Project: p, search: p.searchPathOf(u.flags), deep: deep, target: target, reads: map[*file]truth{}}
+	r.aliases = map[string]string{}
 	r.macros, r.absent = u.flags.predefined()
 	_, forced := p.forcedIncludes(u.flags)
 	for i, at := range append(forced, location{path: u.File}) {
 		if found := r.found; at.path != "" {
-			if r.enter(at, yes); r.found != found {
+			if r.enter(at, at.path, yes); r.found != found {
 				r.found.forced = i
 			}
 		}
@@ -84,7 +93,7 @@ func (p *Project) preprocess(u *Unit, target *file, deep bool) *preprocessor {
 	return r
 }
 
-func (r *preprocessor) enter(at location, live truth) {
+func (r *preprocessor) enter(at location, spelled string, live truth) {
 	f := r.disk.file(r.disk.target(at.path))
 	if f == r.target && r.found == nil {
 		r.found = &inclusion{macros: maps.Clone(r.macros), system: at.system}
@@ -104,7 +113,11 @@ func (r *preprocessor) enter(at location, live truth) {
 		}
 		delete(r.macros, o.guard) // read again, so that its macros become certain
 	}
-	current := &frame{location: at, file: f, outline: o, live: make([]truth, len(o.directives)), headers: map[int]location{}}
+	current := &frame{location: at, spelled: spelled, file: f, outline: o}
+	current.live, current.headers = make([]truth, len(o.directives)), map[int]location{}
+	if f == r.target && r.found.branches == nil {
+		r.found.branches = current.live
+	}
 	// A file that the unit reaches only after the target is no part of the target's context.
 	inContext := r.target != nil && (r.found == nil || slices.ContainsFunc(r.stack, func(open *frame) bool { return open.file == r.target }))
 	r.stack = append(r.stack, current)
@@ -230,11 +243,15 @@ func (r *preprocessor) include(f *frame, i int, live truth) {
 	}
 	at.system = at.system || f.system
 	f.headers[i] = at
+	spelled := hostfs.Abs(cmp.Or(at.via, filepath.Dir(f.spelled)), h.name)
+	if spelled != at.path {
+		r.aliases[spelled] = at.path
+	}
 	if !literal {
 		r.computed = append(r.computed, at)
 	}
 	if live != no {
-		r.enter(at, live)
+		r.enter(at, spelled, live)
 	}
 }
 

@@ -24,12 +24,14 @@ type searchFolder struct {
 // A location is a header that was found. The zero value is none.
 type location struct {
 	path string
+	// via is the folder of the search path that led to it, if one did.
+	via string
 	// system is set if it was found in a folder whose headers give no warnings.
 	system bool
 }
 
 // hostFolders stand in for those of a compiler that has no record.
-var hostFolders = []string{"/usr/local/include", "/usr/include"}
+var hostFolders = []string{"/usr/local/include", "/usr/include/" + hostTriple() + "-gnu", "/usr/include"}
 
 func (p *Project) searchPathOf(f *flagSet) *searchPath {
 	g := p.includes()
@@ -93,13 +95,16 @@ func (p *Project) resolveDirective(s *searchPath, from string, d directive, h he
 		return p.resolve(s, filepath.Dir(from), h)
 	}
 	at := slices.IndexFunc(s.folders, func(f searchFolder) bool { return p.disk.find(f.path, h.name) == from })
+	if at < 0 {
+		at = slices.IndexFunc(s.folders, func(f searchFolder) bool { return p.disk.realFolder(f.path) == filepath.Dir(from) })
+	}
 	return p.firstIn(s.folders[at+1:], h.name, from)
 }
 
 func (p *Project) firstIn(folders []searchFolder, name, except string) location {
 	for _, f := range folders {
 		if path := p.disk.find(f.path, name); path != "" && path != except {
-			return location{path, f.system}
+			return location{path, f.path, f.system}
 		}
 	}
 	return location{}

@@ -1,6 +1,7 @@
 package compdb
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -24,10 +25,8 @@ var sharedWarnings = []sharedWarning{
 	{"cpp", "#warnings", "default"},
 	{"return-type", "", "default+ all"},
 	{"unused-variable", "", "all unused"},
-	{"unused-but-set-variable", "", "all unused"},
 	{"unused-label", "", "all unused"},
 	{"unused-local-typedefs", "unused-local-typedef", "all unused"},
-	{"unused-function", "", "all unused"},
 	{"reorder", "reorder-ctor", "all+"},
 	{"switch", "", "all"},
 	{"sign-compare", "", "all+ extra"},
@@ -43,7 +42,7 @@ var sharedWarnings = []sharedWarning{
 
 // onlyClangs are parts of the shared warnings that GCC does not have.
 var onlyClangs = []string{
-	"unused-const-variable", "unneeded-internal-declaration", "shadow-field-in-constructor-modified", "shadow-ivar",
+	"unused-const-variable", "shadow-field-in-constructor-modified", "shadow-ivar",
 }
 
 // errorsInClang are errors by default in Clang, and warnings in GCC before the given version.
@@ -143,11 +142,8 @@ func (w warningFlags) sharedErrors(isC bool) (arguments []string) {
 				on = on && shared.groups == "default"
 			}
 		}
-		if name := shared.clang; on && w.isFatal(shared.gcc) {
-			if name == "" {
-				name = shared.gcc
-			}
-			arguments = append(arguments, "-Werror="+name)
+		if on && w.isFatal(shared.gcc) {
+			arguments = append(arguments, "-Werror="+cmp.Or(shared.clang, shared.gcc))
 		}
 	}
 	if len(arguments) > 0 {
