@@ -97,7 +97,7 @@ func placeOf(before string) (inFunction, internal bool) {
 		isType := slices.ContainsFunc(head, func(word string) bool { return word == "class" || word == "struct" || word == "union" })
 		// The parentheses of "int (*name)()" are no parameter list.
 		isPointer := head[len(head)-1] == "(" && len(heads) == 1 && len(words) > 0 && (words[0] == "*" || words[0] == "&")
-		inFunction = inFunction || !isNamespace && !isPointer && slices.Contains(head, "(") && (!isType || head[len(head)-2] == "(" || head[len(head)-1] == "(")
+		inFunction = inFunction || !isNamespace && !isPointer && slices.Contains(head, "(") && (!isType || slices.Contains(head[max(0, len(head)-2):], "("))
 		internal = internal && isNamespace
 	}
 	unnamed := func(head []string) bool { return len(head) > 1 && head[len(head)-2] == "namespace" }

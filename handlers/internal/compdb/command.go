@@ -67,8 +67,8 @@ func (p *Project) Command(file string, u *Unit) Command {
 		c.Doubt = "what the build reads before this file could not be prepared (" + hostfs.Cause(err).Error() + "); call again"
 	}
 
-	arguments, doubt := p.arguments(u.flags, strict && (u.ByClang() || !p.isBuilt(u)))
-	c.Doubt = cmp.Or(c.Doubt, doubt, p.moduleDoubt(u))
+	arguments, doubt := p.arguments(u.flags, strict)
+	c.Doubt = cmp.Or(c.Doubt, doubt, p.moduleDoubt(u), p.generatedDoubt(u))
 	if overlay != "" {
 		arguments = append(arguments, "-Xclang", "-ivfsoverlay", "-Xclang", overlay)
 	}
@@ -80,9 +80,11 @@ func (p *Project) Command(file string, u *Unit) Command {
 	return c
 }
 
-// isBuilt reports whether a unit's object is newer than all its inputs.
-// Its compiler then accepted the code, whatever Clang has to say about it.
-func (p *Project) isBuilt(u *Unit) bool {
+// Built reports whether a unit's object is newer than all its inputs. Its compiler
+// then accepted the code, so a warning of Clang's is no error there, even under -Werror.
+func (p *Project) Built(u *Unit) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	object := stampOf(u.object)
 	return object.exists && !slices.ContainsFunc(closure(p.rootsOf(u)), func(n *node) bool { return n.file.stamp.modified >= object.modified })
 }

@@ -48,12 +48,13 @@ type Project struct {
 	byFile map[string][]*Unit
 
 	// mu guards the rest, and all that is worked out lazily for units and their flags.
-	mu        sync.Mutex
-	database  *snapshot
-	responses map[string]*response
-	compilers map[compilerKey]*compiler
-	disk      disk
-	graph     graph
+	mu         sync.Mutex
+	database   *snapshot
+	responses  map[string]*response
+	compilers  map[compilerKey]*compiler
+	disk       disk
+	graph      graph
+	generators *generators
 }
 
 // Open reads the database, but no source. An error for which

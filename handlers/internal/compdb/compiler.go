@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,7 +55,7 @@ func familyOfName(path string) family {
 	switch name := programName(path); {
 	case name == "cl":
 		return msvcFamily
-	case clangName().MatchString(name):
+	case clangName().MatchString(name), runtime.GOOS == "darwin" && (name == "cc" || name == "c++"):
 		return clangFamily
 	case gccName().MatchString(name):
 		return gccFamily
@@ -93,7 +94,7 @@ func (p *Project) compilerOf(f *flagSet) *compiler {
 			}
 		}
 	}
-	if !c.readRecord(p.opts.Dir, key.isC) && c.family == gccFamily {
+	if !c.readRecord(p.buildTree(), key.isC) && c.family == gccFamily {
 		c.findFolders(real, key.isC)
 	}
 	c.id = digest(fmt.Sprint(*c))
@@ -120,10 +121,6 @@ func onPath(name string) string {
 func (c *compiler) readRecord(tree string, isC bool) bool {
 	if tree == "" {
 		return false
-	}
-	// A project may link to the database from its root.
-	if real, err := filepath.EvalSymlinks(filepath.Join(tree, FileName)); err == nil {
-		tree = filepath.Dir(real)
 	}
 	name, prefix := "CMakeCXXCompiler.cmake", "gnu++"
 	if isC {

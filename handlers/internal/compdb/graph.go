@@ -19,11 +19,14 @@ type graph struct {
 	// indirect is set once any file has a computed include or an import.
 	indirect bool
 	// whole is set once every unit has its roots.
-	whole   bool
-	modules map[string][]*Unit
-	readers map[*file][]*Unit
-	guesses map[string]*Unit
-	reads   map[*Unit]map[*file]truth
+	whole bool
+
+	// The rest remembers answers.
+	arguments map[argumentsKey]translation
+	modules   map[string][]*Unit
+	readers   map[*file][]*Unit
+	guesses   map[string]*Unit
+	reads     map[*Unit]map[*file]truth
 }
 
 // A node is a file under one search path.
@@ -33,6 +36,8 @@ type node struct {
 	search     *searchPath
 	installed  bool
 	next, back []*node
+	// missing holds the names that it includes and that are not found.
+	missing []string
 	// followed is set once next is filled.
 	followed bool
 	// computed is set if the file has an #include of a macro.
@@ -51,7 +56,7 @@ func (p *Project) includes() *graph {
 		p.graph = graph{
 			paths: map[string]*searchPath{}, pathOf: map[*flagSet]*searchPath{}, nodes: map[*file][]*node{},
 			roots: map[*Unit][]*node{}, readers: map[*file][]*Unit{}, guesses: map[string]*Unit{},
-			reads: map[*Unit]map[*file]truth{},
+			reads: map[*Unit]map[*file]truth{}, arguments: map[argumentsKey]translation{},
 		}
 	}
 	return &p.graph
@@ -100,6 +105,8 @@ func (p *Project) link(n *node) {
 			at.system = at.system || n.system
 			included := p.node(n.search, at)
 			n.next, included.back = append(n.next, included), append(included.back, n)
+		} else {
+			n.missing = append(n.missing, h.name)
 		}
 	}
 	p.graph.indirect = p.graph.indirect || n.computed || len(n.file.outline.imports) > 0

@@ -44,6 +44,26 @@ var gccSpellings = map[string]string{
 // arguments returns the start of a command for Clang's tools: all but forced
 // includes, the language and the input. Without strict, no warning is an error.
 func (p *Project) arguments(f *flagSet, strict bool) (arguments []string, doubt string) {
+	known, key := p.includes().arguments, argumentsKey{f, strict}
+	t, ok := known[key]
+	if !ok {
+		t.arguments, t.doubt = p.translateAll(f, strict)
+		known[key] = t
+	}
+	return slices.Clone(t.arguments), t.doubt
+}
+
+type argumentsKey struct {
+	flags  *flagSet
+	strict bool
+}
+
+type translation struct {
+	arguments []string
+	doubt     string
+}
+
+func (p *Project) translateAll(f *flagSet, strict bool) (arguments []string, doubt string) {
 	c := f.compiler
 	arguments = []string{c.path}
 	if f.msvc {
@@ -54,6 +74,9 @@ func (p *Project) arguments(f *flagSet, strict bool) (arguments []string, doubt 
 	target, knownTarget := f.targetArguments()
 	if !knownTarget {
 		doubt = fmt.Sprintf("Clang cannot compile for %s, so a similar target stands in; build to be sure", c.target)
+	}
+	if f.language == langCUDA && c.family != clangFamily {
+		doubt = "Clang reads CUDA differently from the build's compiler; build to be sure"
 	}
 	arguments = append(arguments, target...)
 	if c.standard != "" && !f.msvc && !f.has("-std", "-ansi") {
@@ -96,6 +119,9 @@ func (f *flagSet) translate(o option) []string {
 	case "--sysroot", "--target":
 		return []string{o.name + "=" + o.value}
 	case "-std":
+		if strings.Contains(o.value, "++") == f.isC() {
+			return nil // GCC only warns of a standard for the other language
+		}
 		return []string{"-std=" + cmp.Or(draftStandards[strings.TrimPrefix(o.value, "gnu")], o.value)}
 	}
 	byClang := f.compiler.family == clangFamily

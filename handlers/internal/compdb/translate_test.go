@@ -101,12 +101,14 @@ func TestSplittingUndoesQuoting(t *testing.T) {
 	})
 }
 
-func TestCodeThatGCCHasBuiltHasNoError(t *testing.T) {
-	// Only Clang looks for unused parameters in a template that is never instantiated.
-	f := open(t, "g++ -Wall -Wextra -Werror -o a.o -c a.cpp\n-- a.cpp --\ntemplate <class T> void f(T unused) {}\n")
-	old := time.Now().Add(-time.Hour)
-	assert.NilError(t, os.Chtimes(f.abs("a.cpp"), old, old))
-	_, built := f.run(toolchain.GXX, "-Wall", "-Wextra", "-Werror", "-c", "a.cpp")
-	output, ok := f.check(toolchain.Clangd, "a.cpp")
-	assert.Assert(t, built && ok, output)
+func TestBuiltNeedsAnObjectThatIsNewerThanEveryInput(t *testing.T) {
+	f := open(t, "g++ -o a.o -c a.cpp\n-- a.cpp --\n#include \"a.h\"\n-- a.h --\n")
+	built := func(newest string, hours time.Duration) bool {
+		f.write(newest, "")
+		date := time.Now().Add(hours * time.Hour)
+		assert.NilError(t, os.Chtimes(f.abs(newest), date, date))
+		f.Update(nil)
+		return f.Built(f.Units()[0])
+	}
+	assert.Assert(t, !built("other.o", 1) && built("a.o", 2) && !built("a.h", 3))
 }
