@@ -4,21 +4,23 @@ import "strings"
 
 limits: {
 	clangd_documents: {value: 12, unit: "count", doc: "Documents that stay open in clangd."}
-	clangd_edited: {value: 8, unit: "count", doc: "Edited sources that are parsed to update the index. With more, clangd is restarted."}
-	clangd_unlisted: {value: 500, unit: "count", doc: "Files outside the compilation database that are indexed at once. With more, each is parsed when a query names a word in it."}
 	clangd_crashes: {value: 3, unit: "count", doc: "Crashes in a row after which clangd stays stopped until a file changes."}
 	clangd_request: {value: 120, unit: "seconds", doc: "How long clangd may take over one request or one parse."}
 	clangd_silence: {value: 5, unit: "seconds", doc: "How long a request takes before clangd is asked for a sign of life, and how long it has to give one."}
-	clangd_hover_wait: {value: 5, unit: "seconds", doc: "How long a hover in a named file waits for the index."}
 	clangd_message: {value: 512 * MiB, unit: "bytes", doc: "The size of one message from clangd."}
 	clangd_candidates: {value: 15, unit: "count", doc: "Candidates that ambiguous_symbol lists."}
 	clangd_probes: {value: 200, unit: "count", doc: "Places in one file that are looked at to find a symbol by name."}
+	clangd_parses: {value: 4, unit: "count", doc: "Files that one search parses to settle spellings of the name, even after wait_seconds."}
+	clangd_variants: {value: 4, unit: "count", doc: "Ways to read one header, under different macros, that a search tries."}
+	clangd_batch: {value: 16, unit: "count", doc: "Sources for each core that one run of clangd indexes."}
+	clangd_stored: {value: 32, unit: "count", doc: "Index files that are kept for one source or header."}
+	clangd_tokens: {value: 1000000, unit: "count", doc: "Tokens of source text that are kept in memory."}
 	clangd_page: {value: 5000, unit: "count", doc: "The largest limit of a list of references or symbols."}
 }
 
 errors: {
 	index_incomplete: {
-		doc:  "The answer needs the whole index, which is not built yet."
+		doc:  "The files that can hold the answer are not all indexed yet."
 		hint: "indexing goes on: call again, or raise wait_seconds"
 	}
 	symbol_not_found: {
@@ -43,10 +45,18 @@ errors: {
 
 // How far an answer can be relied on.
 #ClangdCoverage: {
-	// False when the index lacks files, or the file did not parse.
+	// True only if nothing can be missing from the answer.
 	complete!: bool
 	// What is missing, or why the compiler flags may be wrong.
 	note?: string
+}
+
+// A place that may be a use.
+#Unverified: {
+	#Location
+
+	// Why it could not be settled.
+	reason!: string
 }
 
 #ClangdLocations: {
@@ -198,7 +208,7 @@ toolsets: clangd: {
 	}
 	tools: clangd__references: {
 		title:       "Find references"
-		description: "Every use of a symbol in the project, with source lines. Waits for the index; complete says if it was whole."
+		description: "Every use of a symbol, with source lines: also virtual, template and implicit calls. What may be a use is in unverified."
 		effect:      "read"
 		compact:     true
 		#In: {
@@ -207,8 +217,15 @@ toolsets: clangd: {
 			offset?:              int & >=0
 			limit:                *500 | int & >=1 & <=limits.clangd_page.value
 		}
-		#Out: {#ClangdLocations}
-		shed: [{field: "locations", resume: "offset", hint: nextPage}]
+		#Out: {
+			#ClangdLocations
+			unverified?: [...#Unverified]
+		}
+		shed: [
+			{field: "unverified", keep: 20, hint: "raise max_bytes"},
+			{field: "locations", resume: "offset", hint: nextPage},
+			{field: "unverified", keep: 1, hint: "raise max_bytes"},
+		]
 		examples: [{arguments: {symbol: "Box::area", include_declaration: true}, result: exampleLocations}]
 	}
 	tools: clangd__document_symbols: {

@@ -4,7 +4,6 @@ limits: {
 	clangd_handles: {value: 2000, unit: "count", doc: "The action ids, and the item ids, that are kept; the oldest expire first."}
 	edit_check_files: {value: 12, unit: "count", doc: "The edited files whose diagnostics come with an edit's result."}
 	edit_check_time: {value: 20, unit: "seconds", doc: "How long an edit waits for those diagnostics."}
-	rename_parses: {value: 64, unit: "count", doc: "The files that a rename parses to explain the other spellings of the old name, even after wait_seconds."}
 }
 
 errors: rename_unsafe: {

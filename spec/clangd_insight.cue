@@ -71,11 +71,14 @@ let callHierarchy = {
 	#Out: {
 		calls!: [...#Call]
 		total!: int & >=0
+		unverified?: [...#Unverified]
 		#ClangdCoverage
 	}
 	shed: [
 		{field: "calls.sites", keep: 3, hint: "clangd__references lists every use"},
+		{field: "unverified", keep: 10, hint: "raise max_bytes"},
 		{field: "calls", hint: "raise max_bytes"},
+		{field: "unverified", keep: 1, hint: "raise max_bytes"},
 	]
 	examples: [{
 		arguments: symbol: "tick"
@@ -117,16 +120,19 @@ toolsets: clangd: tools: {
 			// For what is not a function, its uses.
 			callers!: [...#Caller]
 			total_callers!: int & >=0
+			unverified?: [...#Unverified]
 			bases?: [...#HierarchyItem]
 			derived?: [...#HierarchyItem]
 			#ClangdCoverage
 		}
 		shed: [
 			{field: "callers", keep: 10, hint: "clangd__references lists every use"},
+			{field: "unverified", keep: 5, hint: "clangd__references lists them"},
 			{field: "derived", keep: 10, hint: "clangd__subtypes lists them all"},
 			{field: "documentation", keep: 20, hint: "clangd__hover has the whole comment"},
 			{field: "body", keep: 10, hint: "workspace__read_text reads on from the definition"},
 			{field: "callers", hint: "clangd__references lists every use"},
+			{field: "unverified", keep: 1, hint: "clangd__references lists them"},
 			{field: "derived", hint: "clangd__subtypes lists them all"},
 			{field: "body", hint: "workspace__read_text reads on from the definition"},
 			{field: "documentation", hint: "clangd__hover has the whole comment"},
@@ -195,7 +201,7 @@ toolsets: clangd: tools: {
 	clangd__outgoing_calls: {
 		callHierarchy
 		title:       "Find callees"
-		description: "The functions that a function calls. Needs clangd 20."
+		description: "The functions that a function calls."
 	}
 	clangd__prepare_type_hierarchy: {
 		prepareHierarchy

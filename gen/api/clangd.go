@@ -540,8 +540,9 @@ type ClangdIncomingCallsInput struct {
 
 // ClangdIncomingCallsOutput is the result of clangd__incoming_calls.
 type ClangdIncomingCallsOutput struct {
-	Calls []Call `json:"calls"`
-	Total int    `json:"total"`
+	Calls      []Call       `json:"calls"`
+	Total      int          `json:"total"`
+	Unverified []Unverified `json:"unverified,omitempty"`
 	ClangdCoverage
 	Truncated *wire.Truncation `json:"truncated,omitzero"`
 }
@@ -555,9 +556,11 @@ var specClangdIncomingCalls = tool.Spec{
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "calls.sites", Keep: 3, Hint: "clangd__references lists every use"},
+		{Field: "unverified", Keep: 10, Hint: "raise max_bytes"},
 		{Field: "calls", Hint: "raise max_bytes"},
+		{Field: "unverified", Keep: 1, Hint: "raise max_bytes"},
 	},
-	Verbatim: []string{"calls.text", "calls.sites.text"},
+	Verbatim: []string{"calls.text", "calls.sites.text", "unverified.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
 		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
@@ -569,7 +572,7 @@ var specClangdIncomingCalls = tool.Spec{
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
 	InputSchema:  `{"properties":{"symbol":{"type":"string","maxLength":1000,"description":"Name, plain or qualified; or give path and line."},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"item_id":{"type":"string"},"limit":{"type":"integer","maximum":10000,"minimum":1,"default":100},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
-	OutputSchema: `{"properties":{"calls":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"},"sites":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["name","kind","sites"]},"type":"array"},"total":{"type":"integer","minimum":0},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["calls","total","complete"]}`,
+	OutputSchema: `{"properties":{"calls":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"},"sites":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["name","kind","sites"]},"type":"array"},"total":{"type":"integer","minimum":0},"unverified":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["reason"]},"type":"array"},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["calls","total","complete"]}`,
 }
 
 // ClangdOutgoingCallsInput is the arguments of clangd__outgoing_calls.
@@ -580,8 +583,9 @@ type ClangdOutgoingCallsInput struct {
 
 // ClangdOutgoingCallsOutput is the result of clangd__outgoing_calls.
 type ClangdOutgoingCallsOutput struct {
-	Calls []Call `json:"calls"`
-	Total int    `json:"total"`
+	Calls      []Call       `json:"calls"`
+	Total      int          `json:"total"`
+	Unverified []Unverified `json:"unverified,omitempty"`
 	ClangdCoverage
 	Truncated *wire.Truncation `json:"truncated,omitzero"`
 }
@@ -590,14 +594,16 @@ var specClangdOutgoingCalls = tool.Spec{
 	Name:        "clangd__outgoing_calls",
 	Toolset:     "clangd",
 	Title:       "Find callees",
-	Description: "The functions that a function calls. Needs clangd 20.",
+	Description: "The functions that a function calls.",
 	Effect:      tool.Read,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "calls.sites", Keep: 3, Hint: "clangd__references lists every use"},
+		{Field: "unverified", Keep: 10, Hint: "raise max_bytes"},
 		{Field: "calls", Hint: "raise max_bytes"},
+		{Field: "unverified", Keep: 1, Hint: "raise max_bytes"},
 	},
-	Verbatim: []string{"calls.text", "calls.sites.text"},
+	Verbatim: []string{"calls.text", "calls.sites.text", "unverified.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
 		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
@@ -609,7 +615,7 @@ var specClangdOutgoingCalls = tool.Spec{
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
 	InputSchema:  `{"properties":{"symbol":{"type":"string","maxLength":1000,"description":"Name, plain or qualified; or give path and line."},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"item_id":{"type":"string"},"limit":{"type":"integer","maximum":10000,"minimum":1,"default":100},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
-	OutputSchema: `{"properties":{"calls":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"},"sites":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["name","kind","sites"]},"type":"array"},"total":{"type":"integer","minimum":0},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["calls","total","complete"]}`,
+	OutputSchema: `{"properties":{"calls":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"},"sites":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["name","kind","sites"]},"type":"array"},"total":{"type":"integer","minimum":0},"unverified":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["reason"]},"type":"array"},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["calls","total","complete"]}`,
 }
 
 // ClangdPrepareCallHierarchyInput is the arguments of clangd__prepare_call_hierarchy.
@@ -716,21 +722,24 @@ type ClangdReferencesInput struct {
 // ClangdReferencesOutput is the result of clangd__references.
 type ClangdReferencesOutput struct {
 	ClangdLocations
-	Truncated *wire.Truncation `json:"truncated,omitzero"`
+	Unverified []Unverified     `json:"unverified,omitempty"`
+	Truncated  *wire.Truncation `json:"truncated,omitzero"`
 }
 
 var specClangdReferences = tool.Spec{
 	Name:        "clangd__references",
 	Toolset:     "clangd",
 	Title:       "Find references",
-	Description: "Every use of a symbol in the project, with source lines. Waits for the index; complete says if it was whole.",
+	Description: "Every use of a symbol, with source lines: also virtual, template and implicit calls. What may be a use is in unverified.",
 	Effect:      tool.Read,
 	Compact:     true,
 	Budget:      8192,
 	Shed: []bound.Rule{
+		{Field: "unverified", Keep: 20, Hint: "raise max_bytes"},
 		{Field: "locations", Resume: "offset", Hint: "call again with offset {next}"},
+		{Field: "unverified", Keep: 1, Hint: "raise max_bytes"},
 	},
-	Verbatim: []string{"locations.text"},
+	Verbatim: []string{"locations.text", "unverified.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
 		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
@@ -743,7 +752,7 @@ var specClangdReferences = tool.Spec{
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
 	InputSchema:  `{"properties":{"symbol":{"type":"string","maxLength":1000,"description":"Name, plain or qualified; or give path and line."},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"include_declaration":{"type":"boolean"},"offset":{"type":"integer","minimum":0},"limit":{"type":"integer","maximum":5000,"minimum":1,"default":500},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
-	OutputSchema: `{"properties":{"locations":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"},"total":{"type":"integer","minimum":0},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["locations","total","complete"]}`,
+	OutputSchema: `{"properties":{"locations":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"},"total":{"type":"integer","minimum":0},"complete":{"type":"boolean"},"note":{"type":"string"},"unverified":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["reason"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["locations","total","complete"]}`,
 }
 
 // ClangdRenameInput is the arguments of clangd__rename.
@@ -1032,6 +1041,7 @@ type ClangdSymbolContextOutput struct {
 	// For what is not a function, its uses.
 	Callers      []Caller        `json:"callers"`
 	TotalCallers int             `json:"total_callers"`
+	Unverified   []Unverified    `json:"unverified,omitempty"`
 	Bases        []HierarchyItem `json:"bases,omitempty"`
 	Derived      []HierarchyItem `json:"derived,omitempty"`
 	ClangdCoverage
@@ -1048,15 +1058,17 @@ var specClangdSymbolContext = tool.Spec{
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "callers", Keep: 10, Hint: "clangd__references lists every use"},
+		{Field: "unverified", Keep: 5, Hint: "clangd__references lists them"},
 		{Field: "derived", Keep: 10, Hint: "clangd__subtypes lists them all"},
 		{Field: "documentation", Keep: 20, Hint: "clangd__hover has the whole comment"},
 		{Field: "body", Keep: 10, Hint: "workspace__read_text reads on from the definition"},
 		{Field: "callers", Hint: "clangd__references lists every use"},
+		{Field: "unverified", Keep: 1, Hint: "clangd__references lists them"},
 		{Field: "derived", Hint: "clangd__subtypes lists them all"},
 		{Field: "body", Hint: "workspace__read_text reads on from the definition"},
 		{Field: "documentation", Hint: "clangd__hover has the whole comment"},
 	},
-	Verbatim: []string{"declaration.text", "definition.text", "body", "callers.text", "bases.text", "derived.text"},
+	Verbatim: []string{"declaration.text", "definition.text", "body", "callers.text", "unverified.text", "bases.text", "derived.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
 		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
@@ -1066,7 +1078,7 @@ var specClangdSymbolContext = tool.Spec{
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
 	InputSchema:  `{"properties":{"symbol":{"type":"string","maxLength":1000,"description":"Name, plain or qualified; or give path and line."},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
-	OutputSchema: `{"properties":{"name":{"type":"string"},"signature":{"type":"string"},"documentation":{"type":"string"},"declaration":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"definition":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"body":{"type":"string"},"callers":{"items":{"properties":{"name":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"},"total_callers":{"type":"integer","minimum":0},"bases":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","kind"]},"type":"array"},"derived":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","kind"]},"type":"array"},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["name","callers","total_callers","complete"]}`,
+	OutputSchema: `{"properties":{"name":{"type":"string"},"signature":{"type":"string"},"documentation":{"type":"string"},"declaration":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"definition":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"body":{"type":"string"},"callers":{"items":{"properties":{"name":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"},"total_callers":{"type":"integer","minimum":0},"unverified":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["reason"]},"type":"array"},"bases":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","kind"]},"type":"array"},"derived":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","kind"]},"type":"array"},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["name","callers","total_callers","complete"]}`,
 }
 
 // ClangdTypeDefinitionInput is the arguments of clangd__type_definition.

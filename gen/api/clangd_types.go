@@ -6,7 +6,7 @@ import "forgemcp.example/forgemcp/gen/wire"
 
 // How far an answer can be relied on.
 type ClangdCoverage struct {
-	// False when the index lacks files, or the file did not parse.
+	// True only if nothing can be missing from the answer.
 	Complete bool `json:"complete"`
 	// What is missing, or why the compiler flags may be wrong.
 	Note string `json:"note,omitzero"`
@@ -58,4 +58,11 @@ type ClangdTarget struct {
 	Line        int      `json:"line,omitzero"`
 	Column      int      `json:"column,omitzero"`
 	WaitSeconds *float64 `json:"wait_seconds,omitzero"`
+}
+
+// A place that may be a use.
+type Unverified struct {
+	wire.Location
+	// Why it could not be settled.
+	Reason string `json:"reason"`
 }

@@ -69,7 +69,7 @@ const (
 	HookBlocked Code = "hook_blocked"
 	// forge's report shows no failure, but its exit code does.
 	InconsistentResult Code = "inconsistent_result"
-	// The answer needs the whole index, which is not built yet.
+	// The files that can hold the answer are not all indexed yet.
 	IndexIncomplete Code = "index_incomplete"
 	// An argument or a file is past a stated limit.
 	InputTooLarge Code = "input_too_large"

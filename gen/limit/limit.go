@@ -52,22 +52,22 @@ const (
 	CheckpointName = 200
 	// The checkpoints of one workspace. The one that a restore makes is never refused.
 	Checkpoints = 500
+	// Sources for each core that one run of clangd indexes.
+	ClangdBatch = 16
 	// Candidates that ambiguous_symbol lists.
 	ClangdCandidates = 15
 	// Crashes in a row after which clangd stays stopped until a file changes.
 	ClangdCrashes = 3
 	// Documents that stay open in clangd.
 	ClangdDocuments = 12
-	// Edited sources that are parsed to update the index. With more, clangd is restarted.
-	ClangdEdited = 8
 	// The action ids, and the item ids, that are kept; the oldest expire first.
 	ClangdHandles = 2000
-	// How long a hover in a named file waits for the index.
-	ClangdHoverWait = 5 * time.Second
 	// The size of one message from clangd.
 	ClangdMessage = 536870912
 	// The largest limit of a list of references or symbols.
 	ClangdPage = 5000
+	// Files that one search parses to settle spellings of the name, even after wait_seconds.
+	ClangdParses = 4
 	// Places in one file that are looked at to find a symbol by name.
 	ClangdProbes = 200
 	// How long clangd may take over one request or one parse.
@@ -75,9 +75,12 @@ const (
 	// How long a request takes before clangd is asked for a sign of life, and how long it has to
 	// give one.
 	ClangdSilence = 5 * time.Second
-	// Files outside the compilation database that are indexed at once. With more, each is parsed
-	// when a query names a word in it.
-	ClangdUnlisted = 500
+	// Index files that are kept for one source or header.
+	ClangdStored = 32
+	// Tokens of source text that are kept in memory.
+	ClangdTokens = 1000000
+	// Ways to read one header, under different macros, that a search tries.
+	ClangdVariants = 4
 	// The size of a cache or File API file that is read from a build tree.
 	CMakeFile = 268435456
 	// The arguments of one command.
@@ -328,9 +331,6 @@ const (
 	RelaySilence = 15 * time.Second
 	// The latest jobs on relays that job_id alone finds. An older one needs its workspace.
 	RelayedJobs = 1024
-	// The files that a rename parses to explain the other spellings of the old name, even after
-	// wait_seconds.
-	RenameParses = 64
 	// The places that one old_text is replaced in.
 	Replacements = 100000
 	// The size of one JSON-RPC message.

@@ -12,6 +12,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
+	"forgemcp.example/forgemcp/handlers/clangd/nav"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/textpos"
@@ -39,14 +40,9 @@ type offer struct {
 	action       codeAction
 }
 
-// briefIndexWait is the need of an answer that the index only adds to.
-func (h *Handler) briefIndexWait() session.Need {
-	return session.Need{Depth: session.Index, WaitSeconds: new(min(limit.ClangdHoverWait, h.opts.Wait).Seconds())}
-}
-
 // CodeActions serves clangd__code_actions.
 func (h *Handler) CodeActions(ctx context.Context, in api.ClangdCodeActionsInput) (out api.ClangdCodeActionsOutput, err error) {
-	err = h.in(ctx, in.Path, h.briefIndexWait(), func(q *session.Query, doc *session.Document) error {
+	err = h.in(ctx, in.Path, session.Need{}, func(q *session.Query, doc *session.Document) error {
 		selection, err := rangeOf(doc, in.LineSpan)
 		if err != nil {
 			return err
@@ -77,16 +73,47 @@ func actionsAt(ctx context.Context, q *session.Query, doc *session.Document, sel
 		}), err
 	}
 	diagnostics, err := onLines()
-	// A missing #include is looked up during the parse, when the index may have lacked it.
-	if slices.ContainsFunc(diagnostics, func(d lsp.Diagnostic) bool { return d.Severity == 1 && !strings.HasSuffix(d.Message, " available)") }) {
-		q.Close(doc)
-		diagnostics, err = onLines()
-	}
 	if err != nil {
+		return nil, err
+	}
+	if shown, err := showHeaders(ctx, q, doc, diagnostics); err != nil {
+		return nil, err
+	} else if shown {
+		q.Close(doc)
+	}
+	if diagnostics, err = onLines(); err != nil {
 		return nil, err
 	}
 	err = q.Call(ctx, "textDocument/codeAction", lsp.Object{"textDocument": doc.ID(), "range": selection, "context": lsp.Object{"diagnostics": diagnostics}}, &actions)
 	return slices.DeleteFunc(actions, func(a codeAction) bool { return a.Kind == "info" }), err
+}
+
+// showHeaders parses the headers that declare the names which errors are about,
+// and reports whether there were any. clangd offers to include only a header that it has seen.
+func showHeaders(ctx context.Context, q *session.Query, doc *session.Document, diagnostics []lsp.Diagnostic) (shown bool, err error) {
+	for _, d := range diagnostics {
+		if d.Severity != 1 {
+			continue
+		}
+		n, err := q.Navigator(ctx)
+		if err != nil {
+			return false, err
+		}
+		headers, err := n.HeadersFor(doc.Place(doc.OffsetOf(d.Range.Start)))
+		if err != nil {
+			return false, err
+		}
+		for _, header := range headers[:min(len(headers), limit.ClangdVariants)] {
+			if q.Read(header) == nil {
+				continue
+			}
+			if _, err := q.OpenAt(ctx, nav.Place{Path: header}); err != nil {
+				return false, err
+			}
+			shown = true
+		}
+	}
+	return shown, nil
 }
 
 // ApplyCodeAction serves clangd__apply_code_action.
@@ -98,7 +125,7 @@ func (h *Handler) ApplyCodeAction(ctx context.Context, in api.ClangdApplyCodeAct
 	expired := fault.New(errcode.HandleExpired, "%s or what it includes has changed since the action was listed", offered.path).
 		WithHint("call clangd__code_actions again")
 	var writes []workfs.Write
-	err = h.in(ctx, offered.path, h.briefIndexWait(), func(q *session.Query, doc *session.Document) error {
+	err = h.in(ctx, offered.path, session.Need{}, func(q *session.Query, doc *session.Document) error {
 		if doc.SHA256 != offered.sha256 {
 			return expired
 		}
@@ -159,6 +186,9 @@ func (h *Handler) format(ctx context.Context, span api.LineSpan, expectedHash st
 	var writes []workfs.Write
 	err := h.in(ctx, span.Path, session.Need{}, func(q *session.Query, doc *session.Document) (err error) {
 		if err := requireHash(doc, expectedHash); err != nil {
+			return err
+		}
+		if err := q.ParseAlone(ctx, doc); err != nil {
 			return err
 		}
 		method, params := "textDocument/formatting", lsp.Object{"textDocument": doc.ID(), "options": lsp.Object{}}

@@ -1,5 +1,5 @@
-// Package clangd answers questions about C and C++ code, and refactors it,
-// through a clangd that package session keeps in step with the files.
+// Package clangd answers questions about C and C++ code, and refactors it.
+// Package session keeps clangd and the index in step with the files, and package nav finds symbols and their uses.
 package clangd
 
 import (
@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/clangd/nav"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/toolchain"
@@ -27,20 +29,48 @@ type Handler struct {
 func New(opts Options) *Handler { return &Handler{opts: opts, session: session.New(opts)} }
 
 // at runs a query about a target.
-func (h *Handler) at(ctx context.Context, target api.ClangdTarget, depth session.Depth, ask func(*session.Query, session.Place) error) error {
+func (h *Handler) at(ctx context.Context, target api.ClangdTarget, ask func(*session.Query, *nav.Navigator, nav.Target) error) error {
+	return h.about(ctx, target, func(q *session.Query) error {
+		found, err := q.Resolve(ctx, target)
+		if err != nil {
+			return err
+		}
+		n, err := q.Navigator(ctx)
+		if err != nil {
+			return err
+		}
+		return ask(q, n, found)
+	})
+}
+
+// atPlaces runs a query that needs only a parse of where a target is. A line and a column give that without the index.
+func (h *Handler) atPlaces(ctx context.Context, target api.ClangdTarget, ask func(*session.Query, []nav.Place) error) error {
+	if target.Symbol != "" || target.Column == 0 {
+		return h.at(ctx, target, func(q *session.Query, _ *nav.Navigator, found nav.Target) error {
+			places := []nav.Place{found.At}
+			for _, overload := range found.Symbols[min(len(found.Symbols), 1):min(len(found.Symbols), limit.ClangdCandidates)] {
+				places = append(places, overload.Home())
+			}
+			return ask(q, places)
+		})
+	}
+	return h.about(ctx, target, func(q *session.Query) error {
+		at, err := q.Cursor(target)
+		if err != nil {
+			return err
+		}
+		return ask(q, []nav.Place{at})
+	})
+}
+
+func (h *Handler) about(ctx context.Context, target api.ClangdTarget, ask func(*session.Query) error) error {
 	if err := session.CheckTarget(target); err != nil {
 		return err
 	}
 	if _, err := h.opts.FS.Resolve(target.Path); err != nil {
 		return err
 	}
-	return h.session.Run(ctx, session.NeedFor(target, depth), func(q *session.Query) error {
-		place, err := q.Resolve(ctx, target)
-		if err != nil {
-			return err
-		}
-		return ask(q, place)
-	})
+	return h.session.Run(ctx, session.Need{WaitSeconds: target.WaitSeconds}, ask)
 }
 
 // in runs a query about a file.

@@ -27,7 +27,7 @@ func writeOf(doc *session.Document, edits []textpos.Edit) workfs.Write {
 // writesOf turns clangd's edits into writes.
 func writesOf(q *session.Query, changes map[lsp.URI][]lsp.TextEdit) (writes []workfs.Write, err error) {
 	for _, uri := range slices.Sorted(maps.Keys(changes)) {
-		doc := q.Read(uri)
+		doc := q.Read(uri.Path())
 		if doc == nil || doc.External {
 			return nil, fault.New(errcode.PathDenied, "the edit changes %s, which is not a file of the workspace; nothing was written", q.Locate(uri, lsp.Position{}).Path)
 		}

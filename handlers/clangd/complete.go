@@ -25,7 +25,7 @@ type completion struct {
 
 // askAt makes one request at a cursor, and reports whether the index was whole.
 func (h *Handler) askAt(ctx context.Context, at api.Cursor, method string, more lsp.Object, result any) (complete bool, err error) {
-	err = h.in(ctx, at.Path, h.briefIndexWait(), func(q *session.Query, doc *session.Document) error {
+	err = h.in(ctx, at.Path, session.Need{}, func(q *session.Query, doc *session.Document) error {
 		cursor, err := rangeOf(doc, api.LineSpan{Line: at.Line, Column: at.Column})
 		if err != nil {
 			return err

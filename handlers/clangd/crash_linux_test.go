@@ -32,10 +32,11 @@ func TestAKilledOrHungClangdIsReplaced(t *testing.T) {
 	t.Parallel()
 	clangd, signal := watchedClangd(t)
 	server := mcptest.Start(t, mcptest.WriteFiles(t, t.TempDir(), callerFiles(2, "tick()")), "--clangd", clangd)
-	server.Call("clangd__references", `{"symbol":"tick"}`).Want(`{"total":2}`)
+	const at = `{"path":"f000.c","line":2,"column":19}`
+	server.Call("clangd__hover", at).Want(`{"contents":"~int tick"}`)
 	for _, s := range []syscall.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGKILL, syscall.SIGSTOP} {
 		signal(s)
-		server.Call("clangd__references", `{"symbol":"tick"}`).Want(`{"total":2,"complete":true}`)
+		server.Call("clangd__hover", at).Want(`{"contents":"~int tick"}`)
 	}
 }
 
@@ -52,4 +53,17 @@ func TestAFileThatCrashesClangdStartsNoLoop(t *testing.T) {
 	answer := server.Fail(errcode.ToolFailed, "clangd__diagnostics", `{"path":"a.c"}`)
 	assert.Assert(t, strings.Contains(answer.Text, "3 times in a row"), answer.Text)
 	server.Call("clangd__status", nil).Want(`{"state":"failed"}`)
+}
+
+func TestASourceThatCrashesTheIndexerIsUnverified(t *testing.T) {
+	t.Parallel()
+	files := callerFiles(3, "tick()")
+	clangd := filepath.Join(t.TempDir(), "clangd")
+	// This one ends as soon as it starts to index one of the files.
+	script := fmt.Sprintf("#!/bin/sh\ngrep -qs f001.c compile_commands.json && exec timeout -s KILL 60 sh -c '%s'\nexec '%s' \"$@\"\n",
+		`read -r _; printf "Content-Length: 20\r\n\r\n{\"id\":1,\"result\":{}}"; grep -q didOpen`, realClangd(t))
+	assert.NilError(t, os.WriteFile(clangd, []byte(script), 0o755))
+	server := mcptest.Start(t, mcptest.WriteFiles(t, t.TempDir(), files), "--clangd", clangd)
+	server.Call("clangd__references", `{"symbol":"tick"}`).
+		Want(`{"locations":[{"path":"f000.c"},{"path":"f002.c"}],"unverified":[{"path":"f001.c"}],"complete":false}`)
 }

@@ -89,22 +89,17 @@ func TestRenameOfManyFiles(t *testing.T) {
 
 func TestRenameAmongManyLocalsOfTheSameName(t *testing.T) {
 	files := map[string]string{"t.h": "int tick();\n"}
-	for i := range limit.RenameParses + 2 {
+	for i := range 20 {
 		files[fmt.Sprintf("s%d.cpp", i)] = fmt.Sprintf("int f%d(int tick) { return tick; }\n", i)
 	}
 	server := serveSources(t, files)
 	server.Call("clangd__rename", `{"symbol":"tick","new_name":"beat","dry_run":true,"wait_seconds":300}`).Want(`{"edits":1,"complete":true}`)
-	server.Fail(errcode.RenameUnsafe, "clangd__rename", `{"symbol":"tick","new_name":"beat","wait_seconds":0}`)
+	// The tokens tell a parameter, so no file has to be parsed again.
+	server.Call("clangd__rename", `{"symbol":"tick","new_name":"beat","wait_seconds":0}`).Want(`{"edits":1,"complete":true}`)
 }
 
 func TestOutgoingCallsAreNeverFalselyEmpty(t *testing.T) {
 	server := serveSources(t, map[string]string{"t.h": "int run();\nint tick();\n", "a.cpp": "#include \"t.h\"\nint run() { return tick(); }\n"})
-	answer, err := server.Try(t.Context(), "clangd__outgoing_calls", `{"path":"t.h","line":1}`)
-	assert.NilError(t, err)
-	if answer.Code == errcode.Unsupported {
-		assert.Assert(t, strings.Contains(answer.Text, "clangd 19."), answer.Text)
-		mcptest.NoteUnsupported("clangd__outgoing_calls")
-		return
-	}
-	answer.Want(`{"calls":[{"name":"tick","path":"t.h","sites":[{"path":"a.cpp","line":2,"column":20}]}]}`)
+	server.Call("clangd__outgoing_calls", `{"path":"t.h","line":1}`).
+		Want(`{"calls":[{"name":"tick","path":"t.h","sites":[{"path":"a.cpp","line":2,"column":20}]}]}`)
 }

@@ -14,7 +14,7 @@ import (
 // style.
 func (h *Handler) keepLayout(q *session.Query, changes map[lsp.URI][]lsp.TextEdit) error {
 	for uri, given := range changes {
-		doc := q.Read(uri)
+		doc := q.Read(uri.Path())
 		if doc == nil || doc.External || hasStyle(filepath.Dir(h.opts.FS.Abs(doc.Path))) {
 			continue
 		}

@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sourcegraph/conc"
 	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
+	"gotest.tools/v3/poll"
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
@@ -27,15 +31,16 @@ func callerFiles(count int, call string) map[string]string {
 	return files
 }
 
-// overheardClangd returns a program that runs the real clangd, and a count of the project's files that it was sent.
-func overheardClangd(t *testing.T) (path string, openedFiles func() int) {
+// countingClangd returns a program that runs the real clangd, and a count of the sources that it was given to index.
+func countingClangd(t *testing.T) (path string, indexed func() int) {
 	path = filepath.Join(t.TempDir(), "clangd")
-	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --version ] && exec '%[1]s' --version\ntee \"$0.heard\" | '%[1]s' \"$@\"\n", realClangd(t))
+	script := fmt.Sprintf("#!/bin/sh\ncat compile_commands.json >>\"$0.given\" 2>/dev/null\nexec '%s' \"$@\"\n", realClangd(t))
 	assert.NilError(t, os.WriteFile(path, []byte(script), 0o755))
 	return path, func() int {
-		heard, err := os.ReadFile(path + ".heard")
+		given, err := os.ReadFile(path + ".given")
 		assert.NilError(t, err)
-		return strings.Count(string(heard), "didOpen") - strings.Count(string(heard), "/empty.cpp")
+		assert.NilError(t, os.Truncate(path+".given", 0))
+		return len(regexp.MustCompile(`"file": ?"[^"]*\.c"`).FindAll(given, -1))
 	}
 }
 
@@ -49,12 +54,10 @@ func realClangd(t *testing.T) string {
 
 func TestHundredsOfCallersAndABranchSwitch(t *testing.T) {
 	dir := mcptest.WriteFiles(t, t.TempDir(), callerFiles(300, "tick() + tick() + tick() + tick()"))
-	clangd, openedFiles := overheardClangd(t)
-	server := mcptest.Start(t, dir, "--clangd", clangd)
-	server.Call("clangd__references", `{"symbol":"tick","path":"t.h","wait_seconds":0}`).Want(`{"complete":false,"note":"~of 300 files|still loading"}`)
-	server.Fail(errcode.IndexIncomplete, "clangd__definition", `{"symbol":"nowhere","wait_seconds":0}`)
+	server := mcptest.Start(t, dir)
+	server.Call("clangd__references", `{"symbol":"tick","path":"t.h","wait_seconds":0}`).Want(`{"complete":false,"note":"~still being indexed"}`)
+	server.Fail(errcode.SymbolNotFound, "clangd__definition", `{"symbol":"nowhere","wait_seconds":0}`)
 	server.Call("clangd__references", `{"symbol":"tick","wait_seconds":300}`).Want(`{"total":1200,"complete":true,"truncated":{"hint":"~offset"}}`)
-	assert.Equal(t, openedFiles(), 1, "only the header is parsed")
 
 	switched := callerFiles(40, "tock()")
 	delete(switched, "t.h")
@@ -62,12 +65,40 @@ func TestHundredsOfCallersAndABranchSwitch(t *testing.T) {
 	server.Call("clangd__references", `{"symbol":"tick"}`).Want(`{"total":1040,"complete":true}`)
 }
 
-func TestManyUnlistedFilesAreParsedOnDemand(t *testing.T) {
-	files := callerFiles(limit.ClangdUnlisted+1, "0")
+func TestOnlyTheFilesThatCanHoldTheAnswerAreIndexed(t *testing.T) {
+	t.Parallel()
+	files := callerFiles(500, "0")
 	files["f400.c"] = "#include \"t.h\"\nint late() { return tick(); }\n"
-	server := mcptest.Start(t, mcptest.WriteFiles(t, t.TempDir(), files))
-	server.Call("clangd__references", `{"path":"t.h","line":1}`).Want(`{"locations":[{"path":"f400.c"}],"complete":true}`)
-	server.Call("clangd__definition", `{"symbol":"f321"}`).Want(`{"locations":[{"path":"f321.c"}]}`)
+	dir := mcptest.WriteFiles(t, t.TempDir(), files)
+	clangd, indexed := countingClangd(t)
+	server := mcptest.Start(t, dir, "--clangd", clangd)
+	ask := func(line int) {
+		server.Call("clangd__references", `{"symbol":"tick","include_declaration":true}`).
+			Want(fmt.Sprintf(`{"locations":[{"path":"f400.c"},{"path":"t.h","line":%d}],"complete":true}`, line))
+	}
+	ask(1)
+	assert.Assert(t, indexed() <= 2)
+
+	mcptest.WriteFiles(t, dir, map[string]string{"t.h": "// A comment.\n" + files["t.h"]})
+	ask(2)
+	server.Call("clangd__stop", nil)
+	ask(2)
+	assert.Equal(t, indexed(), 0)
+
+	mcptest.WriteFiles(t, dir, map[string]string{"t.h": "\n\nlong tick();\n"})
+	ask(3)
+	count := indexed()
+	assert.Assert(t, count == 1 || count == 2, count)
+}
+
+func TestStartIndexesEverySource(t *testing.T) {
+	t.Parallel()
+	server := mcptest.Start(t, mcptest.WriteFiles(t, t.TempDir(), callerFiles(limit.ClangdBatch+2, "tick()")))
+	server.Call("clangd__start", nil)
+	poll.WaitOn(t, func(poll.LogT) poll.Result {
+		return poll.Compare(cmp.Equal(server.Call("clangd__status", nil).Get("index"), "ready"))
+	}, poll.WithTimeout(2*time.Minute))
+	server.Call("clangd__references", `{"symbol":"tick","wait_seconds":0}`).Want(fmt.Sprintf(`{"total":%d,"complete":true}`, limit.ClangdBatch+2))
 }
 
 func TestColumnsCountCodePoints(t *testing.T) {
@@ -76,7 +107,7 @@ func TestColumnsCountCodePoints(t *testing.T) {
 		"open.cpp": "\uFEFF" + line, "closed.cpp": "\uFEFF" + line, "é #1.cpp": "\r\n" + line,
 	}))
 	server.Call("clangd__references", `{"path":"open.cpp","line":1,"column":11}`).
-		Want(`{"locations":[{"path":"é #1.cpp","line":2,"column":27},{"path":"closed.cpp","line":1,"column":27},{"path":"open.cpp","line":1,"column":27}]}`)
+		Want(`{"locations":[{"path":"closed.cpp","line":1,"column":27},{"path":"open.cpp","line":1,"column":27},{"path":"é #1.cpp","line":2,"column":27}]}`)
 }
 
 func TestEveryErrorIsReported(t *testing.T) {

@@ -10,73 +10,61 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
+	"forgemcp.example/forgemcp/handlers/clangd/nav"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 )
 
 // SymbolContext serves clangd__symbol_context.
 func (h *Handler) SymbolContext(ctx context.Context, in api.ClangdSymbolContextInput) (out api.ClangdSymbolContextOutput, err error) {
-	var isClass bool
-	err = h.at(ctx, in.ClangdTarget, session.Index, func(q *session.Query, place session.Place) error {
-		details, err := q.Details(ctx, place)
-		if err != nil || len(details) == 0 {
-			return cmp.Or(err, noSymbolAt(q, place))
-		}
-		var hover struct{ Contents lsp.Markup }
-		if err := q.Call(ctx, "textDocument/hover", place.Params(), &hover); err != nil {
+	err = h.at(ctx, in.ClangdTarget, func(q *session.Query, n *nav.Navigator, target nav.Target) error {
+		found, err := n.Uses(ctx, target)
+		if err != nil {
 			return err
 		}
-		kind, _, _ := strings.Cut(hover.Contents.Value, " ")
-		isClass = kind == "class" || kind == "struct"
-		out = api.ClangdSymbolContextOutput{
-			Name: lsp.Qualify(details[0].Container, details[0].Name), Signature: h.opts.FS.Scrub(signatureIn(hover.Contents.Value)), ClangdCoverage: q.Coverage(),
-		}
-		if err := addCallers(ctx, q, place, &out); err != nil {
+		out = api.ClangdSymbolContextOutput{Name: target.Symbols[0].Qualified()}
+		if err := addCallers(q, n, found.Places(false), &out); err != nil {
 			return err
 		}
-		return addSource(ctx, q, place, &out)
+		// The search has brought the symbols up to date, and put the target's own first.
+		symbols := found.Symbols[:min(len(target.Symbols), limit.ClangdCandidates)]
+		if err := h.addRelatives(q, n, symbols[0], &out); err != nil {
+			return err
+		}
+		for _, s := range symbols {
+			if err := h.addSource(ctx, q, s, &out); err != nil {
+				return err
+			}
+		}
+		out.ClangdCoverage = q.Coverage()
+		out.Unverified = unverified(q, &out.ClangdCoverage, found.Doubts)
+		return nil
 	})
-	if err != nil || !isClass {
-		return out, err
-	}
-	// Only a class pays for bringing the relations up to date.
-	query := api.HierarchyQuery{ClangdTarget: in.ClangdTarget, Limit: limit.ContextEntries}
-	if !out.Complete {
-		query.WaitSeconds = new(0.0)
-	}
-	derived, err := h.Subtypes(ctx, api.ClangdSubtypesInput{HierarchyQuery: query})
-	if err != nil {
-		return out, err
-	}
-	query.WaitSeconds = new(0.0)
-	bases, err := h.Supertypes(ctx, api.ClangdSupertypesInput{HierarchyQuery: query})
-	out.Bases, out.Derived = bases.Items, derived.Items
-	if !derived.Complete {
-		out.ClangdCoverage = derived.ClangdCoverage
-	}
-	noteOmitted(&out, "derived", derived.Total)
 	return out, err
 }
 
-// signatureIn returns the code that ends a hover, without its scope and access.
-func signatureIn(hover string) string {
-	code := hover[strings.LastIndex(hover, "\n\n")+1:]
-	if code = strings.TrimSpace(code); strings.HasPrefix(code, "// In ") {
-		_, code, _ = strings.Cut(code, "\n")
+func addCallers(q *session.Query, n *nav.Navigator, uses []nav.Place, out *api.ClangdSymbolContextOutput) error {
+	listed := uses[:min(len(uses), limit.ContextEntries)]
+	holders, err := n.Holders(listed)
+	for i, holder := range holders {
+		caller := api.Caller{Location: q.Location(listed[i])}
+		if holder != nil {
+			caller.Name = holder.Qualified()
+		}
+		out.Callers = append(out.Callers, caller)
 	}
-	return strings.TrimPrefix(code, "public: ")
+	out.TotalCallers = len(uses)
+	noteOmitted(out, "callers", len(uses))
+	return err
 }
 
-func addCallers(ctx context.Context, q *session.Query, place session.Place, out *api.ClangdSymbolContextOutput) error {
-	_, found, err := findReferences(ctx, q, place, false)
-	slices.SortFunc(found, func(a, b reference) int { return session.Compare(a.Location, b.Location) })
-	found = slices.CompactFunc(found, func(a, b reference) bool { return session.Compare(a.Location, b.Location) == 0 })
-	found = insideFirst(q, found, func(r reference) lsp.URI { return r.URI })
-	for _, r := range found[:min(len(found), limit.ContextEntries)] {
-		out.Callers = append(out.Callers, api.Caller{Name: r.ContainerName, Location: q.Locate(r.URI, r.Range.Start)})
+func (h *Handler) addRelatives(q *session.Query, n *nav.Navigator, class *nav.Symbol, out *api.ClangdSymbolContextOutput) error {
+	if !class.Kind.IsClass() {
+		return nil
 	}
-	out.TotalCallers = len(found)
-	noteOmitted(out, "callers", len(found))
+	derived, err := n.Derived(class)
+	out.Bases, out.Derived = h.describeAll(q, n.Bases(class), limit.ContextEntries), h.describeAll(q, derived, limit.ContextEntries)
+	noteOmitted(out, "derived", len(derived))
 	return err
 }
 
@@ -90,42 +78,47 @@ func noteOmitted(out *api.ClangdSymbolContextOutput, field string, total int) {
 	out.Truncated.Omitted[field] = total - limit.ContextEntries
 }
 
-// addSource adds the declaration, the definition, and the text of the last of them.
-func addSource(ctx context.Context, q *session.Query, place session.Place, out *api.ClangdSymbolContextOutput) error {
-	declarations, declarationErr := findDeclaration(ctx, q, place)
-	definitions, err := findDefinition(ctx, q, place)
-	if err = cmp.Or(declarationErr, err); err != nil || len(declarations) == 0 || len(definitions) == 0 {
-		return err
-	}
-	declared, defined := declarations[0], definitions[0]
-	out.Declaration, out.Definition = new(q.Locate(declared.URI, declared.Range.Start)), new(q.Locate(defined.URI, defined.Range.Start))
-	if doc := q.Read(declared.URI); doc != nil {
-		out.Documentation = cxxlex.DocComment(doc.Text, doc.LineStart(out.Declaration.Line))
-	}
-	if q.Read(defined.URI) == nil {
+// addSource adds a symbol's signature, comment and text. Of an overload set, the first gives the places.
+func (h *Handler) addSource(ctx context.Context, q *session.Query, s *nav.Symbol, out *api.ClangdSymbolContextOutput) error {
+	home, declared := s.Home(), s.Declaration()
+	if home.Path == "" {
 		return nil
 	}
-	doc, err := q.OpenURI(ctx, defined.URI)
+	if out.Declaration == nil && out.Definition == nil {
+		if len(s.Definitions) > 0 {
+			out.Definition = new(q.Location(home))
+		}
+		if !slices.Contains(s.Definitions, declared) {
+			out.Declaration = new(q.Location(declared))
+		}
+	}
+	if doc := q.Read(declared.Path); doc != nil {
+		out.Documentation = cmp.Or(out.Documentation, cxxlex.DocComment(doc.Text, doc.LineStart(doc.LineOf(declared.Offset))))
+	}
+	doc := q.Read(home.Path)
+	if doc == nil {
+		return nil
+	}
+	contents, err := hover(ctx, q, home)
 	if err != nil {
 		return err
 	}
-	first, last, err := extent(ctx, q, doc, defined.Range.Start)
-	if err != nil {
-		return err
+	first, last, err := extent(ctx, q, doc, doc.PositionOf(home.Offset))
+	out.Signature = strings.TrimSpace(out.Signature + "\n" + h.opts.FS.Scrub(signatureIn(contents)))
+	if body := doc.Text[doc.LineStart(first):doc.LineStart(last+1)]; !strings.Contains(out.Body, body) {
+		out.Body += body
 	}
-	out.Body = doc.Text[doc.LineStart(first):doc.LineStart(last+1)]
 	out.Documentation = cmp.Or(out.Documentation, cxxlex.DocComment(doc.Text, doc.LineStart(first)))
-	if *out.Declaration != *out.Definition {
-		return nil
-	}
-	// Without a definition, clangd gives the declaration in its place.
-	details, err := q.Details(ctx, session.Place{Doc: doc, Position: defined.Range.Start})
-	if len(details) > 0 && details[0].Declaration != nil && details[0].Definition == nil {
-		out.Definition = nil
-	} else {
-		out.Declaration = nil
-	}
 	return err
+}
+
+// signatureIn returns the code that ends a hover, without its scope and access.
+func signatureIn(hover string) string {
+	code := hover[strings.LastIndex(hover, "\n\n")+1:]
+	if code = strings.TrimSpace(code); strings.HasPrefix(code, "// In ") {
+		_, code, _ = strings.Cut(code, "\n")
+	}
+	return strings.TrimPrefix(code, "public: ")
 }
 
 // extent returns the lines of the declaration whose name is at a position.

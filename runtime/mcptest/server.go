@@ -178,10 +178,6 @@ func NoteSuccess(tool string) {
 	}
 }
 
-// NoteUnsupported records that a tool was really called, and that the installed
-// program is known to be too old for it. That excuses it from succeeding.
-func NoteUnsupported(tool string) { NoteSuccess(tool + ".unsupported") }
-
 // Example copies a project under examples/ to a new folder, and returns it.
 func Example(t testing.TB, name string) string {
 	t.Helper()

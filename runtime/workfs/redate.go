@@ -91,7 +91,7 @@ func (r *Redater) surelyNone(started, ended time.Time) bool {
 }
 
 func (r *Redater) look(abs string) (t times) {
-	if t.modified, t.changed = fileTimes(abs); t.changed.After(r.since) {
+	if t.modified, t.changed = FileTimes(abs); t.changed.After(r.since) {
 		r.recent[abs] = t
 	} else {
 		delete(r.recent, abs)

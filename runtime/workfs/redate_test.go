@@ -49,7 +49,7 @@ func TestRedateAfterItHasWalked(t *testing.T) {
 
 			for walked = false; ; {
 				write(c.file, "edited")
-				if modified, _ := fileTimes(w.Abs(c.file)); modified.After(built) {
+				if modified, _ := FileTimes(w.Abs(c.file)); modified.After(built) {
 					break // the file system's clock has moved on
 				}
 			}
@@ -62,7 +62,7 @@ func TestRedateAfterItHasWalked(t *testing.T) {
 			refused, err := r.Redate(t.Context(), built, built)
 			assert.NilError(t, err)
 			assert.Equal(t, len(refused), 0)
-			modified, _ := fileTimes(w.Abs(c.file))
+			modified, _ := FileTimes(w.Abs(c.file))
 			assert.Equal(t, modified.After(built), c.redated || !c.restored)
 			assert.Equal(t, walked, c.walks || runtime.GOOS != "linux")
 		})

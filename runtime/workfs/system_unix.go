@@ -18,9 +18,9 @@ const noFollow = unix.O_NOFOLLOW
 
 func mayWrite(abs string) bool { return unix.Access(abs, unix.W_OK) == nil }
 
-// fileTimes returns a file's modification time, which anyone may set, and when
+// FileTimes returns a file's modification time, which anyone may set, and when
 // it last changed in any way. Both are zero if it is gone.
-func fileTimes(abs string) (modified, changed time.Time) {
+func FileTimes(abs string) (modified, changed time.Time) {
 	var stat unix.Stat_t
 	if unix.Lstat(abs, &stat) != nil {
 		return modified, changed

@@ -15,8 +15,8 @@ func mayWrite(string) bool { return true }
 // streams and links, and works while an editor has it open.
 func copyAttributes(*os.File, string, fs.FileInfo) bool { return false }
 
-// fileTimes has only the modification time to give for both.
-func fileTimes(abs string) (modified, changed time.Time) {
+// FileTimes has only the modification time to give for both.
+func FileTimes(abs string) (modified, changed time.Time) {
 	if info, err := os.Lstat(abs); err == nil {
 		modified = info.ModTime()
 	}

@@ -78,24 +78,13 @@ type DocumentSymbol struct {
 	Children       []DocumentSymbol `json:"children"`
 }
 
-// IndexSymbol is an answer to workspace/symbol. Its location is the
-// definition, if there is one.
-type IndexSymbol struct {
-	Name      string     `json:"name"`
-	Container string     `json:"containerName"`
-	Kind      SymbolKind `json:"kind"`
-	Location  Location   `json:"location"`
-}
-
-// Qualified is the name with its scopes.
-func (s IndexSymbol) Qualified() string { return Qualify(s.Container, s.Name) }
-
 // SymbolDetails is an answer to clangd's textDocument/symbolInfo, which knows
 // only the translation unit.
 type SymbolDetails struct {
 	Name        string    `json:"name"`
 	Container   string    `json:"containerName"`
 	USR         string    `json:"usr"`
+	ID          string    `json:"id"`
 	Declaration *Location `json:"declarationRange"`
 	Definition  *Location `json:"definitionRange"`
 }

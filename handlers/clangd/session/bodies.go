@@ -14,7 +14,7 @@ import (
 )
 
 func (q *Query) includesOwnHeader(source *Document) bool {
-	return len(q.session.files.graph.Reached([]string{source.abs}, false)) > 1
+	return len(q.session.catalog.Inputs(source.unit)) > 1
 }
 
 // errorsInBodies returns the first error that a compiler would find in the
@@ -22,14 +22,14 @@ func (q *Query) includesOwnHeader(source *Document) bool {
 //
 // clangd skips those bodies for the #include lines that open a file. So it is
 // given a file that does not exist, which includes the source after a first
-// token. Having the source's name, and lying beside it, that gets its flags.
+// token. It has the source's command.
 func (q *Query) errorsInBodies(ctx context.Context, source *Document) ([]wire.Diagnostic, error) {
 	name := filepath.Base(source.abs)
 	text := ";\n#include \"" + filepath.ToSlash(source.abs) + "\"\n"
 	abs := filepath.Join(filepath.Dir(source.abs), ".forgemcp", name)
 	probe := &Document{File: &workfs.File{Document: textpos.FromString(text)}, URI: lsp.FileURI(abs), abs: abs}
-	defer delete(q.server.parsed, abs)
-	defer q.server.close(abs)
+	probe.project, probe.unit, probe.command = source.project, source.unit, source.command
+	defer q.Close(probe)
 	published, err := q.Published(ctx, probe)
 	var found []wire.Diagnostic
 	for _, d := range published {

@@ -24,16 +24,6 @@ type Report struct {
 	Flags []wire.Diagnostic
 }
 
-// Published returns a document's diagnostics as clangd gave them.
-func (q *Query) Published(ctx context.Context, doc *Document) ([]lsp.Diagnostic, error) {
-	if err := q.parse(ctx, doc); err != nil {
-		return nil, err
-	}
-	q.server.mu.Lock()
-	defer q.server.mu.Unlock()
-	return q.server.published[doc.abs].Diagnostics, nil
-}
-
 // Diagnose returns the problems in a document, as it and its headers are now.
 func (q *Query) Diagnose(ctx context.Context, doc *Document) (Report, error) {
 	published, err := q.Published(ctx, doc)
@@ -41,9 +31,9 @@ func (q *Query) Diagnose(ctx context.Context, doc *Document) (Report, error) {
 		return Report{}, err
 	}
 	// A file that was never parsed has no diagnostics either.
-	o := q.server.open[doc.abs]
+	o := q.session.parser.open[doc.abs]
 	if !o.hasAST {
-		_, err := q.Details(ctx, Place{Doc: doc})
+		_, err := q.details(ctx, 0)
 		if o.hasAST = err == nil; err != nil && !fault.Is(err, errcode.ToolFailed) {
 			return Report{}, err
 		}

@@ -1,12 +1,12 @@
 package session
 
 import (
-	"context"
+	"encoding/json"
 	"strings"
 
-	"forgemcp.example/forgemcp/gen/limit"
-	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
+	"forgemcp.example/forgemcp/handlers/clangd/nav"
+	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
@@ -18,13 +18,39 @@ type Document struct {
 	URI      lsp.URI
 	External bool
 	abs      string
+
+	// These say how it is parsed, once it has been opened.
+	project *compdb.Project
+	unit    *compdb.Unit
+	command compdb.Command
 }
 
 // ID is the textDocument parameter of a request.
 func (d *Document) ID() lsp.Object { return lsp.Object{"uri": d.URI} }
 
-// mark is what clangd counts before the first character. Its index reads the
-// byte order mark from disk, so an open document is sent with it too.
+// At returns the parameters of a request at an offset. The caller may add to them.
+func (d *Document) At(offset int) lsp.Object {
+	return lsp.Object{"textDocument": d.ID(), "position": d.PositionOf(offset)}
+}
+
+// Place returns the place of an offset.
+func (d *Document) Place(offset int) nav.Place { return nav.Place{Path: d.abs, Offset: offset} }
+
+// Doubt says why the way that the document is parsed cannot be trusted, if it cannot.
+func (d *Document) Doubt() string { return d.command.Doubt }
+
+func (d *Document) inputs() []compdb.Input { return d.project.Inputs(d.unit) }
+
+// sent is the text that clangd is given.
+func (d *Document) sent() string {
+	if d.command.Lead+d.command.Tail == "" {
+		return d.mark() + d.Text
+	}
+	return d.command.Lead + strings.Repeat(" ", textpos.UTF16.Count(d.mark())) + d.Text + "\n" + d.command.Tail
+}
+
+// mark is what clangd counts before the first character. It reads an included
+// file's byte order mark from disk, so an open document is sent with it too.
 func (d *Document) mark() string {
 	if d.HasBOM() && d.Encoding == textpos.UTF8 {
 		return textpos.BOM
@@ -50,92 +76,49 @@ func (d *Document) PositionOf(offset int) lsp.Position {
 	return lsp.Position{Line: line - 1, Character: column - 1}
 }
 
-// opened is a document that clangd holds.
-type opened struct {
-	doc           *Document
-	version, used int
-	// hasAST says that clangd was seen to have parsed this version.
-	hasAST bool
-	// inBodies is errorsInBodies of this version, once that is known.
-	inBodies *[]wire.Diagnostic
+// Holds reports whether a position is in the file's own text, and not in what was put around it.
+func (d *Document) Holds(p lsp.Position) bool {
+	return p.Line >= 0 && (d.command.Tail == "" || p.Line <= d.LineCount())
 }
 
-// send gives clangd the document's text, unless it has it.
-func (c *server) send(doc *Document) {
-	c.clock++
-	o := c.open[doc.abs]
-	if o != nil && o.doc.SHA256 == doc.SHA256 {
-		o.doc, o.used = doc, c.clock
-		return
+// leadLines is how many lines clangd sees before the file's first.
+func (d *Document) leadLines() int { return strings.Count(d.command.Lead, "\n") }
+
+// shift copies a message, and moves the positions that it has in the document by some lines.
+func (d *Document) shift(from, to any, lines int) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
 	}
-	text := doc.mark() + doc.Text
-	// After a change of directives, clangd first publishes what the old ones give.
-	if o != nil && o.doc.mark()+o.doc.Text != text && directives(o.doc.Text) == directives(doc.Text) {
-		c.conn.Notify("textDocument/didChange", lsp.Object{
-			"textDocument":   lsp.Object{"uri": doc.URI, "version": c.clock},
-			"contentChanges": []lsp.Object{{"text": text}}, "wantDiagnostics": true,
-		})
-	} else {
-		c.close(doc.abs)
-		c.makeRoom()
-		c.conn.Notify("textDocument/didOpen", lsp.Object{
-			"textDocument": lsp.Object{"uri": doc.URI, "languageId": "cpp", "version": c.clock, "text": text},
-		})
+	var value any
+	if err := json.Unmarshal(data, &value); err != nil {
+		return err
 	}
-	c.open[doc.abs], c.parsed[doc.abs] = &opened{doc: doc, version: c.clock, used: c.clock}, true
+	d.shiftValue(value, lines)
+	if data, err = json.Marshal(value); err != nil {
+		return err
+	}
+	return json.Unmarshal(data, to)
 }
 
-// directives returns the text up to the end of its last preprocessor directive.
-func directives(text string) string {
-	end, offset, continued := 0, 0, false
-	for line := range strings.Lines(text) {
-		offset += len(line)
-		if line = strings.TrimSpace(line); continued || strings.HasPrefix(line, "#") {
-			end, continued = offset, strings.HasSuffix(line, `\`)
+func (d *Document) shiftValue(value any, lines int) {
+	isOther := func(text string) bool { return strings.HasPrefix(text, "file:") && lsp.URI(text).Path() != d.abs }
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			d.shiftValue(item, lines)
+		}
+	case map[string]any:
+		if uri, _ := v["uri"].(string); isOther(uri) {
+			return
+		}
+		if line, ok := v["line"].(float64); ok {
+			v["line"] = line + float64(lines)
+		}
+		for key, item := range v {
+			if !isOther(key) {
+				d.shiftValue(item, lines)
+			}
 		}
 	}
-	return text[:end]
-}
-
-// makeRoom closes the document that was used longest ago, if there are too many.
-func (c *server) makeRoom() {
-	if len(c.open) < limit.ClangdDocuments {
-		return
-	}
-	oldest := ""
-	for path, o := range c.open {
-		if oldest == "" || o.used < c.open[oldest].used {
-			oldest = path
-		}
-	}
-	c.close(oldest)
-}
-
-func (c *server) close(path string) {
-	if o := c.open[path]; o != nil {
-		c.conn.Notify("textDocument/didClose", lsp.Object{"textDocument": o.doc.ID()})
-		delete(c.open, path)
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(c.published, path)
-	}
-}
-
-// parse opens documents side by side, and returns once they are in the index
-// and have their diagnostics.
-func (q *Query) parse(ctx context.Context, docs ...*Document) error {
-	c := q.server
-	for _, doc := range docs {
-		c.send(doc)
-	}
-	for _, doc := range docs {
-		version := c.open[doc.abs].version
-		err := c.patiently(ctx, func(ctx context.Context) error {
-			return c.await(ctx, func() bool { return c.published[doc.abs].Version == version })
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,25 +1,29 @@
-// Package session keeps one clangd in step with the files on disk.
+// Package session keeps what is known of a workspace's code in step with the files on disk.
 //
-// clangd notices no change by itself, and indexes a file once in its life. So
-// each query first asks what changed. Open documents that depend on a change
-// are parsed again. A source whose function bodies were edited is brought into
-// the index by parsing it; after anything more, clangd is restarted without the
-// index files that the change made wrong. It would otherwise trust a file's
-// index for as long as that file's own text is the same, whatever it includes.
+// A session holds the compilation database, a catalog of the files, the index,
+// and one clangd that parses the documents which queries open. None of them
+// notices a change by itself, so each query first asks what changed.
 package session
 
 import (
 	"context"
 	"errors"
+	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
 	"forgemcp.example/forgemcp/gen/errcode"
-	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/clangd/catalog"
+	"forgemcp.example/forgemcp/handlers/clangd/index"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
+	"forgemcp.example/forgemcp/handlers/clangd/nav"
+	"forgemcp.example/forgemcp/handlers/clangd/server"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/progress"
 	"forgemcp.example/forgemcp/runtime/toolchain"
+	"forgemcp.example/forgemcp/runtime/watch"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
@@ -39,7 +43,7 @@ type Options struct {
 	Runner *proc.Runner
 	Tools  *toolchain.Finder
 	Builds Builds
-	// StateDir keeps the private databases and their indexes.
+	// StateDir keeps the index, and the files that clangd is given.
 	StateDir string
 	// CompileCommands is the database policy: auto, required or off.
 	CompileCommands string
@@ -47,48 +51,47 @@ type Options struct {
 	Wait time.Duration
 }
 
-// Depth is how much of the project a query's answer depends on.
-type Depth int
-
-const (
-	// File is one file and what it includes. It never waits for the index.
-	File Depth = iota
-	// Index is the symbols and references of the whole project.
-	Index
-	// Relations is Index, and which types derive from and which methods override which.
-	Relations
-)
-
-// Need says what a query must have up to date.
+// Need says how a query is to be run.
 type Need struct {
-	Depth Depth
 	// WaitSeconds bounds the wait for the index. Nil means the operator's default.
 	WaitSeconds *float64
 }
 
-// Session is one workspace's clangd. It is safe for concurrent use: queries
-// take turns, except while they wait for the index.
+// Session is one workspace's. It is safe for concurrent use: queries hold its
+// lock one at a time, and give it up while they wait for the index. The index's
+// workers, and the goroutine that Start leaves to feed them, run beside the queries.
 type Session struct {
 	opts Options
-	turn chan struct{}
+	// lock is a channel so that a wait for it can be cancelled.
+	lock chan struct{}
 
-	// These belong to whoever has the turn.
-	files    *files // nil until the first query
-	given    string // the database folder that a client named
-	database database
-	folder   indexFolder
-	server   *server // nil when stopped
-	crashes  int     // since the last answer or change
+	// These belong to whoever holds the lock.
+	state
+	given string // the database folder that a client named
 
 	mu    sync.Mutex
 	shown shown
 }
 
+// state is what Stop discards.
+type state struct {
+	tree     *watch.Tree // nil until the first query
+	database database
+	settings settings
+	catalog  *catalog.Catalog
+	index    *index.Index
+	memo     nav.Memo
+	parser   *parser // nil until a query opens a document
+	crashes  int     // of the parser, since the last answer or change
+	// endPass ends the indexing of every file that Start began.
+	endPass context.CancelFunc
+}
+
 // New returns a session. It reads and starts nothing.
-func New(opts Options) *Session { return &Session{opts: opts, turn: make(chan struct{}, 1)} }
+func New(opts Options) *Session { return &Session{opts: opts, lock: make(chan struct{}, 1)} }
 
 // Run calls ask with a query that sees every change made before Run was called.
-// If clangd dies meanwhile, ask is called once more with a new one.
+// It calls ask again with a new query after nav.ErrIndexing, and once if clangd dies.
 func (s *Session) Run(ctx context.Context, need Need, ask func(*Query) error) error {
 	wait := s.opts.Wait
 	if need.WaitSeconds != nil {
@@ -96,11 +99,10 @@ func (s *Session) Run(ctx context.Context, need Need, ask func(*Query) error) er
 	}
 	deadline := time.Now().Add(wait)
 	for retried := false; ; {
-		q := &Query{session: s, depth: need.Depth, deadline: deadline, read: map[string]*Document{}}
-		indexing, err := q.attempt(ctx, ask)
-		switch {
-		case indexing != nil:
-			if err := indexing.awaitIndex(ctx, deadline); err != nil {
+		q := &Query{session: s, deadline: deadline, read: map[string]*Document{}}
+		switch err := q.attempt(ctx, ask); {
+		case errors.Is(err, nav.ErrIndexing):
+			if err := q.awaitIndex(ctx); err != nil {
 				return err
 			}
 		case !errors.Is(err, lsp.ErrClosed):
@@ -114,128 +116,143 @@ func (s *Session) Run(ctx context.Context, need Need, ask func(*Query) error) er
 	}
 }
 
-// attempt answers the query, or returns the server whose index it has to wait for.
-func (q *Query) attempt(ctx context.Context, ask func(*Query) error) (indexing *server, err error) {
+func (q *Query) attempt(ctx context.Context, ask func(*Query) error) error {
 	s := q.session
-	if err := s.take(ctx); err != nil {
-		return nil, err
+	if err := s.acquire(ctx); err != nil {
+		return err
 	}
 	defer s.release()
-	if err := s.prepare(ctx, q.depth); err != nil {
+	if err := s.refresh(ctx); err != nil {
 		s.show(err)
-		return nil, err
+		return err
 	}
-	q.server = s.server
-	if q.depth != File {
-		q.index = q.server.indexState()
-		if !q.index.ready && q.HasTime() {
-			return q.server, nil
-		}
-		if err := q.parseEdited(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if err = ask(q); err == nil {
+	err := ask(q)
+	if q.index, q.news = s.index, s.index.News(); err == nil {
 		s.crashes = 0
 	}
-	return nil, err
+	return err
 }
 
-func (s *Session) take(ctx context.Context) error {
+// awaitIndex returns when the index has news, or the query's time is up.
+func (q *Query) awaitIndex(ctx context.Context) error {
+	timeUp, report := time.NewTimer(time.Until(q.deadline)), time.NewTicker(time.Second)
+	defer timeUp.Stop()
+	defer report.Stop()
+	for {
+		done, total, _ := q.index.Progress()
+		progress.Report(ctx, "indexing", done, total)
+		select {
+		case <-report.C:
+		case <-q.news:
+			return nil
+		case <-timeUp.C:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (s *Session) acquire(ctx context.Context) error {
 	select {
-	case s.turn <- struct{}{}:
-		return nil
+	case s.lock <- struct{}{}:
+		if ctx.Err() != nil {
+			s.release()
+		}
+		return ctx.Err()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (s *Session) release() { <-s.turn }
+func (s *Session) release() { <-s.lock }
 
-// prepare leaves a running server that has heard of every change.
-func (s *Session) prepare(ctx context.Context, depth Depth) error {
-	if s.files == nil {
-		s.files = watchFiles(s.opts.FS, s.opts.StateDir)
+// refresh tells every part of the session what has changed.
+func (s *Session) refresh(ctx context.Context) error {
+	first := s.tree == nil
+	if first {
+		s.tree = watchWorkspace(s.opts.FS.Root(), s.opts.StateDir)
+		s.catalog = catalog.New(s.opts.FS)
+		s.index = index.New(s.catalog, s.opts.StateDir)
 	}
-	touched := s.takeChanges()
-	before := s.database
-	if err := s.chooseDatabase(touched); err != nil {
+	changed := s.tree.Changes()
+	touched := len(changed) > 0
+	if project := s.catalog.Project; project != nil {
+		inputs := project.Update(changed)
+		changed = slices.Concat(changed, inputs)
+		s.parser.hear(changed, inputs)
+	}
+	if len(changed) > 0 {
+		s.crashes = 0
+		s.catalog.Update(changed)
+	}
+	reconfigured := s.settings.update(s.opts.FS.Root(), s.opts.Runner.Env(), s.tree, first, changed)
+	replaced, err := s.openDatabase(ctx, touched)
+	if replaced || reconfigured {
+		s.catalog.Settings = s.settings.all
+		s.catalog.Generation++
+		s.index.Reset()
+		s.stopParser()
+	}
+	if err != nil {
 		return err
 	}
-	switch {
-	case s.server == nil:
-	case s.server.ended():
-		s.crashes++
-		s.stop()
-	case before.identity != s.database.identity, s.server.outdated(depth):
-		s.stop()
-	default:
-		if before.stale != s.database.stale {
-			s.show(nil)
+	if s.index.Options.Runner == nil || replaced || reconfigured {
+		program, err := s.opts.Tools.Find(ctx, toolchain.Clangd)
+		if err != nil {
+			return err
 		}
-		return nil
-	}
-	if s.crashes >= limit.ClangdCrashes {
-		return fault.New(errcode.ToolFailed, "clangd ended %d times in a row", s.crashes).
-			WithHint("it is started again once a file changes, or by clangd__start")
-	}
-	return s.start(ctx)
-}
-
-// takeChanges tells the server what changed, and returns every path that was written.
-func (s *Session) takeChanges() (touched []string) {
-	// A file that was changed and changed back may have been indexed in between.
-	settled := s.server == nil || s.server.settled
-	if s.server != nil {
-		s.server.settled = s.server.indexState().ready
-	}
-	touched = s.files.tree.Changes()
-	if changes := s.files.update(touched, !settled); len(changes) > 0 {
-		s.crashes = 0
-		if s.server != nil {
-			s.server.absorb(changes, s.files)
-		}
-	}
-	return touched
-}
-
-func (s *Session) stop() {
-	if s.server != nil {
-		s.server.kill()
-		s.server = nil
+		s.index.Options = server.Options{Runner: s.opts.Runner, Program: program, Root: s.opts.FS.Root(), UserSettings: s.settings.user}
 	}
 	s.show(nil)
+	return nil
+}
+
+func watchWorkspace(root, stateDir string) *watch.Tree {
+	outputs := []string{".o", ".obj", ".a", ".lib", ".so", ".dll", ".exe", ".pdb", ".d", ".gch", ".pch", ".log"}
+	return watch.New(root, watch.Options{
+		Match:   func(name string) bool { return !slices.Contains(outputs, filepath.Ext(name)) },
+		SkipDir: func(abs string) bool { return abs == stateDir || filepath.Base(abs) == ".cache" },
+	})
 }
 
 // Start starts clangd, with the database in the absolute folder dir if that is
-// not empty. It does not wait for the index.
+// not empty, and begins to index every file. It does not wait for the index.
 func (s *Session) Start(ctx context.Context, dir string) error {
-	if err := s.take(ctx); err != nil {
+	if err := s.acquire(ctx); err != nil {
 		return err
 	}
 	defer s.release()
 	before := s.given
 	s.given, s.crashes, s.database.chosen = dir, 0, false
-	err := s.prepare(ctx, File)
-	if err != nil {
-		s.given, s.database.chosen = before, false
+	err := s.refresh(ctx)
+	if err == nil {
+		err = s.startParser(ctx, "")
 	}
-	s.show(err)
-	return err
+	if s.show(err); err != nil {
+		s.given, s.database.chosen = before, false
+		return err
+	}
+	s.beginPass()
+	return nil
 }
 
 // Stop ends clangd, and reports whether it was running. The next query starts it again.
 func (s *Session) Stop(ctx context.Context) (wasRunning bool, err error) {
-	if err := s.take(ctx); err != nil {
+	if err := s.acquire(ctx); err != nil {
 		return false, err
 	}
 	defer s.release()
-	wasRunning = s.server != nil && !s.server.ended()
-	s.stop()
-	s.folder.leave()
-	if s.files != nil {
-		s.files.tree.Close()
+	wasRunning = s.Status().State == "running"
+	if s.endPass != nil {
+		s.endPass()
 	}
-	s.files, s.given, s.crashes, s.database = nil, "", 0, database{}
+	s.stopParser()
+	if s.tree != nil {
+		s.tree.Close()
+		s.index.Close()
+	}
+	s.state, s.given = state{}, ""
+	s.show(nil)
 	return wasRunning, nil
 }

@@ -1,4 +1,4 @@
-// Package cxxlex finds where C or C++ text spells a name, without parsing it.
+// Package cxxlex reads the tokens of C or C++ text and their nesting, without parsing it.
 // It sees what a compiler does not: macro bodies, and the branches of #if that
 // are switched off.
 package cxxlex
@@ -8,64 +8,23 @@ import (
 	"strings"
 )
 
-// Use is one spelling of a name outside comments, literals and #include lines.
-type Use struct {
-	Offset int
-	// Macro names the #define whose body holds the use, if one does.
-	Macro string
-	// Member says that the use follows "." or "->".
-	Member bool
-}
-
-// Uses returns the uses of name in order. A macro's parameter is not one.
-func Uses(text, name string) []Use {
-	var uses []Use
-	var previous Token
-	var macro string
-	var inParameters, isParameter bool
-	for t := range Tokens(text) {
-		if t.Index <= 0 {
-			macro, inParameters, isParameter = "", false, false
-		}
-		switch defines := t.Directive == "define"; {
-		case t.Index == 1 || t.Index > 1 && !defines:
-			// The other directives name only files, macros and options.
-		case defines && t.Index == 2:
-			macro, inParameters = t.Text, strings.HasPrefix(text[t.Offset+len(t.Text):], "(")
-		case inParameters:
-			inParameters, isParameter = t.Text != ")", isParameter || t.Text == name
-		case t.Text == name && !isParameter:
-			uses = append(uses, Use{t.Offset, macro, previous.Text == "." || previous.Text == "->"})
-		}
-		previous = t
-	}
-	return uses
-}
-
-// ScopeEnd returns an offset that the scope of a local name declared at offset
-// does not pass. A parameter's scope ends with the block that follows it.
-func ScopeEnd(text string, offset int) int {
-	braces, parentheses := 0, 0
-	for t := range Tokens(text[offset:]) {
-		switch t.Text {
-		case "(":
-			parentheses++
-		case ")":
-			parentheses--
-		case "{":
-			braces++
-		case "}":
-			if braces--; braces < 0 || braces == 0 && parentheses < 0 {
-				return offset + t.Offset
-			}
-		}
-	}
-	return len(text)
-}
-
 // IsIdentifier reports whether name has the form of one identifier.
 func IsIdentifier(name string) bool {
 	return name != "" && !isDigit(name[0]) && wordEnd(name, 0) == len(name)
+}
+
+// Words yields the identifiers and numbers of any text, with their offsets.
+func Words(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for at := 0; at < len(text); at++ {
+			if end := wordEnd(text, at); end > at {
+				if !yield(at, text[at:end]) {
+					return
+				}
+				at = end
+			}
+		}
+	}
 }
 
 // WordAt returns the identifier or number that starts at offset, or "".
@@ -124,7 +83,7 @@ func scan(text string, at int) (end int, blank bool) {
 		return past(at+2, "*/"), true
 	case strings.HasPrefix(rest, "//"):
 		return lineEnd(text, at), true
-	case strings.HasPrefix(rest, "->"):
+	case strings.HasPrefix(rest, "->"), strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "##"):
 		return at + 2, false
 	case strings.HasPrefix(rest, "..."):
 		return at + 3, false

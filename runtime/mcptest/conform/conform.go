@@ -148,10 +148,6 @@ func EveryToolSucceeded(t *testing.T, catalog tool.Catalog) {
 	for _, set := range catalog {
 		for _, spec := range set.Specs {
 			entry := filepath.Join(os.Getenv("FORGEMCP_TEST_LEDGER"), spec.Name)
-			if _, err := os.Stat(entry + ".unsupported"); err == nil {
-				t.Logf("the installed program is too old for %s", spec.Name)
-				continue
-			}
 			_, err := os.Stat(entry)
 			assert.Check(t, err == nil, "no test has a successful real call of %s", spec.Name)
 		}

@@ -1,0 +1,311 @@
+package nav
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"forgemcp.example/forgemcp/handlers/clangd/catalog"
+	"forgemcp.example/forgemcp/handlers/clangd/shard"
+	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
+)
+
+const buildSettles = "; a fresh debug build settles it"
+
+// calledByName holds the functions that the language, the standard library and
+// common libraries look for in a type that they are given.
+const calledByName = " begin end cbegin cend rbegin rend size data empty get swap lock unlock try_lock lock_shared unlock_shared" +
+	" push_back push_front pop_back pop_front emplace_back insert front back allocate deallocate construct destroy max_size" +
+	" parse format format_as await_ready await_suspend await_resume await_transform get_return_object initial_suspend final_suspend" +
+	" return_void return_value yield_value unhandled_exception make_error_code make_error_condition" +
+	" PrintTo AbslHashValue AbslStringify to_json from_json serialize hash_value qHash intrusive_ptr_add_ref intrusive_ptr_release "
+
+// isImplicit reports whether a function can be called without its name being spelled.
+func isImplicit(s *Symbol) bool {
+	return s.Kind == shard.Constructor || s.Kind == shard.Destructor || s.Kind.IsFunction() && wordOf(s.Name) == "operator"
+}
+
+// unproven returns the C++ compilations that see the symbols, and have no object to show their calls.
+func (s *search) unproven() (units []*compdb.Unit) {
+	for _, home := range homes(s.symbols) {
+		readers := s.catalog.BuiltReaders(home)
+		if !s.catalog.IsBuilt(home) {
+			readers = s.catalog.Readers(home)
+		}
+		for _, u := range readers {
+			if e := s.evidence[u]; !u.IsC() && (e == nil || !e.usable) && !slices.Contains(units, u) {
+				units = append(units, u)
+			}
+		}
+	}
+	return units
+}
+
+// indexImplicitCallers indexes the code that may call a function without a
+// spelling, and that no object shows: unbuilt sources, and headers, whose inline functions may never be compiled.
+func (s *search) indexImplicitCallers() error {
+	if !isImplicit(s.symbols[0]) || s.renaming {
+		return nil
+	}
+	files := filter(s.catalog.Includers(homes(s.symbols)), func(path string) bool {
+		return !cxxfile.IsSource(path) || !s.catalog.IsBuilt(path)
+	})
+	requireErr, coverErr := s.require(s.unproven(), false), s.cover(files)
+	if requireErr != nil || coverErr != nil {
+		return ErrIndexing
+	}
+	s.takeIndexed()
+	return nil
+}
+
+// doubtUnspelled adds the places that may use the symbols without spelling them, and that nothing has settled.
+func (s *search) doubtUnspelled() {
+	for _, symbol := range s.symbols {
+		s.doubtOverride(symbol)
+		switch {
+		case symbol.Library != nil || symbol.unindexed:
+		case symbol.Kind == shard.Field && !s.renaming:
+			s.findPositional(symbol)
+		case symbol.Kind == shard.Destructor && !s.renaming && s.isVirtual(symbol):
+			s.doubt(symbol.Declaration(), "a virtual destructor also runs wherever its object is deleted through a pointer")
+		case !symbol.Kind.IsFunction() || s.renaming && isImplicit(symbol) || len(s.unproven()) == 0:
+		case symbol.Kind == shard.Constructor:
+			s.doubtConstructions(symbol)
+		case symbol.Kind == shard.Destructor:
+			s.doubt(symbol.Declaration(), "it runs unspelled where an object's life ends"+buildSettles)
+		case isImplicit(symbol) && s.templatesInReach():
+			s.doubt(symbol.Declaration(), "a template may call it without naming it"+buildSettles)
+		case strings.Contains(calledByName, " "+symbol.Name+" "):
+			s.doubtCallsByName(symbol)
+		}
+	}
+}
+
+// doubtOverride notes the virtual calls that no file of the project spells.
+func (s *search) doubtOverride(method *Symbol) {
+	if !mayBeVirtual(method) || method.Kind == shard.Destructor {
+		return
+	}
+	for _, base := range closure([]*Symbol{method}, s.Bases) {
+		if base.Library != nil {
+			s.doubt(base.Declaration(), "it overrides this method of a library, which the library may call")
+		} else if s.renaming && !s.ours[base.ID] {
+			s.doubt(base.Declaration(), "a method of another base, which shares an override with this one")
+		}
+	}
+	isOrphan := func(m *Symbol) bool { return m.Library == nil && len(s.Bases(m)) == 0 && s.declares(m, "override") }
+	if isOrphan(method) {
+		s.doubt(method.Declaration(), "it overrides a method of a base that could not be resolved, and may be called through that")
+	}
+	if s.renaming && s.isVirtual(method) {
+		for _, other := range s.namesakes(method.Name) {
+			if !s.ours[other.ID] && mayBeVirtual(other) && isOrphan(other) {
+				s.doubt(other.Declaration(), "overrides a method of a base that could not be resolved")
+			}
+		}
+	}
+}
+
+// templatesInReach reports whether a compilation without an object has any template, or a library's header.
+func (s *search) templatesInReach() bool {
+	templated := s.catalog.Spelling("template", "auto", "default")
+	return slices.ContainsFunc(s.unproven(), func(u *compdb.Unit) bool {
+		return slices.ContainsFunc(s.catalog.Project.Inputs(u), func(input compdb.Input) bool {
+			return input.Library && filepath.Ext(input.Path) != ".h" || len(catalog.Common([]string{input.Path}, templated)) > 0
+		})
+	})
+}
+
+// classSpellings returns the tokens that name a member's class, in the files that no object covers.
+func (s *search) classSpellings(member *Symbol, paths []string) (found []token) {
+	for _, scope := range s.classScope(member) {
+		for _, word := range s.withAliases(withoutArguments(scope)) {
+			s.anySpelling(catalog.Common(paths, s.catalog.Spelling(word)), word, func(t token) bool {
+				if named := s.spelledAt(t); len(named) == 0 || word != withoutArguments(scope) ||
+					slices.ContainsFunc(named, func(m mention) bool { return m.symbol.ID == member.class }) {
+					found = append(found, t)
+				}
+				return false
+			})
+		}
+	}
+	return found
+}
+
+func (s *search) unprovenFiles() (paths []string) {
+	for _, u := range s.unproven() {
+		paths = append(paths, s.catalog.Inputs(u)...)
+	}
+	return sortedSet(paths)
+}
+
+// isTemplateArgument reports whether a class, and not a pointer to it, is given to a template.
+func isTemplateArgument(t token) bool {
+	return t.Is(t.Next(t.i), ">", ",", "<", "[") && t.OpenAngle(t.i) >= 0
+}
+
+// doubtConstructions lists where templates and the compiler may call a constructor.
+func (s *search) doubtConstructions(constructor *Symbol) {
+	parameters, _, _ := s.parameters(constructor)
+	if len(parameters) == 1 && slices.Contains(parameters[0], s.word) {
+		s.doubt(constructor.Declaration(), "copies and moves need no spelling"+buildSettles)
+	}
+	declared, _ := s.tokenAt(constructor.Declaration())
+	isDefault := len(parameters) == 0 || declared.Text != nil && strings.Contains(declared.Joined(declared.i, declared.i+len(parameters[0])+2), "=")
+	files, given := s.unprovenFiles(), false
+	for _, t := range s.classSpellings(constructor, files) {
+		isField := cxxlex.IsName(t.after()) && t.Word(t.Parent(t.i)) == "{" && t.BlockAt(t.Parent(t.i)) == cxxlex.Class && t.Word(t.i+2) != "("
+		switch {
+		case isTemplateArgument(t):
+			given = true
+			s.doubt(t.place(), "this template may construct it"+buildSettles)
+		case isDefault && (isField || inBaseClause(t)), t.before() == "using" && t.after() == "::" && t.Word(t.i+2) == t.word():
+			s.doubt(t.place(), "this class's constructors may call it unspelled"+buildSettles)
+		}
+	}
+	for _, path := range catalog.Common(files, s.catalog.Spelling("template")) {
+		text, err := s.catalog.Text(path)
+		if err != nil || !given {
+			continue
+		}
+		types := map[string]bool{}
+		for i := range text.Tokens {
+			t := token{text, i}
+			if t.Is(i-1, "class", "typename") && t.Is(i+1, ",", ">", "=") {
+				types[t.word()] = true
+			} else if types[t.word()] && (t.before() == "new" || t.Is(i+1, "(", "{")) && t.Function(i) >= 0 {
+				s.doubt(t.place(), string(dependent)+buildSettles)
+			}
+		}
+	}
+}
+
+// doubtCallsByName lists where a range-based for, or a library's template, may call a function.
+func (s *search) doubtCallsByName(function *Symbol) {
+	files := s.unprovenFiles()
+	if !function.IsMember() && s.templatesInReach() {
+		s.doubt(function.Declaration(), "a library's template may call a function of this name"+buildSettles)
+	}
+	for _, t := range s.classSpellings(function, files) {
+		if open := t.OpenAngle(t.i); isTemplateArgument(t) && !slices.ContainsFunc(s.spelledAt(t.at(open-1)), func(m mention) bool { return m.symbol.Library == nil }) {
+			s.doubt(t.place(), "this template may call it by name"+buildSettles)
+		}
+	}
+	if s.word != "begin" && s.word != "end" && s.word != "get" {
+		return
+	}
+	for _, path := range files {
+		if text, err := s.catalog.Text(path); err == nil {
+			for i := range text.Tokens {
+				t := token{text, i}
+				if s.word == "get" && isBinding(t) {
+					s.doubt(t.place(), "a structured binding may call it"+buildSettles)
+				} else if open := t.Parent(i); s.word != "get" && t.word() == ":" && t.Word(t.Previous(open)) == "for" && !strings.Contains(t.Joined(open, t.End(open)), ";") {
+					s.doubt(t.place(), "a range-based for may call it"+buildSettles)
+				}
+			}
+		}
+	}
+}
+
+// isBinding reports whether a token opens the names of a structured binding.
+func isBinding(t token) bool {
+	before := t.i - 1
+	for t.Is(before, "&", "const") {
+		before--
+	}
+	return t.word() == "[" && t.Word(before) == "auto" && t.after() != "["
+}
+
+// findPositional lists the initializers and structured bindings that take a field by its position.
+func (s *search) findPositional(field *Symbol) {
+	declared, ok := s.tokenAt(field.Declaration())
+	if !ok || declared.Word(declared.Parent(declared.i)) != "{" {
+		return
+	}
+	body := declared.Parent(declared.i)
+	fields, constructed := map[int]bool{}, slices.Contains(declared.Head(body), "class")
+	for _, m := range s.mentions(declared.Text, body, declared.End(body)) {
+		if m.Declares() && declared.Parent(int(m.Token)) == body {
+			fields[int(m.Token)] = fields[int(m.Token)] || m.symbol.Kind == shard.Field
+			constructed = constructed || m.symbol.Kind == shard.Constructor
+		}
+	}
+	maps.DeleteFunc(fields, func(_ int, isField bool) bool { return !isField })
+	position := slices.Index(slices.Sorted(maps.Keys(fields)), declared.i)
+	files := filter(s.catalog.Files(), s.inReach)
+	for _, t := range s.classSpellings(field, files) {
+		open, isArray := initializerAfter(t)
+		for _, list := range elementLists(t.at(open), isArray) {
+			items := elements(list)
+			if !constructed && position >= 0 && len(items) > position && !slices.ContainsFunc(items, func(item token) bool { return item.word() == "." }) &&
+				(len(items) > 1 || items[0].word() != "0") {
+				s.add(Use{Place: items[position].place()})
+			}
+		}
+	}
+	for _, path := range catalog.Common(files, s.catalog.Spelling("auto")) {
+		if text, err := s.catalog.Text(path); err == nil && !slices.Contains(declared.Head(body), "class") {
+			for _, i := range text.Spellings("[") {
+				if t := (token{text, i}); isBinding(t) && len(elements(t)) == len(fields) {
+					s.doubt(t.place(), "a structured binding may take it by position")
+				}
+			}
+		}
+	}
+}
+
+// initializerAfter returns the brace in "Type{", "Type name{", "Type name = {" or "Type name[] = {", or -1.
+func initializerAfter(class token) (open int, isArray bool) {
+	i := class.Next(class.i)
+	if class.Word(i) == ")" {
+		i = class.Next(i) // a compound literal
+	} else if cxxlex.IsName(class.Word(i)) {
+		i = class.Next(i)
+	}
+	for ; class.Word(i) == "["; i = class.Next(class.End(i)) {
+		isArray = true
+	}
+	if class.Word(i) == "=" {
+		i = class.Next(i)
+	}
+	if class.Word(i) != "{" || class.BlockAt(i) != cxxlex.Other && class.Word(class.Previous(i)) != "=" && class.Function(class.i) < 0 {
+		return -1, false
+	}
+	if class.BlockAt(i) == cxxlex.Class || class.after() == ")" && class.before() != "(" {
+		return -1, false
+	}
+	return i, isArray
+}
+
+// elementLists returns the braces that each initialize one object.
+func elementLists(open token, isArray bool) []token {
+	switch {
+	case open.i < 0:
+		return nil
+	case isArray:
+		return filter(elements(open), func(t token) bool { return t.word() == "{" })
+	}
+	return []token{open}
+}
+
+// elements returns the first token of each item between a pair of brackets.
+func elements(open token) (items []token) {
+	for i := open.Next(open.i); i >= 0 && i < open.End(open.i); i = open.Next(max(i, open.Partner(i))) {
+		if before := open.Previous(i); before == open.i || open.Word(before) == "," {
+			items = append(items, open.at(i))
+		}
+	}
+	return items
+}
+
+// realPath resolves the links to folders in a path.
+func realPath(path string) string {
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		return filepath.Join(dir, filepath.Base(path))
+	}
+	return path
+}
