@@ -132,7 +132,10 @@ func (p *indexProject) fullIndex(clangd string) (float64, error) {
 	}
 	defer os.RemoveAll(dir)
 	const database = "compile_commands.json"
-	if err := writeTree(dir, map[string][]byte{database: p.files()[database]}); err != nil {
+	// Its index of the whole standard library is no part of the project's, and would inflate the baseline.
+	settings := []byte("Index:\n  StandardLibrary: No\n")
+	files := map[string][]byte{database: p.files()[database], "clangd/config.yaml": settings}
+	if err := writeTree(dir, files); err != nil {
 		return 0, err
 	}
 	bare := p.with("XDG_CONFIG_HOME="+dir, "XDG_CACHE_HOME="+dir).command(clangd,

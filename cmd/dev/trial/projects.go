@@ -26,6 +26,8 @@ type project struct {
 	targets []string
 	// tests are arguments for ctest. They leave out tests that need a network, or minutes.
 	tests []string
+	// testFile replaces the project's list of tests. In it, ${tree} is the build tree.
+	testFile string
 }
 
 var debianProjects = []project{
@@ -34,7 +36,7 @@ var debianProjects = []project{
 	{name: "yaml-cpp", packages: []string{"libgmock-dev"}, variables: []string{"YAML_CPP_BUILD_TESTS=ON"}},
 	{name: "libzip", packages: []string{"zlib1g-dev", "libbz2-dev", "perl"}, variables: []string{
 		"BUILD_DOC=OFF", "ENABLE_GNUTLS=OFF", "ENABLE_MBEDTLS=OFF", "ENABLE_OPENSSL=OFF", "ENABLE_LZMA=OFF",
-	}},
+	}, tests: []string{"-E", "zip64_.*creation"}},
 	{name: "libquazip1-qt5", packages: []string{"qtbase5-dev", "zlib1g-dev", "libbz2-dev"}, variables: []string{
 		"QUAZIP_ENABLE_TESTS=ON", "QUAZIP_QT_MAJOR_VERSION=5", "QUAZIP_FETCH_LIBS=OFF",
 	}, targets: []string{"qztest"}},
@@ -47,7 +49,9 @@ var debianProjects = []project{
 		tests:     []string{"-E", "^(db|autocompact|corruption|table|skiplist|issue.*|fault_injection)_test$"}},
 	{name: "libgit2", packages: []string{"zlib1g-dev", "libhttp-parser-dev", "libpcre2-dev", "pkg-config", "python3"},
 		variables: []string{"USE_HTTPS=OFF", "USE_NTLMCLIENT=OFF", "USE_HTTP_PARSER=system", "REGEX_BACKEND=pcre2"},
-		tests:     []string{"-R", "^util$"}},
+		// Its own tests go online, and have a case that fails for root.
+		testFile: `add_test(util "${tree}/util_tests" -xpath::validate_current_user_ownership)
+add_test(local "${tree}/libgit2_tests" -sobject -scommit -srevwalk -sdiff::tree)`},
 	// The tests that are left out build projects of their own.
 	{name: "fmtlib", variables: []string{"FMT_DOC=OFF"},
 		tests: []string{"-E", "compile-error|find-package|add-subdirectory|static-export"}},

@@ -34,7 +34,8 @@ func TestFaults(t *testing.T) {
 }
 
 func TestVerdict(t *testing.T) {
-	assert.NilError(t, verdict([]score{{questions: 5, complete: 3}, {questions: 5, complete: 5}, {unbuilt: true, questions: 9}}))
+	enough := []score{{questions: 5, complete: 3}, {questions: 5, complete: 5}, {unbuilt: true, questions: 9}}
+	assert.NilError(t, verdict(enough))
 	assert.ErrorContains(t, verdict([]score{{questions: 10, complete: 7}}), "7 of 10")
 	assert.ErrorContains(t, verdict([]score{{unbuilt: true, wrong: 1}}), "wrong answers: 1")
 	assert.ErrorContains(t, verdict([]score{{falseErrors: 1}}), "false errors: 1")

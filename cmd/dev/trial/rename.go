@@ -76,9 +76,9 @@ func (r *run) checkRename(ctx context.Context, f *oracle.Function) error {
 		}
 	}
 	faults, err := r.build(ctx)
-	var failed []string
+	var passed, others []string
 	if err == nil && len(faults) == 0 {
-		failed, err = r.failingTests(ctx, r.project.tests...)
+		passed, others, err = r.runTests(ctx, r.project.tests...)
 	}
 	if err != nil {
 		return err
@@ -94,12 +94,12 @@ func (r *run) checkRename(ctx context.Context, f *oracle.Function) error {
 		return err
 	}
 	// A test counts against the rename only if it passes without it.
-	for _, test := range failed {
-		still, err := r.failingTests(ctx, "-R", "^"+regexp.QuoteMeta(test)+"$")
+	for _, test := range others {
+		passedBefore, _, err := r.runTests(ctx, "-R", "^"+regexp.QuoteMeta(test)+"$")
 		if err != nil {
 			return err
 		}
-		if len(still) == 0 {
+		if len(passedBefore) > 0 {
 			faults = append(faults, "the test "+test+" fails")
 		}
 	}
@@ -108,22 +108,27 @@ func (r *run) checkRename(ctx context.Context, f *oracle.Function) error {
 		r.report("BROKEN "+question, faults...)
 	} else {
 		r.score.applied++
-		r.printf("applied %s, files: %d, tests that fail without it too: %d", question, len(edited), len(failed))
+		r.report("applied "+question, fmt.Sprintf("files edited: %d; tests passed: %d; skipped or failing anyway: %d",
+			len(edited), len(passed), len(others)))
 	}
 	return nil
 }
 
-// failingTests runs CTest itself, so that the verdict is not the server's. A test that fails is tried twice.
-func (r *run) failingTests(ctx context.Context, selection ...string) (failed []string, err error) {
-	report := r.path("tests.xml")
+// runTests runs CTest itself, so that the verdict is not the server's. A test that fails is tried twice.
+func (r *run) runTests(ctx context.Context, selection ...string) (passed, others []string, err error) {
+	report, dir := r.path("tests.xml"), r.tree()
 	if err := os.RemoveAll(report); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	ctestErr := execute(ctx, r.tree(), slices.Concat(
+	if r.project.testFile != "" {
+		dir = r.dir
+		text := strings.ReplaceAll(r.project.testFile, "${tree}", r.tree())
+		if err := os.WriteFile(r.path("CTestTestfile.cmake"), []byte(text), 0o644); err != nil {
+			return nil, nil, err
+		}
+	}
+	ctestErr := execute(ctx, dir, slices.Concat(
 		[]string{"ctest", "--timeout", "300", "--repeat", "until-pass:2", "--output-junit", report}, selection)...)
-	if ctestErr == nil {
-		return nil, nil
-	}
 	var suite struct {
 		Cases []struct {
 			Name   string `xml:"name,attr"`
@@ -132,19 +137,21 @@ func (r *run) failingTests(ctx context.Context, selection ...string) (failed []s
 	}
 	text, err := os.ReadFile(report)
 	if err != nil {
-		return nil, ctestErr
+		return nil, nil, ctestErr // which is nil if the project has no tests
 	}
 	// A test's output may hold bytes that XML forbids.
 	text = testOutput.ReplaceAll(text, nil)
 	if err := xml.Unmarshal(text, &suite); err != nil {
-		return nil, fmt.Errorf("%s: %w", report, err)
+		return nil, nil, fmt.Errorf("%s: %w", report, err)
 	}
 	for _, c := range suite.Cases {
-		if c.Status != "run" {
-			failed = append(failed, c.Name)
+		if c.Status == "run" {
+			passed = append(passed, c.Name)
+		} else {
+			others = append(others, c.Name)
 		}
 	}
-	return failed, nil
+	return passed, others, nil
 }
 
 var testOutput = regexp.MustCompile(`(?s)<system-out>.*?</system-out>`)

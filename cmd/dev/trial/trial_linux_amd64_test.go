@@ -14,7 +14,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/mcptest"
 )
 
-// The second test holds the name of thrice in a way that no rename can see, and the third fails whatever the names.
+// The second test holds the name of thrice in a way that no rename can see, and the later ones never pass.
 var fixture = map[string]string{
 	"CMakeLists.txt": `cmake_minimum_required(VERSION 3.23)
 project(tiny C)
@@ -23,6 +23,8 @@ enable_testing()
 add_test(NAME runs COMMAND tiny)
 add_test(NAME spelling COMMAND grep -q "thric[e](" ${CMAKE_SOURCE_DIR}/lib.h)
 add_test(NAME never COMMAND false)
+add_test(NAME skipped COMMAND false)
+set_tests_properties(skipped PROPERTIES SKIP_RETURN_CODE 1)
 `,
 	"lib.h":  "int twice(int);\nint thrice(int);\n",
 	"lib.c":  "#include \"lib.h\"\nint twice(int n) { return 2 * n; }\nint thrice(int n) { return n + twice(n); }\n",
