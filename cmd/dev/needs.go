@@ -57,10 +57,12 @@ func (c checkout) testNeeds() []need {
 		{"Catch2", header("catch2"), "catch2", "catch-devel", "catch2", "catch2"},
 		{"doctest", header("doctest/doctest.h"), "doctest-dev", "doctest-devel", "doctest", "doctest"},
 		{"dpkg-deb", onPath("dpkg-deb"), "dpkg", "dpkg", "dpkg", "dpkg"},
-		{"clang-cl", func() bool { return installedLLVM("clang-cl") > 0 || onPath("clang-cl")() }, "clang-tools-{llvm}", "clang", "clang", "llvm"},
-		{"clang-scan-deps", func() bool { return installedLLVM("clang-scan-deps") > 0 || onPath("clang-scan-deps")() }, "clang-tools-{llvm}", "clang-tools-extra", "clang", "llvm"},
-		{"arm-none-eabi-g++", onPath("arm-none-eabi-g++"), "gcc-arm-none-eabi", "arm-none-eabi-gcc-cs-c++", "arm-none-eabi-gcc", "gcc-arm-embedded"},
-		{"newlib's C++ headers", c.hasARMHeaders, "libstdc++-arm-none-eabi-dev", "arm-none-eabi-newlib", "arm-none-eabi-newlib", "gcc-arm-embedded"},
+		{"clang-cl", llvmExtra("clang-cl"), "clang-tools-{llvm}", "clang", "clang", "llvm"},
+		{"clang-scan-deps", llvmExtra("clang-scan-deps"), "clang-tools-{llvm}", "clang-tools-extra", "clang", "llvm"},
+		{"arm-none-eabi-g++", onPath("arm-none-eabi-g++"),
+			"gcc-arm-none-eabi", "arm-none-eabi-gcc-cs-c++", "arm-none-eabi-gcc", "gcc-arm-embedded"},
+		{"newlib's C++ headers", c.hasARMHeaders,
+			"libstdc++-arm-none-eabi-dev", "arm-none-eabi-newlib", "arm-none-eabi-newlib", "gcc-arm-embedded"},
 		{"Qt 6", hasQt, "qt6-base-dev", "qt6-qtbase-devel", "qt6-base", "qt"},
 		{"Node.js", onPath("node"), "nodejs", "nodejs", "nodejs", "node"},
 		{"Chromium", onPath("chromium"), "chromium", "chromium", "chromium", "chromium"},
@@ -83,6 +85,11 @@ func (c checkout) found(id toolchain.ID, version string) func() bool {
 // llvm also accepts a new enough version that is installed beside an old default.
 func (c checkout) llvm(id toolchain.ID) func() bool {
 	return func() bool { return installedLLVM(string(id)) > 0 || c.found(id, strconv.Itoa(oldestLLVM))() }
+}
+
+// llvmExtra is llvm for a program that the server itself does not look for.
+func llvmExtra(program string) func() bool {
+	return func() bool { return installedLLVM(program) > 0 || onPath(program)() }
 }
 
 // installedLLVM returns the newest version that will do among Debian's LLVM

@@ -19,13 +19,13 @@ type Builds interface {
 }
 
 // openDatabase also returns the database's folder, from the workspace.
-func (h *Handler) openDatabase(ctx context.Context, asked, scratch string) (project *compdb.Project, rel string, err error) {
+func (h *Handler) openDatabase(ctx context.Context, asked, scratch string) (*compdb.Project, string, error) {
 	const hint = "have the build system write it, or leave compile_commands_dir out"
 	dir, configuration, err := h.findDatabase(ctx, asked)
 	if err != nil {
 		return nil, "", err
 	}
-	rel, _ = h.opts.FS.Rel(dir)
+	rel, _ := h.opts.FS.Rel(dir)
 	name := path.Join(rel, compdb.FileName)
 	// The path policy must allow the file.
 	file, _, err := h.opts.FS.OpenFile(name)
@@ -35,12 +35,15 @@ func (h *Handler) openDatabase(ctx context.Context, asked, scratch string) (proj
 		return nil, "", err
 	}
 	file.Close()
-	project, err = compdb.Open(ctx, compdb.Options{Root: h.opts.FS.Root(), Dir: dir, Configuration: configuration, Scratch: scratch})
+	project, err := compdb.Open(ctx, compdb.Options{
+		Root: h.opts.FS.Root(), Dir: dir, Configuration: configuration, Scratch: scratch,
+	})
 	switch {
 	case ctx.Err() != nil:
 		return nil, "", ctx.Err()
 	case err != nil:
-		return nil, "", fault.New(errcode.NotConfigured, "%s is not a valid compilation database: %v", name, err).WithHint(hint)
+		return nil, "", fault.New(errcode.NotConfigured, "%s is not a valid compilation database: %v", name, err).
+			WithHint(hint)
 	case len(project.Units()) == 0:
 		return nil, "", fault.New(errcode.NotConfigured, "%s has no commands", name).WithHint(hint)
 	}
@@ -59,7 +62,8 @@ func (h *Handler) findDatabase(ctx context.Context, asked string) (dir, configur
 		return dir, configuration, err
 	}
 	if dir = compdb.Search(h.opts.FS.Root()); dir == "" {
-		return "", "", fault.New(errcode.NotConfigured, "there is no %s, and without its flags clang-tidy's findings would be wrong", compdb.FileName).
+		return "", "", fault.New(errcode.NotConfigured,
+			"there is no %s, and without its flags clang-tidy's findings would be wrong", compdb.FileName).
 			WithHint("have the build system write one (CMake with Ninja or Make, Meson, or `bear -- make`), or pass compile_commands_dir")
 	}
 	return dir, "", nil

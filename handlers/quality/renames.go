@@ -94,10 +94,13 @@ func placeOf(before string) (inFunction, internal bool) {
 	internal = slices.Contains(words, "static")
 	for _, head := range heads {
 		isNamespace := slices.Contains(head, "namespace")
-		isType := slices.ContainsFunc(head, func(word string) bool { return word == "class" || word == "struct" || word == "union" })
+		isType := slices.ContainsFunc(head, func(word string) bool {
+			return word == "class" || word == "struct" || word == "union"
+		})
 		// The parentheses of "int (*name)()" are no parameter list.
 		isPointer := head[len(head)-1] == "(" && len(heads) == 1 && len(words) > 0 && (words[0] == "*" || words[0] == "&")
-		inFunction = inFunction || !isNamespace && !isPointer && slices.Contains(head, "(") && (!isType || slices.Contains(head[max(0, len(head)-2):], "("))
+		inFunction = inFunction || !isNamespace && !isPointer && slices.Contains(head, "(") &&
+			(!isType || slices.Contains(head[max(0, len(head)-2):], "("))
 		internal = internal && isNamespace
 	}
 	unnamed := func(head []string) bool { return len(head) > 1 && head[len(head)-2] == "namespace" }
@@ -130,7 +133,8 @@ func (h *Handler) checkRenames(ctx context.Context, edits []fixEdit, renames []*
 	left := map[*rename][]string{}
 	for _, rel := range paths {
 		file, err := h.opts.FS.Read(rel)
-		if err != nil && !cxxfile.IsCode(rel) || err == nil && path.Ext(rel) == "" && !preprocessing().MatchString(file.Text) {
+		if err != nil && !cxxfile.IsCode(rel) ||
+			err == nil && path.Ext(rel) == "" && !preprocessing().MatchString(file.Text) {
 			continue
 		}
 		for _, n := range renames {
@@ -154,7 +158,8 @@ func (h *Handler) checkRenames(ctx context.Context, edits []fixEdit, renames []*
 			if len(places) > maxPlaces {
 				list += fmt.Sprintf(" and %d more", len(places)-maxPlaces)
 			}
-			return fault.New(errcode.RenameUnsafe, "the fix renames %s to %s, but would leave that name at %s; nothing was written", n.from, n.to, list).
+			return fault.New(errcode.RenameUnsafe,
+				"the fix renames %s to %s, but would leave that name at %s; nothing was written", n.from, n.to, list).
 				WithHint(`leave that fix out, and call clangd__rename with {"path":%q,"line":%d,"column":%d,"new_name":%q}`,
 					n.path, n.line, n.column, n.to)
 		}

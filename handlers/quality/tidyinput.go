@@ -49,7 +49,8 @@ func (in *tidyInput) prepare(scratch string) (err error) {
 			text = append([]byte("   "), rest...) // a byte order mark is valid only at the start
 		}
 		substitutes[in.file] = filepath.Join(in.dir, "whole")
-		if err := os.WriteFile(substitutes[in.file], []byte(in.command.Lead+string(text)+in.command.Tail), 0o600); err != nil {
+		whole := in.command.Lead + string(text) + in.command.Tail
+		if err := os.WriteFile(substitutes[in.file], []byte(whole), 0o600); err != nil {
 			return err
 		}
 	}

@@ -64,7 +64,8 @@ func (p *Project) Command(file string, u *Unit) Command {
 		strict = !u.guessed && !r.found.system
 	}
 	if err != nil {
-		c.Doubt = "what the build reads before this file could not be prepared (" + hostfs.Cause(err).Error() + "); call again"
+		c.Doubt = "what the build reads before this file could not be prepared (" +
+			hostfs.Cause(err).Error() + "); call again"
 	}
 
 	arguments, doubt := p.arguments(u.flags, strict)
@@ -86,7 +87,9 @@ func (p *Project) Built(u *Unit) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	object := stampOf(u.object)
-	return object.exists && !slices.ContainsFunc(closure(p.rootsOf(u)), func(n *node) bool { return n.file.stamp.modified >= object.modified })
+	return object.exists && !slices.ContainsFunc(closure(p.rootsOf(u)), func(n *node) bool {
+		return n.file.stamp.modified >= object.modified
+	})
 }
 
 func (p *Project) guessDoubt(u *Unit) string {
@@ -94,7 +97,8 @@ func (p *Project) guessDoubt(u *Unit) string {
 	case !u.guessed:
 		return ""
 	case len(p.units) == 0:
-		return "there is no compilation database, so its flags are guessed; configure the project, or have its build write " + FileName
+		return "there is no compilation database, so its flags are guessed; " +
+			"configure the project, or have its build write " + FileName
 	}
 	return "no source of the build reads this file, so its flags are guessed; add it to the build, or include it"
 }

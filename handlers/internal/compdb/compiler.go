@@ -84,7 +84,8 @@ func (p *Project) compilerOf(f *flagSet) *compiler {
 	}
 	c.family = familyOfName(real)
 	for _, path := range []string{real, c.path} {
-		for _, m := range [][]string{gccName().FindStringSubmatch(programName(path)), clangName().FindStringSubmatch(programName(path))} {
+		name := programName(path)
+		for _, m := range [][]string{gccName().FindStringSubmatch(name), clangName().FindStringSubmatch(name)} {
 			if m != nil {
 				version, _ := strconv.Atoi(m[2])
 				c.version = cmp.Or(c.version, version)
@@ -181,7 +182,7 @@ func (c *compiler) findFolders(program string, isC bool) {
 		if cxx := filepath.Join(include, "c++", version); !isC {
 			c.addFolders([]string{cxx, filepath.Join(cxx, c.target), filepath.Join(cxx, "backward")})
 		}
-		c.addFolders([]string{include, filepath.Join(base, "sysroot", "usr", "include"), filepath.Join(base, "libc", "usr", "include")})
+		c.addFolders([]string{include, filepath.Join(base, "sysroot/usr/include"), filepath.Join(base, "libc/usr/include")})
 	}
 }
 

@@ -253,7 +253,8 @@ func (d *disk) updateFolders(suspects map[string]bool) (changed []string, moved 
 func (f *folder) differences(old *folder) map[string]bool {
 	names := map[string]bool{}
 	for name, mode := range f.entries {
-		if was, existed := old.entries[name]; !existed || was != mode || f.real != old.real || f.links[name] != old.links[name] {
+		was, existed := old.entries[name]
+		if !existed || was != mode || f.real != old.real || f.links[name] != old.links[name] {
 			names[name] = true
 		}
 	}

@@ -133,7 +133,8 @@ func (g *generators) newerInput(output string, seen map[string]bool) string {
 		}
 		// The outputs of one step depend on each other in a Makefile, in any order of dates.
 		source := stampOf(input)
-		if made.exists && g.inputs[input] == nil && source.mode.IsRegular() && source.modified > max(made.modified, g.checked[output]) {
+		if made.exists && g.inputs[input] == nil && source.mode.IsRegular() &&
+			source.modified > max(made.modified, g.checked[output]) {
 			return input
 		}
 	}
@@ -154,12 +155,14 @@ func (p *Project) generatedDoubt(u *Unit) string {
 	for _, n := range closure(p.rootsOf(u)) {
 		if g.inputs[n.path] != nil {
 			if newer := g.newerInput(n.path, seen); newer != "" {
-				return fmt.Sprintf("it reads %s, which was generated before %s changed; build first", filepath.Base(n.path), filepath.Base(newer))
+				return fmt.Sprintf("it reads %s, which was generated before %s changed; build first",
+					filepath.Base(n.path), filepath.Base(newer))
 			}
 		}
 		for _, name := range n.missing {
 			suffix := string(filepath.Separator) + filepath.FromSlash(name)
-			if slices.ContainsFunc(g.code, func(output string) bool { return strings.HasSuffix(output, suffix) && !hostfs.Exists(output) }) {
+			awaited := func(output string) bool { return strings.HasSuffix(output, suffix) && !hostfs.Exists(output) }
+			if slices.ContainsFunc(g.code, awaited) {
 				return fmt.Sprintf("it includes %s, which has not been generated; build first", name)
 			}
 		}

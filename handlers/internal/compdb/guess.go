@@ -28,7 +28,8 @@ func (p *Project) Guess(file string) *Unit {
 		}
 	}
 	isC := language == langC || language == langObjC
-	if alike := slices.DeleteFunc(slices.Clone(neighbours), func(f *flagSet) bool { return f.isC() != isC }); len(alike) > 0 {
+	alike := slices.DeleteFunc(slices.Clone(neighbours), func(f *flagSet) bool { return f.isC() != isC })
+	if len(alike) > 0 {
 		neighbours = alike
 	}
 
@@ -104,7 +105,8 @@ func (p *Project) bestLender(file string, sets []*flagSet) (best *flagSet) {
 
 // mayBeC reports whether neither a header's name nor its text is plainly C++.
 func mayBeC(file string) bool {
-	if cxxfile.IsHeader(file) && !cxxfile.HasExtension(file, ".h") || cxxfile.HasExtension(file, ".ipp", ".tpp", ".tcc", ".txx") {
+	if cxxfile.IsHeader(file) && !cxxfile.HasExtension(file, ".h") ||
+		cxxfile.HasExtension(file, ".ipp", ".tpp", ".tcc", ".txx") {
 		return false
 	}
 	text := (&snapshot{path: file}).read()

@@ -27,7 +27,8 @@ var twoCharacterOperators = []string{"::", "##", "&&", "||", "<<", ">>", "<=", "
 func tokensOf(text string) (tokens []string) {
 	end := -1
 	for t := range cxxlex.Tokens(text) {
-		if last := len(tokens) - 1; t.Offset == end && len(t.Text) == 1 && slices.Contains(twoCharacterOperators, tokens[last]+t.Text) {
+		last := len(tokens) - 1
+		if t.Offset == end && len(t.Text) == 1 && slices.Contains(twoCharacterOperators, tokens[last]+t.Text) {
 			tokens[last] += t.Text
 		} else {
 			tokens = append(tokens, t.Text)
@@ -105,7 +106,8 @@ func (e *expander) expand(tokens, active []string) (out []string) {
 		e.uncertain = e.uncertain || m.uncertain
 		result := e.expand(body, append(slices.Clip(active), name))
 		// The last word may name a macro whose arguments follow in the line.
-		if last := len(result) - 1; last >= 0 && len(tokens) > 0 && tokens[0] == "(" && result[last] != name && e.macros[result[last]] != nil {
+		last := len(result) - 1
+		if last >= 0 && len(tokens) > 0 && tokens[0] == "(" && result[last] != name && e.macros[result[last]] != nil {
 			result, tokens = result[:last], append([]string{result[last]}, tokens...)
 		}
 		out = append(out, result...)
@@ -204,7 +206,8 @@ func (f *flagSet) predefined() (defined macros, absent map[string]bool) {
 	}
 	triple := f.triple()
 	for _, platform := range platformMacros {
-		set(slices.ContainsFunc(strings.Fields(platform.words), func(word string) bool { return strings.Contains(triple, word) }), platform.names, "1")
+		inTriple := func(word string) bool { return strings.Contains(triple, word) }
+		set(slices.ContainsFunc(strings.Fields(platform.words), inTriple), platform.names, "1")
 	}
 	// A value that is not known is given as a name that is not known.
 	const unknown = "__unknown"

@@ -66,7 +66,8 @@ func (p *Project) moduleDoubt(u *Unit) string {
 			continue // a misspelling, which the compiler reports, or an import under a false #if
 		}
 		if !u.ByClang() {
-			return fmt.Sprintf("it imports the module %s, which Clang's tools can read only from a build with Clang; configure with the clang kit and build", name)
+			return fmt.Sprintf("it imports the module %s, which Clang's tools can read only from a build with Clang; "+
+				"configure with the clang kit and build", name)
 		}
 		for _, o := range u.flags.options {
 			if dir, ok := strings.CutPrefix(o.name, "-fprebuilt-module-path="); ok && !hostfs.Exists(built[name]) {
@@ -77,7 +78,8 @@ func (p *Project) moduleDoubt(u *Unit) string {
 		if !made.exists {
 			return fmt.Sprintf("it imports the module %s, which has not been built; build first", name)
 		}
-		if provider != nil && slices.ContainsFunc(closure(p.rootsOf(provider)), func(n *node) bool { return stampOf(n.file.path).modified > made.modified }) {
+		newer := func(n *node) bool { return stampOf(n.file.path).modified > made.modified }
+		if provider != nil && slices.ContainsFunc(closure(p.rootsOf(provider)), newer) {
 			return fmt.Sprintf("it imports the module %s, which has changed since it was built; build first", name)
 		}
 	}

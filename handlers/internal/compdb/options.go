@@ -138,7 +138,8 @@ func msvcOption(word string) (o option, needsValue bool) {
 		return option{"-o", strings.TrimPrefix(flag[2:], ":")}, flag == "Fo:"
 	case flag == "c", strings.HasPrefix(flag, "Fd"), strings.HasPrefix(flag, "Fp"), strings.HasPrefix(flag, "clang:-M"):
 		return option{name: "-c"}, false
-	case strings.HasPrefix(flag, "-"), word[0] == '-' && strings.IndexByte("fm", flag[0]) >= 0 && !strings.Contains(flag, ":"),
+	case strings.HasPrefix(flag, "-"),
+		word[0] == '-' && strings.IndexByte("fm", flag[0]) >= 0 && !strings.Contains(flag, ":"),
 		word[0] == '-' && len(flag) > 4 && flag[0] == 'W':
 		return gnuOption(word) // clang-cl takes many of these
 	}

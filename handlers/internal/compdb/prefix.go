@@ -132,7 +132,8 @@ func (x *prefix) rewritten(f *frame, text string, i int, moved bool) string {
 			}
 		}
 		return string(blank)
-	case moved && at.path != "" && (d.name == "include_next" || !strings.HasPrefix(d.operand, "<")) && (!at.system || f.system):
+	case moved && at.path != "" && (d.name == "include_next" || !strings.HasPrefix(d.operand, "<")) &&
+		(!at.system || f.system):
 		keyword := "#include"
 		if d.name == "import" {
 			keyword = "#import"

@@ -119,7 +119,8 @@ func (r *preprocessor) enter(at location, spelled string, live truth) {
 		r.found.branches = current.live
 	}
 	// A file that the unit reaches only after the target is no part of the target's context.
-	inContext := r.target != nil && (r.found == nil || slices.ContainsFunc(r.stack, func(open *frame) bool { return open.file == r.target }))
+	belowTarget := slices.ContainsFunc(r.stack, func(open *frame) bool { return open.file == r.target })
+	inContext := r.target != nil && (r.found == nil || belowTarget)
 	r.stack = append(r.stack, current)
 	r.run(current, live)
 	r.stack = r.stack[:len(r.stack)-1]

@@ -140,7 +140,8 @@ func (o *outline) findGuard() {
 	test, define := o.directives[first], o.directives[first+1]
 	name := cxxlex.WordAt(define.operand, 0)
 	condition := strings.NewReplacer(" ", "", "(", "", ")", "").Replace(test.operand)
-	if define.name != "define" || !(test.name == "ifndef" && condition == name || test.name == "if" && condition == "!defined"+name) {
+	testsName := test.name == "ifndef" && condition == name || test.name == "if" && condition == "!defined"+name
+	if define.name != "define" || !testsName {
 		return
 	}
 	depth := 0
@@ -176,5 +177,7 @@ func (o *outline) openAt(offset int) (open int) {
 // sameDirectives reports whether two versions of a file lead to the same files.
 func (o *outline) sameDirectives(other *outline) bool {
 	return o.provides == other.provides && slices.Equal(o.imports, other.imports) &&
-		slices.EqualFunc(o.directives, other.directives, func(a, b directive) bool { return a.name == b.name && a.operand == b.operand })
+		slices.EqualFunc(o.directives, other.directives, func(a, b directive) bool {
+			return a.name == b.name && a.operand == b.operand
+		})
 }

@@ -29,7 +29,11 @@ func Choose(root string, files []string) string {
 			continue
 		}
 		info, err := os.Stat(path)
-		if err == nil && (best.dir == "" || cmp.Or(len(parts)-best.depth, best.written.Compare(info.ModTime()), cmp.Compare(filepath.Dir(path), best.dir)) < 0) {
+		if err != nil {
+			continue
+		}
+		order := cmp.Or(len(parts)-best.depth, best.written.Compare(info.ModTime()), cmp.Compare(filepath.Dir(path), best.dir))
+		if best.dir == "" || order < 0 {
 			best.dir, best.depth, best.written = filepath.Dir(path), len(parts), info.ModTime()
 		}
 	}

@@ -96,7 +96,8 @@ func (p *Project) resolveDirective(s *searchPath, from string, d directive, h he
 	}
 	at := slices.IndexFunc(s.folders, func(f searchFolder) bool { return p.disk.find(f.path, h.name) == from })
 	if at < 0 {
-		at = slices.IndexFunc(s.folders, func(f searchFolder) bool { return p.disk.realFolder(f.path) == filepath.Dir(from) })
+		dir := filepath.Dir(from)
+		at = slices.IndexFunc(s.folders, func(f searchFolder) bool { return p.disk.realFolder(f.path) == dir })
 	}
 	return p.firstIn(s.folders[at+1:], h.name, from)
 }

@@ -28,8 +28,8 @@ func (f *flagSet) triple() string {
 	return "x86_64-pc-windows-msvc"
 }
 
-var clangProcessor = lazy.Regexp(`^(?:x86_64|i[3-6]86|arm|thumb|aarch64|riscv(?:32|64)|mips|powerpc|ppc|s390x|sparc|avr|msp430|` +
-	`loongarch|m68k|wasm|hexagon|csky|bpf)`)
+var clangProcessor = lazy.Regexp(`^(?:x86_64|i[3-6]86|arm|thumb|aarch64|riscv(?:32|64)|mips|powerpc|ppc|` +
+	`s390x|sparc|avr|msp430|loongarch|m68k|wasm|hexagon|csky|bpf)`)
 
 // targetArguments make Clang compile for the machine that a cross compiler does.
 // known is false if Clang has no such target, and a similar one stands in.

@@ -32,13 +32,15 @@ var (
 	unwantedClangFlag = lazy.Regexp(`plugin|profile|coverage|-trace|-record|-report|-remarks|crash|cache-path|pch|lto|` +
 		`^-f(?:no-)?(?:color|diagnostics|syntax-only|error-limit|use-ld|embed|driver-only|module-header|integrated)|` +
 		`list=|^-module-|^-mllvm`)
-	msvcFlag = lazy.Regexp(`^/(?:std:.+|EH\w+-?|GR-?|M[DT]d?|W[0-4]|w|wd\d+|Zc:.+|Zp\d*|J|permissive-?|O[12dx]|utf-8|arch:.+|` +
-		`X|openmp|fp:\w+|G[dzrv]|winsysroot.+|vctoolsdir.+|winsdk.+)$`)
+	msvcFlag = lazy.Regexp(`^/(?:std:.+|EH\w+-?|GR-?|M[DT]d?|W[0-4]|w|wd\d+|Zc:.+|Zp\d*|J|permissive-?|O[12dx]|` +
+		`utf-8|arch:.+|X|openmp|fp:\w+|G[dzrv]|winsysroot.+|vctoolsdir.+|winsdk.+)$`)
 )
 
 // gccSpellings are flags of GCC that Clang has under another name.
 var gccSpellings = map[string]string{
-	"-fconstexpr-ops-limit=": "-fconstexpr-steps=", "-fpermissive": "-Wno-everything", "-fplan9-extensions": "-fms-extensions",
+	"-fconstexpr-ops-limit=": "-fconstexpr-steps=",
+	"-fpermissive":           "-Wno-everything",
+	"-fplan9-extensions":     "-fms-extensions",
 }
 
 // arguments returns the start of a command for Clang's tools: all but forced
