@@ -144,6 +144,9 @@ func (c *Catalog) list(ctx context.Context) error {
 		switch path := c.FS.Abs(e.Path); {
 		case e.IsDir() && (e.Name() == "CMakeFiles" || e.Name() == "meson-private"):
 			return fs.SkipDir
+		case e.IsDir() && e.Path != "." && strings.HasPrefix(e.Name(), "."):
+			// Tools keep copies of sources there, as quilt does in .pc. What the build reads of it still counts.
+			return fs.SkipDir
 		case !e.Type().IsRegular():
 		case CanNameSymbols(path):
 			l.others = append(l.others, path)

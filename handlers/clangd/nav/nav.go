@@ -52,7 +52,8 @@ type Parsed struct {
 // Session is what a Navigator needs of the query that it serves.
 type Session interface {
 	// SymbolsAt parses a file, and returns what the name at a place means. A file that cannot be parsed has none.
-	SymbolsAt(ctx context.Context, at Place) ([]Parsed, error)
+	// Unless variant is empty, it is parsed in place of the file's text. It has the same lines and offsets.
+	SymbolsAt(ctx context.Context, at Place, variant string) ([]Parsed, error)
 	// UsesInFile returns the uses of the symbol at a place that the parse of that file finds.
 	UsesInFile(ctx context.Context, at Place) ([]Place, error)
 	// Location is a place as a client sees it.
@@ -81,8 +82,9 @@ type Memo struct {
 	symbols             map[string][]*Symbol // by name
 	hierarchy           *hierarchy
 	uses                map[string]*Uses
-	// evidence depends on no view, so it outlasts a change of the index.
+	// These depend on no view, so they outlast a change of the index.
 	evidence map[evidenceKey]*evidence
+	parses   map[Place][]Parsed
 }
 
 // New returns a navigator. The catalog is loaded, and the index is refreshed.
@@ -96,7 +98,7 @@ func New(c *catalog.Catalog, x *index.Index, session Session, memo *Memo) *Navig
 func (n *Navigator) memo() *Memo {
 	m := n.shared
 	if m.evidence == nil || m.generation != n.catalog.Generation {
-		*m = Memo{generation: n.catalog.Generation, evidence: map[evidenceKey]*evidence{}}
+		*m = Memo{generation: n.catalog.Generation, evidence: map[evidenceKey]*evidence{}, parses: map[Place][]Parsed{}}
 	}
 	if m.symbols == nil || m.version != n.index.Version() {
 		m.version, m.symbols, m.hierarchy, m.uses = n.index.Version(), map[string][]*Symbol{}, nil, map[string]*Uses{}

@@ -325,13 +325,6 @@ func (n *Navigator) unindexedAt(ctx context.Context, t token) (found []candidate
 	return found, err
 }
 
-// parse returns the symbols that a token spells. clangd also answers with what is around a place.
-func (n *Navigator) parse(ctx context.Context, t token) ([]Parsed, error) {
-	n.parsed[t.Path] = true
-	parsed, err := n.session.SymbolsAt(ctx, t.place())
-	return filter(parsed, func(p Parsed) bool { return wordOf(p.Name) == t.word() }), err
-}
-
 // choose makes a target of one symbol or one overload set, or lists the candidates.
 func (n *Navigator) choose(wanted name, found []candidate) (Target, error) {
 	// A class's name means its constructor only with parameters, or with the class for a scope.

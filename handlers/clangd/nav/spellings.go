@@ -1,7 +1,6 @@
 package nav
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -294,96 +293,3 @@ func (s *search) otherIncluders(path string, open []spelling) (units []*compdb.U
 	return units
 }
 
-// parseOpen asks clangd's parser about the open spellings, and makes doubts of what is left.
-func (s *search) parseOpen(ctx context.Context) error {
-	for _, o := range s.open {
-		hash, end := o.Branch(o.i)
-		// A short branch without references may be compiled, and have only local names.
-		if o.reason == overloaded || o.reason == lateFound || o.reason == unparsed || o.reason == switchedOff && end-hash > 40 && !s.unindexed {
-			s.doubt(o.place(), string(o.reason))
-			continue
-		}
-		if !s.parsed[o.Path] && len(s.parsed) >= limit.ClangdParses && !s.session.HasTime() {
-			s.doubt(o.place(), "not examined in time; raise wait_seconds")
-			continue
-		}
-		parsed, err := s.parse(ctx, o.token)
-		if err != nil {
-			return err
-		}
-		mine := filter(parsed, func(p Parsed) bool { return s.isOurs(p) || s.ancestors[p.ID] })
-		switch {
-		case len(mine) > 0 && len(mine) == len(parsed):
-			s.add(Use{Place: o.place(), Spelled: true, Declares: mine[0].Declaration == o.place() || mine[0].Definition == o.place()})
-		case len(parsed) == 0, len(mine) > 0, o.reason == inErrors && len(s.spelledAt(o.token)) > 0,
-			slices.ContainsFunc(parsed, func(p Parsed) bool { return s.twins[p.ID] }):
-			s.doubt(o.place(), string(o.reason))
-		}
-	}
-	return nil
-}
-
-func (s *search) isOurs(p Parsed) bool {
-	return s.ours[p.ID] || slices.ContainsFunc(s.symbols, func(symbol *Symbol) bool {
-		return p.Name == symbol.Name && slices.Contains(symbol.Declarations, p.Declaration)
-	})
-}
-
-// findLocal takes a local name's uses from a parse, and checks them against the spellings in its function.
-func (s *search) findLocal(ctx context.Context) error {
-	local := s.symbols[0]
-	s.ours = idsOf(s.symbols)
-	declared, ok := s.tokenAt(local.Declaration())
-	if !ok {
-		return s.noSymbolAt(local.Declaration())
-	}
-	found, err := s.session.UsesInFile(ctx, declared.place())
-	if err != nil {
-		return err
-	}
-	for _, at := range found {
-		if t, ok := s.tokenAt(at); ok {
-			s.add(Use{Place: t.place(), Declares: slices.Contains(local.Declarations, t.place()), Spelled: t.word() == s.word})
-		}
-	}
-	last := declared.DeclarationEnd(declared.i)
-	if body := declared.Function(declared.i); body >= 0 {
-		last = declared.End(body)
-	}
-	if end := declared.LocalScope(declared.i); end >= 0 {
-		last, s.member = min(last, end), false
-	}
-	expanding := s.catalog.Expanding(s.word)
-	for i := declared.i; i <= last; i++ {
-		t := declared.at(i)
-		if _, sure := s.uses[t.place()]; sure || len(s.spelledAt(t)) > 0 {
-			continue
-		}
-		if t.word() == s.word && !s.cannotMean(t) && t.before() != "::" {
-			s.open = append(s.open, spelling{t, s.whyUnresolved(t)})
-		} else if expanding[t.word()] && !slices.ContainsFunc(s.mentions(t.Text, i, i), func(m mention) bool { return m.symbol.Name == s.word }) && s.capturedBy(t.word()) {
-			s.doubt(t.place(), "this macro's body has the name")
-		}
-	}
-	return s.parseOpen(ctx)
-}
-
-// capturedBy reports whether a macro, or one that it expands, has the word as a name that it does not declare itself.
-func (s *search) capturedBy(macro string) bool {
-	for _, path := range s.catalog.Spelling(s.word) {
-		text, err := s.catalog.Text(path)
-		if err != nil {
-			continue
-		}
-		spellings := text.Spellings(s.word)
-		locals := s.locals(text, spellings)
-		if slices.ContainsFunc(spellings, func(i int) bool {
-			m, inMacro := text.MacroAround(i)
-			return inMacro && !locals[i] && !text.IsQualified(i) && !slices.Contains(m.Parameters, s.word) &&
-				(text.Word(m.Name) == macro || s.catalog.Expanding(text.Word(m.Name))[macro])
-		}) {
-			return true
-		}
-	}
-	return false
-}

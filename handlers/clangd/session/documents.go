@@ -41,6 +41,16 @@ func (d *Document) Doubt() string { return d.command.Doubt }
 
 func (d *Document) inputs() []compdb.Input { return d.project.Inputs(d.unit) }
 
+// withText returns a copy that is parsed in the same way, but has another text.
+func (d *Document) withText(text string) *Document {
+	other := *d
+	other.File = &workfs.File{Document: textpos.FromString(d.mark() + text), Path: d.Path}
+	if decoded, err := textpos.Decode(other.Raw); err == nil {
+		other.Document = decoded
+	}
+	return &other
+}
+
 // sent is the text that clangd is given.
 func (d *Document) sent() string {
 	if d.command.Lead+d.command.Tail == "" {

@@ -81,10 +81,16 @@ func (q *Query) details(ctx context.Context, offset int) (details []lsp.SymbolDe
 }
 
 // SymbolsAt implements nav.Session.
-func (q *Query) SymbolsAt(ctx context.Context, at nav.Place) (symbols []nav.Parsed, err error) {
+func (q *Query) SymbolsAt(ctx context.Context, at nav.Place, variant string) (symbols []nav.Parsed, err error) {
 	doc := q.Read(at.Path)
 	if doc == nil {
 		return nil, nil
+	}
+	if variant != "" {
+		if err := q.chooseCommand(ctx, doc); err != nil {
+			return nil, err
+		}
+		doc = doc.withText(variant)
 	}
 	if err := q.Parse(ctx, doc); err != nil {
 		return nil, err
@@ -99,8 +105,9 @@ func (q *Query) SymbolsAt(ctx context.Context, at nav.Place) (symbols []nav.Pars
 		if d.IsMacro() {
 			symbol.Kind, symbol.Local = shard.Macro, false
 			// symbolInfo does not say where a macro is defined.
-			if defined, err := q.Places(ctx, "textDocument/definition", at); err == nil && len(defined) > 0 {
-				symbol.Declaration, symbol.Definition = defined[0], defined[0]
+			var defined []lsp.Location
+			if q.Call(ctx, "textDocument/definition", doc.At(at.Offset), &defined) == nil && len(defined) > 0 {
+				d.Declaration, d.Definition = &defined[0], &defined[0]
 			}
 		} else if strings.HasSuffix(d.USR, "@N@"+d.Name) {
 			symbol.Kind = shard.Namespace

@@ -108,6 +108,13 @@ func TestPastes(t *testing.T) {
 	assert.DeepEqual(t, s.Pastes(s.Macros()[0]), [][]string{{"get_", "", "_now"}, {"", "b"}})
 }
 
+func TestSwitchOn(t *testing.T) {
+	s, name, _ := marked("#ifndef A\n#endif\n#if 0\n#endif\n#if defined(A)\n#elif B > 1 // c\n#else\n#ifdef C\n^n\n#endif\n#endif\n")
+	assert.Equal(t, s.SwitchOn(name, func(int) bool { return true }),
+		"#if     1\n#endif\n#if 0\n#endif\n#if          0\n#elif     0 // c\n#else\n#if    1\n n\n#endif\n#endif\n")
+	assert.Equal(t, s.SwitchOn(name, func(int) bool { return false }), s.Text)
+}
+
 // exercise asks everything about every token. Unbalanced text must neither panic nor loop.
 func exercise(t assert.TestingT, text string) {
 	s := Lex(text)
@@ -121,6 +128,7 @@ func exercise(t assert.TestingT, text string) {
 		s.Conditions(i)
 		s.Branch(i)
 		s.Head(i)
+		assert.Equal(t, len(s.SwitchOn(i, func(int) bool { return true })), len(text))
 		if m, ok := s.MacroAround(i); ok {
 			s.Pastes(m)
 		}

@@ -195,51 +195,6 @@ func (s *Source) End(open int) int {
 	return len(s.Tokens) - 1
 }
 
-// Branch returns the "#" that starts the innermost branch of an #if around a
-// token, and the token that follows the branch.
-func (s *Source) Branch(i int) (hash, end int) {
-	if hash = int(s.links[i].branch); hash < 0 {
-		return -1, len(s.Tokens)
-	}
-	// A nested branch starts after this one does, and a later branch of the same #if starts at its own "#".
-	depth := 0
-	for end = hash + 1; end < len(s.Tokens); end++ {
-		if s.Tokens[end].Index != 0 {
-			continue
-		}
-		switch s.Word(s.Next(end)) {
-		case "if", "ifdef", "ifndef":
-			depth++
-		case "endif":
-			if depth--; depth < 0 {
-				return hash, end
-			}
-		case "elif", "elifdef", "elifndef", "else":
-			if depth == 0 {
-				return hash, end
-			}
-		}
-	}
-	return hash, end
-}
-
-// Conditions returns the words in the conditions that decide whether a token is compiled.
-func (s *Source) Conditions(i int) (words []string) {
-	for hash := int(s.links[i].branch); hash >= 0; {
-		for t := s.Next(s.Next(hash)); t >= 0; t = s.Next(t) {
-			if IsIdentifier(s.Word(t)) && s.Word(t) != "defined" {
-				words = append(words, s.Word(t))
-			}
-		}
-		// The token before a branch is in the branch before it, or else in the one around the #if.
-		if hash == 0 {
-			break
-		}
-		hash = int(s.links[hash-1].branch)
-	}
-	return words
-}
-
 // Joined joins the tokens from first to last, without space.
 func (s *Source) Joined(first, last int) (text string) {
 	for i := first; i >= 0 && i <= last; i = s.Next(i) {
