@@ -129,7 +129,11 @@ func (c *Catalog) stamp(path string) stamp {
 	s, known := c.stamps[path]
 	if !known {
 		if info, err := os.Stat(path); err == nil {
-			s = stamp{info.Size(), ChangeTime(path)}
+			s = stamp{info.Size(), info.ModTime()}
+			// CMake sets the mode of a generated header at each run, which is no change to it.
+			if !c.IsGenerated(path) {
+				s.changed = ChangeTime(path)
+			}
 		}
 		c.stamps[path] = s
 	}

@@ -33,6 +33,13 @@ type job struct {
 	alone bool
 }
 
+// conflicts reports whether two jobs need runs of their own. A source's view must be that of its own compilation.
+func (j *job) conflicts(other *job) bool {
+	_, reads := j.inputs[other.source]
+	_, isRead := other.inputs[j.source]
+	return j.alone || other.alone || j.group != other.group || j.source == other.source || reads || isRead
+}
+
 // The probe is indexed with every batch. Opening it starts the index, and its
 // shard shows that the index works, and how this clangd numbers kinds.
 const probeName, probeText = "probe.cpp", "void probe();\n"

@@ -28,7 +28,7 @@ func (x *Index) Cover(paths []string) (waiting []string) {
 	// The sources come first, since they bring most headers along.
 	for _, sources := range []bool{true, false} {
 		for _, path := range paths {
-			if cxxfile.IsSource(path) == sources && len(x.views[path]) == 0 && p.cover(path) {
+			if cxxfile.IsSource(path) == sources && p.cover(path) {
 				waiting = append(waiting, path)
 			}
 		}
@@ -39,6 +39,13 @@ func (x *Index) Cover(paths []string) (waiting []string) {
 
 // cover reports whether a file has to wait.
 func (p *plan) cover(path string) bool {
+	// A source may also be included by another, which can read it differently.
+	if own := p.catalog.Project.Own(path); len(own) > 0 {
+		return p.need(own[0], false)
+	}
+	if len(p.views[path]) > 0 {
+		return false
+	}
 	readers := p.catalog.Readers(path)
 	if slices.ContainsFunc(readers, func(u *compdb.Unit) bool { return p.awaited[u.ID()] }) {
 		return true

@@ -69,13 +69,11 @@ func (q *queue) isComing(unitID string, fingerprint uint64, alone bool) bool {
 // startBatches keeps the cores busy. The caller holds q.mu.
 func (q *queue) startBatches() {
 	for len(q.waiting) > 0 && q.busy < runtime.NumCPU() && q.ctx.Err() == nil {
-		first, sources := q.waiting[0], map[string]bool{}
 		var batch []*job
 		q.waiting = slices.DeleteFunc(q.waiting, func(j *job) bool {
-			fits := j == first || !first.alone && !j.alone && j.group == first.group && !sources[j.source] &&
-				len(batch) < limit.ClangdBatch*runtime.NumCPU()
+			fits := len(batch) < limit.ClangdBatch*runtime.NumCPU() && !slices.ContainsFunc(batch, j.conflicts)
 			if fits {
-				batch, sources[j.source] = append(batch, j), true
+				batch = append(batch, j)
 			}
 			return fits
 		})

@@ -115,8 +115,7 @@ func (s *search) consultObjects(ctx context.Context) error {
 	}
 	for _, path := range sortedSet(paths) {
 		for _, u := range s.catalog.BuiltReaders(path) {
-			// C has no calls without a spelling.
-			if !seen[u] && (!u.IsC() || len(s.open) > 0) {
+			if !seen[u] {
 				seen[u], units = true, append(units, u)
 			}
 		}

@@ -116,6 +116,8 @@ func (s *search) settleMacroBody(t token, macro string) {
 	case ours > 0:
 		s.add(Use{Place: t.place(), Spelled: true, InMacro: true, Shared: others > 0 || unresolved > 0 && t.IsMemberAccess(t.i)})
 	case others > 0 && unresolved == 0, isLocal:
+	case others == 0 && s.isOnlyMeaning(t):
+		s.add(Use{Place: t.place(), Spelled: true, InMacro: true})
 	case others+unresolved == 0:
 		s.doubt(t.place(), "in a macro that nothing here expands")
 	default:

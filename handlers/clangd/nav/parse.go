@@ -3,6 +3,7 @@ package nav
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/clangd/shard"
@@ -72,6 +73,8 @@ func (s *search) settleParsed(o spelling, parsed []Parsed) {
 	switch {
 	case len(mine) > 0 && len(mine) == len(parsed):
 		s.add(Use{Place: o.place(), Spelled: true, Declares: declares})
+	case len(parsed) == 0 && o.reason != dependent && s.isOnlyMeaning(o.token):
+		s.add(Use{Place: o.place(), Spelled: true})
 	case len(parsed) == 0, len(mine) > 0, o.reason == inErrors && len(s.spelledAt(o.token)) > 0,
 		slices.ContainsFunc(parsed, func(p Parsed) bool { return s.twins[p.ID] }):
 		s.doubt(o.place(), string(o.reason))
@@ -82,6 +85,20 @@ func (s *search) settleParsed(o spelling, parsed []Parsed) {
 		// It is declared only in the code that is switched off, perhaps as another form or an override of the symbol.
 		s.doubt(o.place(), string(o.reason))
 	}
+}
+
+// isOnlyMeaning reports whether a token is a plain call of a free function, where nothing else has that name.
+func (s *search) isOnlyMeaning(t token) bool {
+	_, inMacro := t.MacroAround(t.i)
+	isCall := t.after() == "(" && !t.IsQualified(t.i) && (inMacro || t.Function(t.i) >= 0) && t.LocalScope(t.i) < 0
+	// In Qt's SLOT(name()), and in the like, the name is a method's.
+	if macro := t.Word(t.Previous(t.Parent(t.i))); !isCall || macro == "SLOT" || macro == "SIGNAL" || strings.HasSuffix(macro, "_CALL") {
+		return false
+	}
+	first := s.symbols[0]
+	return first.Kind == shard.Function && first.Library == nil && len(s.catalog.Definitions(s.word)) == 0 &&
+		s.catalog.Reach(homes(s.symbols)...)(t.Path) &&
+		!slices.ContainsFunc(s.namesakes(s.word), func(other *Symbol) bool { return !s.ours[other.ID] || other.private != first.private })
 }
 
 func (s *search) isOurs(p Parsed) bool {

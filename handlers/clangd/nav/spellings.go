@@ -10,6 +10,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/clangd/index"
 	"forgemcp.example/forgemcp/handlers/clangd/shard"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 )
 
@@ -62,6 +63,11 @@ func (s *search) checkSpellings() error {
 				settled = settled && (sure || locals[i])
 			}
 		}
+		// A macro may expand to the name under other flags.
+		settled = settled && !slices.ContainsFunc(s.tokens[path], func(i int) bool {
+			_, sure := s.uses[token{text, i}.place()]
+			return !sure && text.Word(i) != s.word && !text.InDirective(i)
+		})
 		if !settled {
 			more = append(more, s.otherTargets(path)...)
 			alone = append(alone, s.otherIncluders(path, s.open[opened:])...)
@@ -246,11 +252,8 @@ func (s *search) pastingSites(pasting catalog.Pasting) (sites []token) {
 
 // otherTargets returns a source's compilations, one for each set of flags.
 func (s *search) otherTargets(path string) (units []*compdb.Unit) {
-	own, seen := s.catalog.Project.Own(path), map[string]bool{}
-	if len(own) < 2 {
-		return nil
-	}
-	for _, u := range own {
+	seen := map[string]bool{}
+	for _, u := range s.catalog.Project.Own(path) {
 		if !seen[u.FlagsID()] {
 			seen[u.FlagsID()], units = true, append(units, u)
 		}
@@ -262,7 +265,7 @@ func (s *search) otherTargets(path string) (units []*compdb.Unit) {
 // another way: those that define a macro on which its open spellings depend, and
 // the one that a private symbol belongs to.
 func (s *search) otherIncluders(path string, open []spelling) (units []*compdb.Unit) {
-	if len(s.catalog.Project.Own(path)) > 0 {
+	if cxxfile.IsSource(path) && len(s.catalog.Project.Own(path)) == len(s.catalog.BuiltReaders(path)) {
 		return nil
 	}
 	if private := s.symbols[0].private; private != "" && private != path {
