@@ -19,6 +19,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/staging"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/hostfs"
@@ -153,7 +154,7 @@ func (c *candidate) look(files *workfs.FS) {
 		c.skipping = isHidden
 	case files.Protects(c.path):
 		c.skipping = isReserved
-	case strings.EqualFold(info.Name(), "CMakeCache.txt") && files.InBuildTree(c.path):
+	case (buildtree.IsBookkeeping(info.Name()) || info.Mode().Type() == os.ModeSymlink) && files.InBuildTree(c.path):
 		c.skipping = isBuildTree
 	case info.Size() > limit.FileSize:
 		c.skipping = isTooLarge

@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"forgemcp.example/forgemcp/handlers/cmake/cache"
-	"forgemcp.example/forgemcp/handlers/cmake/treefile"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
@@ -48,7 +47,7 @@ func (h *Handler) readChanges(ctx context.Context, t *tree, touched map[string]g
 		switch outside := strings.HasPrefix(name, "../"); {
 		case readByCMake[file]:
 			c.cmake = append(c.cmake, file)
-		case !outside && touched[name] == gitcmd.Added && h.inBuildTree(t, path.Dir(name), trees):
+		case !outside && touched[name] == gitcmd.Added && h.inBuildTree(t, name, trees):
 		case base == "CMakeLists.txt", path.Ext(base) == ".cmake", strings.HasSuffix(base, "Presets.json"):
 			if !outside {
 				c.cmake = append(c.cmake, file)
@@ -74,7 +73,7 @@ func (h *Handler) readChanges(ctx context.Context, t *tree, touched map[string]g
 	return c, err
 }
 
-// inBuildTree reports whether a folder of the workspace is in a build tree
+// inBuildTree reports whether a path of the workspace is in a build tree
 // that holds no sources, which git lists unless it is told to ignore it.
 func (h *Handler) inBuildTree(t *tree, folder string, known map[string]bool) bool {
 	if folder == "." || folder == t.relSource {
@@ -83,7 +82,7 @@ func (h *Handler) inBuildTree(t *tree, folder string, known map[string]bool) boo
 	inside, ok := known[folder]
 	if !ok {
 		dir := h.opts.FS.Abs(folder)
-		inside = h.inBuildTree(t, path.Dir(folder), known) || treefile.Exists(filepath.Join(dir, cache.FileName)) && !isProject(dir)
+		inside = h.inBuildTree(t, path.Dir(folder), known) || buildtree.IsOutput(dir)
 		known[folder] = inside
 	}
 	return inside

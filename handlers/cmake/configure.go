@@ -1,6 +1,7 @@
 package cmake
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -58,7 +59,7 @@ func (h *Handler) reload(t *tree) error {
 	if err := t.load(); err != nil {
 		return err
 	}
-	return h.checkTree(t)
+	return cmp.Or(h.checkNotForeign(t), h.checkTree(t))
 }
 
 // configureIfNeeded returns a nil run if the tree was up to date. The caller

@@ -22,9 +22,13 @@ func (h *Handler) CurrentTree() string {
 // Without one, a CMake project gives not_configured and any other folder nothing.
 func (h *Handler) CurrentDatabase() (dir, configuration, stale string, err error) {
 	t, err := h.locate(selection{})
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", "", "", err
+	}
+	if dir, foreign := h.foreignDatabase(t); foreign {
+		return dir, "", "", nil
+	}
+	switch {
 	case t.cache != nil && treefile.Exists(filepath.Join(t.dir, compdb.FileName)):
 	case isProject(t.source):
 		return "", "", "", fault.New(errcode.NotConfigured, "%s has no %s", t.relDir, compdb.FileName)

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"forgemcp.example/forgemcp/handlers/cmake/cache"
 	"forgemcp.example/forgemcp/handlers/cmake/treefile"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
@@ -61,7 +61,7 @@ func addedFile(folder, pattern string, recursive bool, known map[string]bool, si
 			if matched, _ := filepath.Match(pattern, entry.Name()); matched && !known[path] && info.ModTime().After(since) {
 				return path
 			}
-		} else if recursive && entry.Name() != ".git" && !treefile.Exists(filepath.Join(path, cache.FileName)) {
+		} else if recursive && entry.Name() != ".git" && !buildtree.IsOutput(path) {
 			if added := addedFile(path, pattern, true, known, since); added != "" {
 				return added
 			}

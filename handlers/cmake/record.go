@@ -160,6 +160,9 @@ func (h *Handler) staleness(t *tree) string {
 
 // requireConfigured is for tools that may not configure.
 func (h *Handler) requireConfigured(t *tree) error {
+	if err := h.checkNotForeign(t); err != nil {
+		return err
+	}
 	switch {
 	case t.lastConfigureFailed():
 		return fault.New(errcode.NotConfigured, "the last configure of %s failed, or has not finished", t.relDir).

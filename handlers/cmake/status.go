@@ -41,7 +41,7 @@ func (h *Handler) Status(ctx context.Context, _ api.CMakeStatusInput) (out api.C
 	if err := t.checkProject(); err != nil {
 		warn(err)
 	}
-	if t.cache != nil {
+	if _, _, foreign := h.foreignTree(t); foreign || t.cache != nil {
 		if err := h.requireConfigured(t); err != nil {
 			warn(err)
 		} else {

@@ -1,18 +1,19 @@
 package cmake
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/cmake/cache"
 	"forgemcp.example/forgemcp/handlers/cmake/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
@@ -45,7 +46,7 @@ func (h *Handler) describeTree(dir string) api.BuildTree {
 		if sameFile(t.cache["CMAKE_HOME_DIRECTORY"], t.source) {
 			entry.SourceDir = t.relSource
 		}
-		err = h.checkTree(t)
+		err = cmp.Or(h.checkNotForeign(t), h.checkTree(t))
 	}
 	if err != nil {
 		entry.Reason = h.opts.FS.Scrub(fault.From(err).Message)
@@ -104,7 +105,7 @@ func (h *Handler) findTrees(current *tree) (dirs []string, complete bool) {
 		entries, _ := os.ReadDir(h.opts.FS.Abs(dir))
 		for _, entry := range entries {
 			name := entry.Name()
-			if entry.Type().IsRegular() || name == "CMakeFiles" || name == "_deps" {
+			if entry.Type().IsRegular() || buildtree.IsBookkeeping(name) || name == "_deps" {
 				continue
 			}
 			if budget--; budget < 0 {
@@ -119,7 +120,7 @@ func (h *Handler) findTrees(current *tree) (dirs []string, complete bool) {
 					scan(child, 2)
 					scan(path.Join(child, path.Base(kitTrees)), 2)
 				}
-			case depth == 1 || depth == 0 && looksLikeOutput(name):
+			case depth == 1 || depth == 0 && buildtree.IsUsualName(name):
 				scan(child, depth+1)
 			}
 		}
@@ -130,9 +131,4 @@ func (h *Handler) findTrees(current *tree) (dirs []string, complete bool) {
 	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs), budget >= 0
-}
-
-func looksLikeOutput(name string) bool {
-	name = strings.ToLower(name)
-	return strings.Contains(name, "build") || name == "out"
 }

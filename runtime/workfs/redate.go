@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/watch"
 )
 
@@ -76,7 +77,7 @@ func (r *Redater) surelyNone(started, ended time.Time) bool {
 		return false
 	}
 	for _, abs := range touched {
-		if name := filepath.Base(abs); name == ".gitignore" || name == cmakeCache {
+		if name := filepath.Base(abs); name == ".gitignore" || buildtree.IsMarker(name) {
 			return false // the walk may now take in other folders
 		} else if r.match(name) {
 			r.look(abs)

@@ -11,6 +11,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
@@ -66,7 +67,7 @@ func (w *FS) surveyToRemove(ctx context.Context, name string) (subtree, error) {
 		if err := w.checkName(rel); err != nil || e.Type() == fs.ModeSymlink {
 			return err
 		}
-		if e.Name() == cmakeCache {
+		if buildtree.IsMarker(e.Name()) {
 			if _, err := w.ResolveWritable(rel); err != nil {
 				return err
 			}

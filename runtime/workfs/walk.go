@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/workfs/gitignore"
@@ -116,7 +117,9 @@ func (w *FS) enter(s scope, abs string, has func(name string) bool) scope {
 	if has(".gitignore") {
 		s.Rules = s.Rules.With(s.dir, gitignore.ReadFile(filepath.Join(abs, ".gitignore")))
 	}
-	s.inSource = s.inSource || has(cmakeCache)
+	if !s.inSource {
+		_, s.inSource = buildtree.Among(abs, has)
+	}
 	return s
 }
 
@@ -127,7 +130,7 @@ func (s scope) child(name string) scope {
 }
 
 func (s scope) skips(name string, isDir bool) bool {
-	if s.inSource && (name == cmakeFiles || name == cmakeCache) {
+	if s.inSource && buildtree.IsBookkeeping(name) {
 		return true
 	}
 	full := s.dir + name
@@ -173,7 +176,7 @@ func (k walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, s
 
 func (k walker) subfolder(ctx context.Context, dir Entry, parent scope) error {
 	abs := k.fs.Abs(dir.Path)
-	if !k.Ignored && hostfs.HasEntry(filepath.Join(abs, cmakeCache)) && !k.fs.holdsSources(dir.Path) {
+	if !k.Ignored && buildtree.IsOutput(abs) {
 		return nil
 	}
 	if err := k.visit(dir); err != nil {

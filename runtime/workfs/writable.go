@@ -1,20 +1,14 @@
 package workfs
 
 import (
-	"bufio"
 	"io/fs"
 	"os"
 	"path"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/hostfs"
-)
-
-const (
-	cmakeCache = "CMakeCache.txt"
-	cmakeFiles = "CMakeFiles"
 )
 
 // ResolveWritable is Resolve for a file that is to be written.
@@ -59,7 +53,7 @@ func (w *FS) own(p place) (rel string, err error) {
 	}
 	if tree, found := w.buildTreeOf(p.rel); found {
 		return "", fault.New(errcode.PathDenied, "%s is in the build tree %q, which can be read but not edited", p.rel, tree).
-			WithHint("edit the source or the CMake file that it is made from")
+			WithHint("edit the source or the build script that it is made from")
 	}
 	return p.rel, nil
 }
@@ -79,43 +73,15 @@ func (w *FS) checkName(rel string) error {
 }
 
 // buildTreeOf returns the outermost build tree that holds rel. Where a build
-// shares its folder with the sources, only CMake's own files are part of it.
+// shares its folder with the sources, only the build system's own files are part of it.
 func (w *FS) buildTreeOf(rel string) (tree string, found bool) {
-	dir, rest := ".", rel
-	if isOutside(rel) {
-		dir, rest, _ = strings.Cut(rel, "/")
-		dir += "/"
+	if !isOutside(rel) {
+		tree, _, found = buildtree.Containing(w.root, rel)
+		return tree, found
 	}
-	for part := range strings.SplitSeq(rest+"/", "/") {
-		if hostfs.HasEntry(w.Abs(path.Join(dir, cmakeCache))) {
-			if !w.holdsSources(dir) || hasFolder(rel, cmakeFiles) || strings.EqualFold(part, cmakeCache) {
-				return dir, true
-			}
-		}
-		dir = path.Join(dir, part)
-	}
-	return "", false
-}
-
-// holdsSources reports whether dir, which has a CMake cache, has sources too.
-func (w *FS) holdsSources(dir string) bool {
-	if dir == "." || hostfs.HasEntry(w.Abs(path.Join(dir, "CMakeLists.txt"))) {
-		return true
-	}
-	cache, _, err := w.OpenFile(path.Join(dir, cmakeCache))
-	if err != nil {
-		return false
-	}
-	defer cache.Close()
-	lines := bufio.NewScanner(cache)
-	lines.Buffer(nil, 1<<20)
-	for lines.Scan() {
-		if home, ok := strings.CutPrefix(lines.Text(), "CMAKE_HOME_DIRECTORY:INTERNAL="); ok {
-			source, _ := w.Rel(home)
-			return strings.HasPrefix(source, dir+"/")
-		}
-	}
-	return false
+	volume, rest, _ := strings.Cut(rel, "/")
+	tree, _, found = buildtree.Containing(w.Abs(volume+"/"), rest)
+	return path.Join(volume+"/", tree), found
 }
 
 // checkPermission refuses a file that is marked read-only, even to root, since

@@ -15,6 +15,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
@@ -142,7 +143,7 @@ func (c *Catalog) list(ctx context.Context) error {
 	options := workfs.WalkOptions{Unreadable: func(rel string) { l.unreadable = append(l.unreadable, c.FS.Abs(rel)) }}
 	err := c.FS.Walk(ctx, ".", options, func(e workfs.Entry) error {
 		switch path := c.FS.Abs(e.Path); {
-		case e.IsDir() && (e.Name() == "CMakeFiles" || e.Name() == "meson-private"):
+		case e.IsDir() && buildtree.IsBookkeeping(e.Name()):
 			return fs.SkipDir
 		case e.IsDir() && e.Path != "." && strings.HasPrefix(e.Name(), "."):
 			// Tools keep copies of sources there, as quilt does in .pc. What the build reads of it still counts.

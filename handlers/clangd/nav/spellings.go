@@ -295,4 +295,3 @@ func (s *search) otherIncluders(path string, open []spelling) (units []*compdb.U
 	}
 	return units
 }
-

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 )
 
 // Choose returns the folder of a database that an IDE, Meson or Bear left: of
@@ -25,7 +26,7 @@ func Choose(root string, files []string) string {
 		}
 		parts := strings.Split(strings.ToLower(filepath.ToSlash(path[len(root)+1:])), "/")
 		// A deeper one outside the build folders is some other project's.
-		if len(parts) > 2 && !holdsBuilds(parts[0]) || slices.Contains(parts, "_deps") {
+		if len(parts) > 2 && !buildtree.IsUsualName(parts[0]) || slices.Contains(parts, "_deps") {
 			continue
 		}
 		info, err := os.Stat(path)
@@ -40,17 +41,13 @@ func Choose(root string, files []string) string {
 	return best.dir
 }
 
-func holdsBuilds(folder string) bool {
-	return strings.Contains(strings.ToLower(folder), "build") || strings.EqualFold(folder, "out")
-}
-
 // Search is Choose for a caller that has no list of the workspace's files.
 func Search(root string) string {
 	var files []string
 	var look func(dir string, depth int)
 	look = func(dir string, depth int) {
 		files = append(files, filepath.Join(dir, FileName))
-		if depth == limit.DatabaseDepth || depth == 1 && !holdsBuilds(filepath.Base(dir)) {
+		if depth == limit.DatabaseDepth || depth == 1 && !buildtree.IsUsualName(filepath.Base(dir)) {
 			return
 		}
 		entries, _ := os.ReadDir(dir)

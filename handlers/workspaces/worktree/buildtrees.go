@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
-	"forgemcp.example/forgemcp/runtime/hostfs"
 )
-
-const cmakeCache = "CMakeCache.txt"
 
 // buildTrees tells a checkout's build trees from its work, whatever git ignores.
 type buildTrees struct {
@@ -35,21 +33,26 @@ func buildTreesIn(top string, committed []string) buildTrees {
 func (b buildTrees) is(dir string) bool {
 	answer, known := b.known[dir]
 	if !known {
-		has := func(name string) bool { return hostfs.HasEntry(filepath.Join(b.top, dir, name)) }
-		answer = (has(cmakeCache) || has(".cmake/api/v1")) && !has("CMakeLists.txt")
+		abs := filepath.Join(b.top, dir)
+		answer = buildtree.IsOutput(abs) || buildtree.IsBegun(abs)
 		b.known[dir] = answer
 	}
 	return answer
 }
 
-// added reports whether an edit is a new file in a build tree.
+// added reports whether an edit is a new file in a build tree, or a new link that is one.
 func (b buildTrees) added(e edit) bool {
-	for dir := path.Dir(e.path); dir != "." && (e.untracked() || e.staged == 'A' || e.onDisk == 'A'); dir = path.Dir(dir) {
+	for dir := path.Clean(e.path); dir != "." && (e.untracked() || e.staged == 'A' || e.onDisk == 'A'); dir = path.Dir(dir) {
 		if b.is(dir) {
 			return true
 		}
 	}
 	return false
+}
+
+// marksTree reports whether a file, or a folder that it is in, is one by which a build tree is known.
+func marksTree(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), buildtree.IsMarker)
 }
 
 func (c checkout) filesOf(ctx context.Context, commit string) ([]string, error) {

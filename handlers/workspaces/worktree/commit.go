@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -68,7 +67,7 @@ func (s *session) checkEdit(r *record, tree checkout, e edit) error {
 	case strings.HasSuffix(e.path, "/"):
 		return fault.New(errcode.WorktreeNotReady, "%s is a repository of its own, whose files git would not commit", e.path).
 			WithHint("ignore it, make it a submodule or delete its .git, then %s", again)
-	case e.untracked() && path.Base(e.path) == cmakeCache:
+	case e.untracked() && marksTree(e.path):
 		return fault.New(errcode.WorktreeNotReady, "%s shows a build among the sources, whose output cannot be told from work", e.path).
 			WithHint("delete or ignore what the build wrote, then %s", again)
 	}

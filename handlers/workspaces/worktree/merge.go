@@ -80,7 +80,7 @@ func (s *session) checkChanges(ctx context.Context, r *record, tree checkout, ch
 		if err := s.mayWrite(r, tree, c.path); err != nil {
 			return err
 		}
-		if c.old.mode == absent && path.Base(c.path) == cmakeCache {
+		if c.old.mode == absent && marksTree(c.path) {
 			return fault.New(errcode.WorktreeNotReady, "a commit on %s adds the build tree %s", r.Branch, path.Dir(c.path)).
 				WithHint("run %s and %s, which commits anew without it; %s", tree.command("reset", "--soft", short(r.From)), again, s.byHand(r, tree))
 		}

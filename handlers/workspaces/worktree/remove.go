@@ -174,7 +174,7 @@ func (w sweeper) sweep(dir string) (left []string, err error) {
 				return nil, err
 			}
 			left = append(left, below...)
-		case w.disposable[name]:
+		case w.disposable[name], e.Type() == os.ModeSymlink && w.is(name):
 			if err := os.Remove(filepath.Join(abs, e.Name())); err != nil {
 				return nil, err
 			}

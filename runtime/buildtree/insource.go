@@ -1,0 +1,59 @@
+package buildtree
+
+import (
+	"bufio"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"forgemcp.example/forgemcp/runtime/hostfs"
+)
+
+// projectFiles are found only among sources. Any system's will do, since one project may have several.
+var projectFiles = []string{
+	"CMakeLists.txt", "meson.build", "configure", "configure.ac", "configure.in", "Makefile.am", "Makefile.in",
+}
+
+// holdsSources reports whether dir, which has the marker, has sources too, in itself or further down.
+func (l layout) holdsSources(dir string, has func(name string) bool) bool {
+	if slices.ContainsFunc(projectFiles, has) {
+		return true
+	}
+	source := l.recordedSource(dir)
+	if source == "" {
+		return false
+	}
+	self, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	// The record may spell dir another way, as through a link.
+	for source = hostfs.Abs(dir, source); source != filepath.Dir(source); source = filepath.Dir(source) {
+		if info, err := os.Stat(source); err == nil && os.SameFile(info, self) {
+			return true
+		}
+	}
+	return false
+}
+
+// recordedSource returns the source folder that the tree in dir names, or "".
+func (l layout) recordedSource(dir string) string {
+	marker := filepath.Join(dir, l.marker)
+	if l.sourceKey == "" || !hostfs.IsFile(marker) {
+		return ""
+	}
+	file, err := os.Open(marker)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, 1<<20)
+	for lines.Scan() {
+		if source, ok := strings.CutPrefix(lines.Text(), l.sourceKey); ok {
+			return strings.Trim(source, "'")
+		}
+	}
+	return ""
+}
