@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unique"
 
@@ -46,9 +47,12 @@ func newConverter(jobs []*job, shards map[string]*shard.Shard, started time.Time
 		jobs: jobs, shards: shards, started: started, cache: cache,
 		symbols: map[shard.ID]Symbol{}, bases: map[shard.ID][]shard.ID{}, views: map[string]storedView{},
 	}
-	own := map[string]bool{}
+	own, unwanted := map[string]bool{}, map[string]func() (*catalog.Text, error){}
 	for path := range shards {
 		own[path] = isOwn(jobs, path)
+		if slices.ContainsFunc(jobs, func(j *job) bool { wanted, listed := j.inputs[path]; return listed && !wanted }) {
+			unwanted[path] = sync.OnceValues(func() (*catalog.Text, error) { return catalog.ReadText(path) })
+		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(shards)) {
 		for _, s := range shards[path].Symbols {
@@ -61,6 +65,12 @@ func newConverter(jobs []*job, shards map[string]*shard.Shard, started time.Time
 			}
 			if !own[s.Declaration.Path] {
 				symbol.Library = &LibraryPlaces{s.Declaration, s.Definition}
+			}
+			if read := unwanted[s.Declaration.Path]; read != nil {
+				if text, err := read(); err == nil {
+					at := s.Declaration
+					symbol.Origin = &Origin{at.Path, text.At(text.OffsetOf(at.Line+1, at.Character+1))}
+				}
 			}
 			c.symbols[s.ID] = symbol
 		}

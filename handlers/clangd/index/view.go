@@ -31,6 +31,15 @@ type Symbol struct {
 	Name, Scope, Arguments string
 	// Library is nil unless a library declares the symbol. Its files have no views.
 	Library *LibraryPlaces
+	// Origin is set if a parse with guessed flags saw the symbol in a file of the build's, of which it leaves no view.
+	// With those flags, the same declaration may have another ID.
+	Origin *Origin
+}
+
+// An Origin is the token that declares a symbol.
+type Origin struct {
+	Path  string
+	Token int
 }
 
 // LibraryPlaces are where a library declares and defines a symbol. Their columns count bytes from 0.

@@ -12,6 +12,7 @@ import (
 
 	"forgemcp.example/forgemcp/handlers/clangd/shard"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 	"forgemcp.example/forgemcp/handlers/internal/objects"
 )
 
@@ -25,6 +26,8 @@ type evidence struct {
 
 type evidenceKey struct {
 	object, name string
+	// inlined says that the function may be inlined even without optimisation, and so have no symbol.
+	inlined bool
 	written      time.Time
 }
 
@@ -51,11 +54,11 @@ func (n *Navigator) freshObject(u *compdb.Unit) time.Time {
 }
 
 // readEvidence reads the fresh objects of some compilations, side by side. The result has an entry for each.
-func (n *Navigator) readEvidence(ctx context.Context, units []*compdb.Unit, name string) map[*compdb.Unit]*evidence {
+func (n *Navigator) readEvidence(ctx context.Context, units []*compdb.Unit, name string, inlined bool) map[*compdb.Unit]*evidence {
 	known, keys := n.memo().evidence, map[*compdb.Unit]evidenceKey{}
 	var unread []evidenceKey
 	for _, u := range units {
-		key := evidenceKey{u.Object(), name, n.freshObject(u)}
+		key := evidenceKey{u.Object(), name, inlined, n.freshObject(u)}
 		if keys[u] = key; key.written.IsZero() {
 			known[key] = &evidence{}
 		} else if known[key] == nil {
@@ -85,8 +88,11 @@ func readObject(ctx context.Context, key evidenceKey, own map[string]bool) *evid
 		return &evidence{}
 	}
 	defer file.Close()
+	if ctx.Err() == nil && !file.Mentions(key.name) && (!key.inlined || !file.HasLines()) {
+		return &evidence{usable: true}
+	}
 	e := &evidence{usable: ctx.Err() == nil && file.HasLines()}
-	if e.usable && file.Mentions(key.name) {
+	if e.usable {
 		isOwn := map[string]bool{}
 		e.functions = file.Functions(key.name)
 		e.uses, err = file.Uses(key.name, func(path string) bool {
@@ -124,7 +130,7 @@ func (s *search) consultObjects(ctx context.Context) error {
 	if first.Kind == shard.Conversion {
 		name = objects.AnyConversion
 	}
-	s.evidence = s.readEvidence(ctx, units, name)
+	s.evidence = s.readEvidence(ctx, units, name, slices.ContainsFunc(s.symbols, s.isAlwaysInlined))
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -133,6 +139,17 @@ func (s *search) consultObjects(ctx context.Context) error {
 	}
 	s.applyCalls(s.compiledCalls(units))
 	return nil
+}
+
+// isAlwaysInlined reports whether a function's declaration has the attribute, or a macro that may stand for it.
+func (n *Navigator) isAlwaysInlined(function *Symbol) bool {
+	macros := n.catalog.Expanding("always_inline", "__always_inline__")
+	return slices.ContainsFunc(function.Declarations, func(p Place) bool {
+		t, ok := n.tokenAt(p)
+		return ok && slices.ContainsFunc(t.Tokens[t.StatementStart(t.i):t.StatementEnd(t.i)], func(word cxxlex.Token) bool {
+			return macros[word.Text] || word.Text != "inline" && strings.Contains(strings.ToLower(word.Text), "inline")
+		})
+	})
 }
 
 // compiledCalls says whose calls each line has.

@@ -7,6 +7,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/clangd/shard"
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 )
 
 // parse returns the symbols that a token spells. Code that #if switches off is parsed with its branch switched on.
@@ -17,7 +18,7 @@ func (n *Navigator) parse(ctx context.Context, t token) ([]Parsed, error) {
 	n.parsed[t.Path] = true
 	variants := []string{""}
 	if hash, end := t.Branch(t.i); n.isSwitchedOff(t) {
-		variants = append(variants, t.SwitchOn(t.i, func(hash int) bool { return n.isSwitchedOff(t.at(hash)) }))
+		variants = append(variants, n.switchedOn(t))
 		// A short branch without references may be compiled after all, and have only local names.
 		if end-hash > shortBranch {
 			variants = variants[1:]
@@ -36,6 +37,10 @@ func (n *Navigator) parse(ctx context.Context, t token) ([]Parsed, error) {
 	}
 	n.memo().parses[t.place()] = parsed
 	return parsed, nil
+}
+
+func (n *Navigator) switchedOn(t token) string {
+	return t.SwitchOn(t.i, func(hash int) bool { return n.isSwitchedOff(t.at(hash)) })
 }
 
 // shortBranch is a number of tokens.
@@ -57,9 +62,38 @@ func (s *search) parseOpen(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if s.symbols[0].Kind == shard.Constructor && o.reason == switchedOff {
+			if parsed, err = s.constructorAfter(ctx, o.token, parsed); err != nil {
+				return err
+			}
+		}
 		s.settleParsed(o, parsed)
 	}
 	return nil
+}
+
+// constructorAfter returns the constructor that "Class name(...)" or "Class name;" calls, in place of the class.
+func (s *search) constructorAfter(ctx context.Context, class token, parsed []Parsed) ([]Parsed, error) {
+	if len(parsed) != 1 || parsed[0].ID != s.symbols[0].class || !cxxlex.IsName(class.after()) {
+		return parsed, nil
+	}
+	next := class.at(class.Next(class.Next(class.i)))
+	if next.word() == ";" {
+		defaults := filter(s.namesakes(s.word), func(c *Symbol) bool {
+			return c.Kind == shard.Constructor && c.class == parsed[0].ID && s.takesNoArguments(c)
+		})
+		if len(defaults) == 1 {
+			return []Parsed{{ID: defaults[0].ID, Name: s.word, Scope: defaults[0].Scope, Declaration: defaults[0].Declaration()}}, nil
+		}
+	}
+	if !next.Is(next.i, "(", "{") {
+		return parsed, nil
+	}
+	found, err := s.session.SymbolsAt(ctx, next.place(), s.switchedOn(class))
+	if found = filter(found, func(p Parsed) bool { return p.Name == s.word && p.ID != parsed[0].ID }); len(found) > 0 {
+		return found, err
+	}
+	return parsed, err
 }
 
 func (s *search) settleParsed(o spelling, parsed []Parsed) {
@@ -73,16 +107,16 @@ func (s *search) settleParsed(o spelling, parsed []Parsed) {
 	switch {
 	case len(mine) > 0 && len(mine) == len(parsed):
 		s.add(Use{Place: o.place(), Spelled: true, Declares: declares})
-	case len(parsed) == 0 && o.reason != dependent && s.isOnlyMeaning(o.token):
+	case len(parsed) == 0 && (o.reason != dependent && s.isOnlyMeaning(o.token) || s.isInstantiated(o.token)):
 		s.add(Use{Place: o.place(), Spelled: true})
 	case len(parsed) == 0, len(mine) > 0, o.reason == inErrors && len(s.spelledAt(o.token)) > 0,
 		slices.ContainsFunc(parsed, func(p Parsed) bool { return s.twins[p.ID] }):
 		s.doubt(o.place(), string(o.reason))
-	case o.reason != switchedOff || parsed[0].Local:
+	case o.reason != switchedOff && o.reason != inErrors, parsed[0].Local:
 	case first.Kind == shard.Constructor && parsed[0].ID == first.class && !o.Is(o.Next(o.i), "*", "&", "::"):
 		s.doubt(o.place(), "may be constructed "+string(o.reason))
 	case s.isUnknown(parsed[0]) && (parsed[0].Scope == first.Scope || s.isVirtual(first)):
-		// It is declared only in the code that is switched off, perhaps as another form or an override of the symbol.
+		// It is declared only in code that does not compile here, perhaps as another form or an override of the symbol.
 		s.doubt(o.place(), string(o.reason))
 	}
 }
@@ -99,6 +133,27 @@ func (s *search) isOnlyMeaning(t token) bool {
 	return first.Kind == shard.Function && first.Library == nil && len(s.catalog.Definitions(s.word)) == 0 &&
 		s.catalog.Reach(homes(s.symbols)...)(t.Path) &&
 		!slices.ContainsFunc(s.namesakes(s.word), func(other *Symbol) bool { return !s.ours[other.ID] || other.private != first.private })
+}
+
+// isInstantiated reports whether a token is in an explicit instantiation, of which clangd
+// keeps no names, and nothing else that has the name could stand there.
+func (s *search) isInstantiated(t token) bool {
+	head := t.Head(t.StatementEnd(t.i))
+	keyword := t.StatementStart(t.i)
+	for keyword < t.i && t.Word(keyword) != "template" {
+		keyword++
+	}
+	if !slices.Contains(head, "template") || t.Word(keyword+1) == "<" || t.Function(t.i) >= 0 || keyword == t.i {
+		return false
+	}
+	// A parameter's name follows its type.
+	if t.Word(t.Parent(t.i)) == "(" && t.Is(t.Next(t.i), ",", ")") && !t.Is(t.Previous(t.i), "(", ",", "::", "const") {
+		return false
+	}
+	isFunction := t.Parent(t.i) == t.Parent(keyword) && t.OpenAngle(t.i) < 0 && t.Is(t.Next(t.i), "(", "<") && s.symbols[0].Kind.IsFunction()
+	return (isFunction || !s.symbols[0].Kind.IsFunction()) && !slices.ContainsFunc(s.namesakes(s.word), func(other *Symbol) bool {
+		return !s.ours[other.ID] && !s.twins[other.ID] && other.Kind.IsFunction() == isFunction && other.Kind != shard.Field
+	})
 }
 
 func (s *search) isOurs(p Parsed) bool {

@@ -161,6 +161,15 @@ func (s *search) cannotMean(t token) bool {
 		return !s.member && t.before() != "~" && t.after() != "::"
 	case t.before() == "goto":
 		return true
+	case kind == shard.Constructor && t.Is(t.Next(t.i), "*", "&"):
+		return true
+	case kind == shard.Constructor && isTemplateArgument(t) && t.after() != "<":
+		// What a template does with the class is a matter for the objects, which lack only what is switched off.
+		return !s.isSwitchedOff(t)
+	case s.word == "operator" && t.before() != "::" && t.Function(t.i) < 0 && !t.InDirective(t.i):
+		// It declares an operator, which is one of the symbols only in their own class or namespace.
+		class := t.Enclosing(t.i, cxxlex.Class)
+		return s.member && (class < 0 || !slices.Contains(t.Head(class), withoutArguments(strings.Join(s.classScope(s.symbols[0]), ""))))
 	case t.after() == "::", t.before() == "namespace":
 		return kind.IsFunction() || kind == shard.Variable || kind == shard.Field || kind == shard.Enumerator
 	case t.Is(t.Previous(t.i), "struct", "union", "enum", "class"):

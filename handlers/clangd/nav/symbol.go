@@ -72,6 +72,11 @@ type declaration struct {
 	at token
 }
 
+// isOneOfMany reports whether a macro made several declarations of the token. A constructor's name has two references.
+func (d declaration) isOneOfMany() bool {
+	return d.view.Path == d.at.Path && len(d.view.Between(d.at.i, d.at.i)) > 2
+}
+
 // namesakes returns the indexed symbols that have a name, in the order of their homes.
 func (n *Navigator) namesakes(name string) []*Symbol {
 	symbols, known := n.memo().symbols[name]
@@ -92,6 +97,9 @@ func (n *Navigator) symbolsWhere(wanted func(*index.Symbol) bool) []*Symbol {
 					matches = map[int32]bool{}
 				}
 				all[s.ID], matches[int32(i)] = *s, true
+				if d, ok := n.originOf(s, view); ok {
+					declarations[s.ID] = append(declarations[s.ID], d)
+				}
 			}
 		}
 		if matches == nil {
@@ -122,6 +130,18 @@ func (n *Navigator) symbolsWhere(wanted func(*index.Symbol) bool) []*Symbol {
 	return symbols
 }
 
+// originOf returns the declaration that a view has seen in a file of which it says nothing else.
+func (n *Navigator) originOf(s *index.Symbol, view *index.View) (_ declaration, ok bool) {
+	if s.Origin == nil {
+		return declaration{}, false
+	}
+	text, err := n.catalog.Text(s.Origin.Path)
+	if err != nil || s.Origin.Token < 0 || s.Origin.Token >= len(text.Tokens) {
+		return declaration{}, false
+	}
+	return declaration{mention{index.Ref{Container: -1}, s, view}, token{text, s.Origin.Token}}, true
+}
+
 // sameSymbols groups the IDs that different views give to one declaration.
 func sameSymbols(all map[shard.ID]index.Symbol, declarations map[shard.ID][]declaration) (groups [][]shard.ID) {
 	type key struct {
@@ -144,8 +164,7 @@ func sameSymbols(all map[shard.ID]index.Symbol, declarations map[shard.ID][]decl
 			return key{d.at.place(), d.symbol.Name + d.symbol.Arguments, d.symbol.Kind}
 		}
 		for _, d := range declarations[id] {
-			// One view has two symbols at a token only if a macro made two of it.
-			if c, claimed := claims[keyOf(d)]; claimed && c.view != d.view && len(d.view.Between(d.at.i, d.at.i)) <= 2 {
+			if c, claimed := claims[keyOf(d)]; claimed && c.view != d.view && !d.isOneOfMany() {
 				group = c.group
 			}
 		}

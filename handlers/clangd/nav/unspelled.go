@@ -153,8 +153,7 @@ func (s *search) doubtConstructions(constructor *Symbol) {
 	if len(parameters) == 1 && slices.Contains(parameters[0], s.word) {
 		s.doubt(constructor.Declaration(), "copies and moves need no spelling"+buildSettles)
 	}
-	declared, _ := s.tokenAt(constructor.Declaration())
-	isDefault := len(parameters) == 0 || declared.Text != nil && strings.Contains(declared.Joined(declared.i, declared.i+len(parameters[0])+2), "=")
+	isDefault := s.takesNoArguments(constructor)
 	files, given := s.unprovenFiles(), false
 	for _, t := range s.classSpellings(constructor, files) {
 		isField := cxxlex.IsName(t.after()) && t.Word(t.Parent(t.i)) == "{" && t.BlockAt(t.Parent(t.i)) == cxxlex.Class && t.Word(t.i+2) != "("
@@ -181,6 +180,13 @@ func (s *search) doubtConstructions(constructor *Symbol) {
 			}
 		}
 	}
+}
+
+// takesNoArguments reports whether a function has no parameters, or default values for all.
+func (n *Navigator) takesNoArguments(function *Symbol) bool {
+	parameters, _, _ := n.parameters(function)
+	name, ok := n.tokenAt(function.Declaration())
+	return len(parameters) == 0 || ok && name.Word(name.i+2+len(parameters[0])) == "="
 }
 
 // doubtCallsByName lists where a range-based for, or a library's template, may call a function.

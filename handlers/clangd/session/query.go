@@ -235,7 +235,7 @@ func (q *Query) Location(at nav.Place) wire.Location {
 
 // PlaceOf converts a position that clangd gave.
 func (q *Query) PlaceOf(uri lsp.URI, p lsp.Position) nav.Place {
-	at := nav.Place{Path: uri.Path()}
+	at := nav.Place{Path: q.session.catalog.Project.Original(uri.Path())}
 	if doc := q.Read(at.Path); doc != nil {
 		at.Offset = doc.OffsetOf(p)
 	} else if text, err := q.session.catalog.Text(at.Path); err == nil {
