@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/config"
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/setup"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/runtime/eventlog"
 	"forgemcp.example/forgemcp/runtime/fault"
@@ -119,6 +120,7 @@ func run(ctx context.Context, arguments []string) error {
 	if c := commands[i]; len(inv.operands) < c.least || len(inv.operands) > c.most {
 		return fmt.Errorf("usage: forgemcp [flags] %s %s", c.name, c.usage)
 	}
+	inv.config.EntryFiles = setup.Files()
 	if err := inv.config.Resolve(); err != nil {
 		return err
 	}

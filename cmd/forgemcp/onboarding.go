@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/config"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/doctor"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/setup"
 )
@@ -41,18 +43,11 @@ func setUpClient(ctx context.Context, inv *invocation) error {
 		return err
 	}
 	defer ws.close()
-	self, err := os.Executable()
+	command, err := entryCommand(inv)
 	if err != nil {
 		return err
 	}
-	if strings.Contains(self, "go-build") {
-		fmt.Fprintln(inv.stderr, "warning: the entry names a temporary build; `go install ./cmd/forgemcp`, then run that")
-	}
-	server := setup.Server{
-		Command: self,
-		Flags:   append([]string{"--workspace", inv.config.Workspace}, inv.config.Flags()...),
-		Env:     inv.config.Env,
-	}
+	server := setup.Server{Command: command, Flags: inv.config.Flags(), Env: inv.config.Env, Portable: inv.config.Portable}
 	if inv.has("allow-elevated") {
 		server.Flags = append(server.Flags, "--allow-elevated")
 	}
@@ -60,4 +55,37 @@ func setUpClient(ctx context.Context, inv *invocation) error {
 		return client.Write(ctx, ws.files, inv.stdout, server)
 	}
 	return client.Print(inv.stdout, inv.stderr, server)
+}
+
+// entryCommand returns how a client's entry names this program: by its name,
+// unless PATH lacks it and its path is one that others could have too.
+func entryCommand(inv *invocation) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	own, err := os.Stat(self)
+	if err != nil {
+		return "", err
+	}
+	const name = "forgemcp"
+	for _, dir := range filepath.SplitList(inv.config.Getenv("PATH")) {
+		for _, file := range []string{name, name + ".exe"} {
+			if info, err := os.Stat(filepath.Join(dir, file)); err == nil && filepath.IsAbs(dir) && os.SameFile(info, own) {
+				return name, nil
+			}
+		}
+	}
+	_, inHome := config.Below(inv.config.Home(), self)
+	_, inWorkspace := config.Below(inv.config.Workspace, self)
+	switch {
+	case strings.Contains(self, "go-build"):
+		fmt.Fprintln(inv.stderr, "warning: this is a temporary build; `go install ./cmd/forgemcp`, and put that on PATH")
+	case inHome || inWorkspace:
+		fmt.Fprintf(inv.stderr, "warning: put %s on PATH, or the client will not find this program\n", filepath.Dir(self))
+	default:
+		fmt.Fprintln(inv.stderr, "warning: this program is not on PATH, so a new entry has its absolute path")
+		return self, nil
+	}
+	return name, nil
 }

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
@@ -72,7 +74,7 @@ func (s *setting) parse() error {
 
 // New adds every setting to flags. Call Resolve once they are parsed.
 func New(flags *pflag.FlagSet, env []string) *Config {
-	c := &Config{Env: env}
+	c := &Config{Env: withoutUnset(env)}
 	c.settings = c.declare()
 	for _, s := range c.settings {
 		flag := flags.VarPF(s, s.flag, "", s.help)
@@ -86,6 +88,8 @@ func New(flags *pflag.FlagSet, env []string) *Config {
 			flags.BoolFunc(s.negation, "the opposite of --"+s.flag, func(string) error { return s.Set("false") })
 		}
 	}
+	flags.BoolVar(&c.findsWorkspace, FindFlag, false,
+		"take the project or checkout that the working folder, or --workspace, is in; it has no variable")
 	return c
 }
 
@@ -96,6 +100,13 @@ func (c *Config) Resolve() error {
 			s.note(text, "environment")
 		}
 	}
+	base := "." // of the settings file and the folders of settings and state
+	if c.findsWorkspace {
+		var err error
+		if base, err = c.settleWorkspace(); err != nil {
+			return err
+		}
+	}
 	file, others := c.settings[0], c.settings[1:]
 	if named := c.Getenv("LOCALFORGE_CONFIG"); file.source == "" && named != "" {
 		file.note(named, "environment")
@@ -104,7 +115,7 @@ func (c *Config) Resolve() error {
 		return err
 	}
 	if c.File != "" {
-		c.File = c.absolute(c.File, ".")
+		c.File = c.absolute(c.File, base)
 		if err := c.readFile(); err != nil {
 			return fmt.Errorf("the settings file %s %w", filepath.Base(c.File), err)
 		}
@@ -112,6 +123,9 @@ func (c *Config) Resolve() error {
 	for _, s := range others {
 		if s.source == "file" && s.inFileFolder && s.texts[0] != "" {
 			s.texts[0] = c.absolute(s.texts[0], filepath.Dir(c.File))
+		}
+		if s.value.private && s.value.split == nil && len(s.texts) > 0 && strings.HasPrefix(s.texts[0]+"/", "~/") {
+			s.texts[0] = c.absolute(s.texts[0], base)
 		}
 		if err := s.parse(); err != nil {
 			return err
@@ -125,6 +139,9 @@ func (c *Config) Resolve() error {
 	}
 	c.defaultFolders()
 	for _, folder := range []*string{&c.Workspace, &c.ConfigDir, &c.StateDir} {
+		if c.findsWorkspace {
+			*folder = hostfs.Abs(base, *folder)
+		}
 		var err error
 		if *folder, err = filepath.Abs(*folder); err != nil {
 			return err
@@ -134,6 +151,14 @@ func (c *Config) Resolve() error {
 		for i, name := range names {
 			names[i] = c.absolute(name, c.Workspace)
 		}
+	}
+	return nil
+}
+
+// setting returns the setting with a flag, or nil.
+func (c *Config) setting(flag string) *setting {
+	if i := slices.IndexFunc(c.settings, func(s *setting) bool { return s.flag == flag }); i >= 0 {
+		return c.settings[i]
 	}
 	return nil
 }
@@ -159,24 +184,4 @@ func (c *Config) Describe() map[string]Shown {
 		shown[strings.ReplaceAll(s.flag, "-", "_")] = entry
 	}
 	return shown
-}
-
-// Flags returns the settings that were given on the command line, as arguments
-// for another start of the server. The workspace is not among them.
-func (c *Config) Flags() []string {
-	var flags []string
-	for _, s := range c.settings {
-		switch {
-		case s.source != "cli" || s.flag == "workspace":
-		case s.flag == "config":
-			flags = append(flags, "--config="+c.File)
-		case s.value.kind == "list":
-			flags = append(flags, "--"+s.flag+"="+strings.Join(s.texts, ","))
-		default:
-			for _, text := range s.texts {
-				flags = append(flags, "--"+s.flag+"="+text)
-			}
-		}
-	}
-	return flags
 }

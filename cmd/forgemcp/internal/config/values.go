@@ -68,15 +68,19 @@ func paths(field *[]string) value {
 
 const pairsKind = "NAME=VALUE"
 
-func pairs(field *map[string]string) value {
+// pairs takes NAME=VALUE, or a NAME whose value is that of getenv.
+func pairs(field *map[string]string, getenv func(string) string) value {
 	whole := func(text string) []string { return []string{text} }
 	*field = map[string]string{}
 	return value{kind: pairsKind, private: true, split: whole, set: func(text string) error {
-		name, value, ok := strings.Cut(text, "=")
-		if !ok || name == "" {
-			return errors.New("must give a name and a value")
+		switch name, value, hasValue := strings.Cut(text, "="); {
+		case name == "":
+			return errors.New("must give a name")
+		case hasValue:
+			(*field)[name] = value
+		case !isUnset(getenv(name)):
+			(*field)[name] = getenv(name)
 		}
-		(*field)[name] = value
 		return nil
 	}}
 }

@@ -3,7 +3,6 @@ package setup
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -29,24 +28,24 @@ type syntax interface {
 
 // merge returns the file's bytes with the server's entry in it. What an existing
 // entry has beyond ours is kept.
-func (c Client) merge(doc *textpos.Document, server Server) ([]byte, error) {
-	raw, err := c.apply(doc, server)
+func (c Client) merge(doc *textpos.Document, server Server) (raw []byte, advice []string, err error) {
+	values, err := c.syntax.decode(doc.Text)
+	var settings []setting
+	if err == nil {
+		settings, advice, err = c.settings(values, server)
+	}
+	if err == nil {
+		raw, err = c.apply(doc, values, settings)
+	}
 	if err != nil {
-		return nil, fault.New(errcode.InvalidArguments, "%s was left as it is: %v", c.File, err).
+		return nil, nil, fault.New(errcode.InvalidArguments, "%s was left as it is: %v", c.File, err).
 			WithHint("correct the file, or run setup without --write and paste the entry in")
 	}
-	return raw, nil
+	return raw, advice, nil
 }
 
-func (c Client) apply(doc *textpos.Document, server Server) ([]byte, error) {
-	want, err := c.syntax.decode(doc.Text)
-	if err != nil {
-		return nil, err
-	}
-	settings, err := c.settings(want, server)
-	if err != nil {
-		return nil, err
-	}
+// apply puts the settings into a document, and into want, which starts as its values.
+func (c Client) apply(doc *textpos.Document, want map[string]any, settings []setting) ([]byte, error) {
 	newline := "\n"
 	if strings.Contains(doc.Text, "\r\n") {
 		newline = "\r\n"
@@ -76,54 +75,6 @@ func (c Client) apply(doc *textpos.Document, server Server) ([]byte, error) {
 		}
 	}
 	return doc.Raw, nil
-}
-
-// settings lists what the entry should hold, given the file's present values.
-func (c Client) settings(file map[string]any, server Server) ([]setting, error) {
-	entry, _ := get(file, c.servers, entryName).(map[string]any)
-	var old []string
-	list, isList := entry["args"].([]any)
-	for _, arg := range list {
-		text, isText := arg.(string)
-		old, isList = append(old, text), isList && isText
-	}
-	command, _ := entry["command"].(string)
-	wrapped := len(old) > 0 && command != server.Command && !strings.Contains(strings.ToLower(command), entryName)
-	if wrapped || entry["args"] != nil && !isList || entry["url"] != nil || entry["httpUrl"] != nil {
-		return nil, fmt.Errorf("its %q entry starts the server in a way of its own", entryName)
-	}
-	settings := slices.DeleteFunc(slices.Clone(c.defaults), func(s setting) bool { return entry[s.path[0]] != nil })
-	settings = append(settings, setting{[]string{"command"}, server.Command}, setting{[]string{"args"}, mergeFlags(old, server.Flags)})
-	return append(settings, server.variables()...), nil
-}
-
-// mergeFlags returns the old flags, with new ones replacing or following them.
-func mergeFlags(old, new []string) []string {
-	name := func(group []string) string {
-		name, _, _ := strings.Cut(group[0], "=")
-		return name
-	}
-	merged := groupFlags(old)
-	for _, group := range groupFlags(new) {
-		sameName := func(other []string) bool { return name(other) == name(group) }
-		at := slices.IndexFunc(merged, sameName)
-		if at < 0 {
-			at = len(merged)
-		}
-		merged = slices.Insert(slices.DeleteFunc(merged, sameName), at, group)
-	}
-	return append([]string{}, slices.Concat(merged...)...)
-}
-
-// groupFlags puts each flag together with the value that follows it.
-func groupFlags(args []string) (groups [][]string) {
-	for _, arg := range args {
-		if strings.HasPrefix(arg, "--") || groups == nil {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], arg)
-	}
-	return groups
 }
 
 func get(value any, path ...string) any {

@@ -11,7 +11,6 @@ import (
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
@@ -28,24 +27,46 @@ type Client struct {
 	servers string
 	// defaults go into an entry that does not have them.
 	defaults []setting
+	// reference is the format of a value in env that stands for the client's own
+	// variable. Without one, the client passes on the names in env_vars.
+	reference string
+	// isEditor is set for a client that expands config.WorkspaceFolder, and may start servers elsewhere.
+	isEditor bool
 	// next tells the user what is left to do.
 	next string
 }
 
 func clients() []Client {
 	stdio := []setting{{[]string{"type"}, "stdio"}}
-	return []Client{
-		{".mcp.json", "claude-code", []string{"claude"}, jsonSyntax{}, "mcpServers", stdio,
-			"Start Claude Code in the project and approve the server."},
-		{".codex/config.toml", "codex", nil, tomlSyntax{}, "mcp_servers", []setting{{[]string{"tool_timeout_sec"}, 1800}},
-			"Start Codex in the project. It reads this file only in a trusted project."},
-		{".cursor/mcp.json", "cursor", nil, jsonSyntax{}, "mcpServers", stdio,
-			"Open the project in Cursor and enable the server."},
-		{".vscode/mcp.json", "vscode", []string{"vs-code", "code"}, jsonSyntax{}, "servers", stdio,
-			"Open the project in VS Code and start the server."},
-		{".gemini/settings.json", "gemini", []string{"gemini-cli"}, jsonSyntax{}, "mcpServers", nil,
-			"Start Gemini CLI in the project."},
+	return []Client{{
+		File: ".mcp.json", name: "claude-code", aliases: []string{"claude"},
+		syntax: jsonSyntax{}, servers: "mcpServers", defaults: stdio, reference: "${%s:-}",
+		next: "Start Claude Code in the project and approve the server.",
+	}, {
+		File: ".codex/config.toml", name: "codex",
+		syntax: tomlSyntax{}, servers: "mcp_servers", defaults: []setting{{[]string{"tool_timeout_sec"}, 1800}},
+		next: "Start Codex in the project. It reads this file only in a trusted project.",
+	}, {
+		File: ".cursor/mcp.json", name: "cursor",
+		syntax: jsonSyntax{}, servers: "mcpServers", defaults: stdio, reference: "${env:%s}", isEditor: true,
+		next: "Open the project in Cursor and enable the server.",
+	}, {
+		File: ".vscode/mcp.json", name: "vscode", aliases: []string{"vs-code", "code"},
+		syntax: jsonSyntax{}, servers: "servers", defaults: stdio, reference: "${env:%s}", isEditor: true,
+		next: "Open the project in VS Code and start the server.",
+	}, {
+		File: ".gemini/settings.json", name: "gemini", aliases: []string{"gemini-cli"},
+		syntax: jsonSyntax{}, servers: "mcpServers", reference: "${%s}",
+		next: "Start Gemini CLI in the project.",
+	}}
+}
+
+// Files returns each client's File.
+func Files() (files []string) {
+	for _, c := range clients() {
+		files = append(files, c.File)
 	}
+	return files
 }
 
 // Find returns the client with the name.
@@ -64,30 +85,9 @@ func Find(name string) (Client, error) {
 	return Client{}, fault.New(errcode.InvalidArguments, "%s", problem).WithHint("the clients are %s", strings.Join(names, ", "))
 }
 
-// Server says how the server is started.
-type Server struct {
-	// Command is the server's absolute path, since clients differ in their PATH.
-	Command string
-	// Flags are its arguments, --workspace among them.
-	Flags []string
-	// Env is the user's environment, of which only the toolchain's part is kept.
-	Env []string
-}
-
-// variables picks what a build depends on and some clients do not pass on.
-func (s Server) variables() []setting {
-	var settings []setting
-	for _, name := range []string{"CC", "CXX", "VCPKG_ROOT"} {
-		if value := proc.Getenv(s.Env, name); strings.TrimSpace(value) != "" {
-			settings = append(settings, setting{[]string{"env", name}, value})
-		}
-	}
-	return settings
-}
-
 // Print writes a whole file that holds only the entry to out, and advice to notes.
 func (c Client) Print(out, notes io.Writer, server Server) error {
-	content, err := c.merge(textpos.FromString(""), server)
+	content, advice, err := c.merge(textpos.FromString(""), server)
 	if err != nil {
 		return err
 	}
@@ -95,14 +95,19 @@ func (c Client) Print(out, notes io.Writer, server Server) error {
 		return err
 	}
 	fmt.Fprintf(notes, "\nThis belongs in the project's %s; --write merges it there.\n", c.File)
+	advise(notes, advice)
 	return nil
 }
 
 // Write merges the entry into the client's file, which it creates if need be.
 func (c Client) Write(ctx context.Context, files *workfs.FS, notes io.Writer, server Server) error {
+	var advice []string
 	outcome, err := files.Commit(ctx, []workfs.Write{{
 		Path: c.File, Create: true,
-		Content: func(old *workfs.File) ([]byte, error) { return c.merge(old.Document, server) },
+		Content: func(old *workfs.File) (content []byte, err error) {
+			content, advice, err = c.merge(old.Document, server)
+			return content, err
+		},
 	}})
 	if err != nil {
 		return err
@@ -112,5 +117,12 @@ func (c Client) Write(ctx context.Context, files *workfs.FS, notes io.Writer, se
 	} else {
 		fmt.Fprintf(notes, "Wrote %s. %s\n", c.File, c.next)
 	}
+	advise(notes, advice)
 	return nil
+}
+
+func advise(notes io.Writer, advice []string) {
+	for _, line := range advice {
+		fmt.Fprintln(notes, line)
+	}
 }

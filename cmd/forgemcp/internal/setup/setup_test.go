@@ -9,10 +9,12 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/spf13/pflag"
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/golden"
 	"pgregory.net/rapid"
 
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/config"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
@@ -20,7 +22,9 @@ import (
 const repository = "../../../.."
 
 func server(env ...string) Server {
-	return Server{Command: "/usr/local/bin/forgemcp", Flags: []string{"--workspace", "/path/to/project"}, Env: env}
+	cfg := config.New(pflag.NewFlagSet("", pflag.ContinueOnError), []string{"HOME=/home/me"})
+	cfg.Workspace = "/home/me/project"
+	return Server{Command: "forgemcp", Env: env, Portable: cfg.Portable}
 }
 
 func clientOf(file string) Client {
@@ -53,7 +57,7 @@ func TestMerge(t *testing.T) {
 			} {
 				doc, err := textpos.Decode([]byte(dress(files[0].Data)))
 				assert.NilError(t, err)
-				got, err := clientOf(files[0].Name).merge(doc, server("CXX=clang++"))
+				got, _, err := clientOf(files[0].Name).merge(doc, server("CXX=clang++"))
 				if files[1].Name == "error" {
 					assert.ErrorContains(t, err, strings.TrimSpace(string(files[1].Data)))
 					continue
@@ -68,11 +72,13 @@ func TestMerge(t *testing.T) {
 func TestAnyTextSurvivesAsAValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c, value := rapid.SampledFrom(clients()).Draw(t, "client"), "x"+rapid.String().Draw(t, "value")
-		raw, err := c.merge(textpos.FromString(""), server("VCPKG_ROOT="+value))
+		s := server()
+		s.Command = value
+		raw, _, err := c.merge(textpos.FromString(""), s)
 		assert.NilError(t, err)
 		values, err := c.syntax.decode(string(raw))
 		assert.NilError(t, err)
-		assert.Equal(t, get(values, c.servers, entryName, "env", "VCPKG_ROOT"), value)
+		assert.Equal(t, get(values, c.servers, entryName, "command"), value)
 	})
 }
 
@@ -88,9 +94,9 @@ func FuzzMergeTwiceIsMergeOnce(f *testing.F) {
 			if err != nil {
 				return
 			}
-			if once, err := c.merge(doc, server("CC=gcc")); err == nil {
+			if once, _, err := c.merge(doc, server("CC=gcc")); err == nil {
 				doc, _ = textpos.Decode(once)
-				twice, err := c.merge(doc, server("CC=gcc"))
+				twice, _, err := c.merge(doc, server("CC=gcc"))
 				assert.NilError(t, err)
 				assert.Equal(t, string(twice), string(once))
 			}

@@ -1,0 +1,100 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"forgemcp.example/forgemcp/runtime/hostfs"
+)
+
+// BuildVariables are those that a build depends on, and that some clients pass on only by name.
+var BuildVariables = []string{"CC", "CXX", "VCPKG_ROOT"}
+
+// withoutUnset removes the BuildVariables that a client was asked to pass on
+// but did not have. It leaves them blank or unexpanded, and Make would take that for the compiler.
+func withoutUnset(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		return slices.Contains(BuildVariables, name) && isUnset(value)
+	})
+}
+
+func isUnset(value string) bool { return value == "" || strings.HasPrefix(value, "${") }
+
+// Flags returns the settings that were given on the command line, as arguments
+// for another start of the server. The workspace is not among them.
+func (c *Config) Flags() []string {
+	absolute := map[string]string{"config": c.File, "config-dir": c.ConfigDir, "state-dir": c.StateDir}
+	var flags []string
+	for _, s := range c.settings {
+		switch {
+		case s.source != "cli" || s.flag == "workspace":
+		case absolute[s.flag] != "":
+			flags = append(flags, "--"+s.flag+"="+absolute[s.flag])
+		case s.value.kind == "list":
+			flags = append(flags, "--"+s.flag+"="+strings.Join(s.texts, ","))
+		default:
+			for _, text := range s.texts {
+				flags = append(flags, "--"+s.flag+"="+text)
+			}
+		}
+	}
+	return flags
+}
+
+// Portable returns a flag's value as it can be committed, for a server that has
+// FindFlag. A path starts at the workspace or at ~ if it can. Of NAME=VALUE
+// only the name stays, which is also returned as variable.
+func (c *Config) Portable(flag, value string) (portable, variable string) {
+	s := c.setting(flag)
+	switch {
+	case s == nil || !s.value.private:
+		return value, ""
+	case s.value.kind == pairsKind:
+		name, given, _ := strings.Cut(value, "=")
+		if strings.HasPrefix(given, "${") {
+			return value, "" // The client fills it in.
+		}
+		return name, name
+	case s.value.split == nil:
+		return c.portablePath(value), ""
+	}
+	paths := s.value.split(value)
+	for i, path := range paths {
+		paths[i] = c.portablePath(path)
+	}
+	return strings.Join(paths, string(filepath.ListSeparator)), ""
+}
+
+func (c *Config) portablePath(path string) string {
+	if !filepath.IsAbs(path) {
+		return path
+	}
+	inHome, isInHome := Below(c.Home(), path)
+	// The rest of the checkout moves with the workspace.
+	for dir, up := c.Workspace, "."; dir != filepath.Dir(dir); dir, up = filepath.Dir(dir), filepath.Join(up, "..") {
+		isTop := hostfs.HasEntry(filepath.Join(dir, ".git"))
+		if rel, inside := Below(dir, path); inside && (isTop || up == ".") && (!isInHome || len(rel) < len(inHome)) {
+			return filepath.ToSlash(filepath.Join(up, rel))
+		}
+		if isTop {
+			break
+		}
+	}
+	if isInHome {
+		return strings.TrimSuffix("~/"+filepath.ToSlash(inHome), "/.")
+	}
+	return path
+}
+
+// Below returns the way from dir to a path that is in it, whether or not the path has dir's links resolved.
+func Below(dir, path string) (rel string, inside bool) {
+	real, _ := filepath.EvalSymlinks(dir)
+	for _, base := range []string{dir, real} {
+		if rel, err := filepath.Rel(base, path); err == nil && filepath.IsLocal(rel) && base != filepath.Dir(base) {
+			return rel, true
+		}
+	}
+	return "", false
+}
