@@ -12,6 +12,8 @@ limits: {
 	clangd_probes: {value: 200, unit: "count", doc: "Places in one file that are looked at to find a symbol by name."}
 	clangd_parses: {value: 4, unit: "count", doc: "Files that one search parses to settle spellings of the name, even after wait_seconds."}
 	clangd_variants: {value: 4, unit: "count", doc: "Ways to read one header, under different macros, that a search tries."}
+	clangd_checks: {value: 8, unit: "count", doc: "Files that are parsed at once for diagnostics, given as many cores."}
+	clangd_check_variants: {value: 12, unit: "count", doc: "Ways in which the build reads one file that its diagnostics cover."}
 	clangd_batch: {value: 16, unit: "count", doc: "Sources for each core that one run of clangd indexes."}
 	clangd_stored: {value: 32, unit: "count", doc: "Index files that are kept for one source or header."}
 	clangd_tokens: {value: 1000000, unit: "count", doc: "Tokens of source text that are kept in memory."}

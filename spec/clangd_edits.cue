@@ -2,8 +2,7 @@ package spec
 
 limits: {
 	clangd_handles: {value: 2000, unit: "count", doc: "The action ids, and the item ids, that are kept; the oldest expire first."}
-	edit_check_files: {value: 12, unit: "count", doc: "The edited files whose diagnostics come with an edit's result."}
-	edit_check_time: {value: 20, unit: "seconds", doc: "How long an edit waits for those diagnostics."}
+	edit_check_time: {value: 20, unit: "seconds", doc: "How long an edit waits for the diagnostics of its files, and of the sources that include them."}
 }
 
 errors: rename_unsafe: {
@@ -11,13 +10,13 @@ errors: rename_unsafe: {
 	hint: "nothing was written; force: true renames the certain uses, and lists the others to edit by hand"
 }
 
-// What clangd says of the files that an edit wrote.
+// What clangd says of the files that an edit wrote, and of the sources that include them.
 #Checked: {
 	// Left out when no file was checked.
 	diagnostics?: [...#Diagnostic] @zero()
-	// Which files were not checked, and why.
+	// Which files were not checked, or only with flags that may be wrong, and why.
 	unchecked?: string
-	// What else the diagnostics do not cover, or why the flags may be wrong.
+	// Why the flags may be wrong.
 	note?: string
 }
 

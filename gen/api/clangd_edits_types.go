@@ -4,13 +4,13 @@ package api
 
 import "forgemcp.example/forgemcp/gen/wire"
 
-// What clangd says of the files that an edit wrote.
+// What clangd says of the files that an edit wrote, and of the sources that include them.
 type Checked struct {
 	// Left out when no file was checked.
 	Diagnostics []wire.Diagnostic `json:"diagnostics,omitzero"`
-	// Which files were not checked, and why.
+	// Which files were not checked, or only with flags that may be wrong, and why.
 	Unchecked string `json:"unchecked,omitzero"`
-	// What else the diagnostics do not cover, or why the flags may be wrong.
+	// Why the flags may be wrong.
 	Note string `json:"note,omitzero"`
 }
 

@@ -56,6 +56,10 @@ const (
 	ClangdBatch = 16
 	// Candidates that ambiguous_symbol lists.
 	ClangdCandidates = 15
+	// Ways in which the build reads one file that its diagnostics cover.
+	ClangdCheckVariants = 12
+	// Files that are parsed at once for diagnostics, given as many cores.
+	ClangdChecks = 8
 	// Crashes in a row after which clangd stays stopped until a file changes.
 	ClangdCrashes = 3
 	// Documents that stay open in clangd.
@@ -169,9 +173,8 @@ const (
 	DiagnosticNotes = 4
 	// How long calls may finish after the client closes the server's input.
 	DrainTime = 8 * time.Second
-	// The edited files whose diagnostics come with an edit's result.
-	EditCheckFiles = 12
-	// How long an edit waits for those diagnostics.
+	// How long an edit waits for the diagnostics of its files, and of the sources that include
+	// them.
 	EditCheckTime = 20 * time.Second
 	// The edits in one call.
 	Edits = 1000

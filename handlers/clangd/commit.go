@@ -2,18 +2,14 @@ package clangd
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
-	"forgemcp.example/forgemcp/gen/limit"
-	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
-	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
@@ -33,6 +29,10 @@ func writesOf(q *session.Query, changes map[lsp.URI][]lsp.TextEdit) (writes []wo
 		}
 		var edits []textpos.Edit
 		for _, e := range changes[uri] {
+			if !doc.Holds(e.Range.Start) || !doc.Holds(e.Range.End) {
+				return nil, fault.New(errcode.Unsupported, "the edit also changes the file that includes %s; nothing was written", doc.Path).
+					WithHint("make the change by hand")
+			}
 			edits = append(edits, textpos.Edit{Start: doc.OffsetOf(e.Range.Start), End: doc.OffsetOf(e.Range.End), New: e.NewText})
 		}
 		writes = append(writes, writeOf(doc, edits))
@@ -61,62 +61,4 @@ func (h *Handler) commit(ctx context.Context, writes []workfs.Write, dryRun bool
 		out.Checked = h.Check(ctx, outcome.Changes)
 	}
 	return out, err
-}
-
-// Check returns the diagnostics of files that were just written, errors first.
-// It cannot fail, since the edit stands: it says what it left unchecked, and why.
-func (h *Handler) Check(ctx context.Context, changes []wire.Change) (out api.Checked) {
-	ctx, cancel := context.WithTimeout(ctx, limit.EditCheckTime)
-	defer cancel()
-	var found []wire.Diagnostic
-	var left []string
-	checked, why := 0, "not C or C++"
-	for _, change := range changes {
-		switch {
-		case !cxxfile.IsCode(change.Path):
-		case checked == limit.EditCheckFiles:
-			why = fmt.Sprintf("only %d files are checked; cmake__build checks them all", checked)
-		case ctx.Err() == nil:
-			err := h.in(ctx, change.Path, session.Need{}, func(q *session.Query, doc *session.Document) error {
-				report, err := q.Diagnose(ctx, doc)
-				found, out.Note = appendNew(found, report.Code), q.Coverage().Note
-				return err
-			})
-			if err == nil {
-				checked++
-				continue
-			}
-			failure := fault.From(err)
-			why = h.opts.FS.Scrub(fmt.Sprintf("%s: %s; %s", failure.Code, failure.Message, failure.Hint))
-			cancel()
-		}
-		left = append(left, change.Path)
-	}
-	if checked > 0 {
-		if i := slices.IndexFunc(changes, func(c wire.Change) bool { return cxxfile.IsHeader(c.Path) }); i >= 0 {
-			out.Note = strings.TrimSuffix(fmt.Sprintf("unedited files that include %s were not checked; %s", changes[i].Path, out.Note), "; ")
-		}
-		rank := func(d wire.Diagnostic) int {
-			return map[wire.Severity]int{wire.SeverityError: -2, wire.SeverityWarning: -1}[d.Severity]
-		}
-		slices.SortStableFunc(found, func(a, b wire.Diagnostic) int { return rank(a) - rank(b) })
-		out.Diagnostics = append([]wire.Diagnostic{}, found...)
-	}
-	if len(left) > 0 {
-		out.Unchecked = fmt.Sprintf("%d of the %d edited files, first %s: %s", len(left), len(changes), left[0], why)
-	}
-	return out
-}
-
-// appendNew leaves out a header's error that another file has already shown.
-func appendNew(known, more []wire.Diagnostic) []wire.Diagnostic {
-	before := known
-	for _, d := range more {
-		if !slices.ContainsFunc(before, func(k wire.Diagnostic) bool {
-			return k.Location == d.Location && strings.EqualFold(k.Message, d.Message)
-		}) {
-			known = append(known, d)
-		}
-	}
-	return known
 }

@@ -24,15 +24,24 @@ func (h *Handler) Diagnostics(ctx context.Context, in api.ClangdDiagnosticsInput
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(in.TimeoutSeconds*float64(time.Second)))
 		defer cancel()
 	}
-	err = h.in(ctx, in.Path, session.Need{}, func(q *session.Query, doc *session.Document) error {
-		report, err := q.Diagnose(ctx, doc)
-		from, _ := page{offset: in.Offset}.bounds(len(report.Code))
-		out = api.ClangdDiagnosticsOutput{Diagnostics: report.Code[from:], ClangdCoverage: q.FileCoverage(doc)}
-		out.Complete = out.Complete && report.Parsed
-		for _, d := range report.Flags {
-			out.FlagProblems = append(out.FlagProblems, d.Message)
+	err = h.about(ctx, api.ClangdTarget{Path: in.Path, Line: 1}, func(q *session.Query) error {
+		doc, err := q.File(in.Path)
+		if err != nil {
+			return err
 		}
-		return err
+		subject, err := q.Subject(ctx, doc)
+		if err != nil {
+			return err
+		}
+		reports, err := q.Diagnose(ctx, subject)
+		if err != nil {
+			return err
+		}
+		report := reports[0]
+		from, _ := page{offset: in.Offset}.bounds(len(report.Code))
+		out = api.ClangdDiagnosticsOutput{Diagnostics: report.Code[from:], FlagProblems: report.Flags}
+		out.Complete, out.Note = report.Doubt == "", report.Doubt
+		return nil
 	})
 	return out, err
 }

@@ -10,7 +10,6 @@ import (
 	"gotest.tools/v3/assert"
 
 	"forgemcp.example/forgemcp/gen/errcode"
-	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/runtime/mcptest"
 )
 
@@ -80,7 +79,7 @@ func TestRenameOfManyFiles(t *testing.T) {
 	assert.Equal(t, textOf(t, server, "t.h"), files["t.h"])
 
 	server.Call("clangd__rename", `{"symbol":"tick","new_name":"beat"}`).
-		Want(fmt.Sprintf(`{"edits":%d,"diagnostics":[],"unchecked":"~%d of the %d"}`, callers+1, callers+1-limit.EditCheckFiles, callers+1))
+		Want(fmt.Sprintf(`{"edits":%d,"diagnostics":[]}`, callers+1))
 	for name := range files {
 		assert.Assert(t, strings.Contains(textOf(t, server, name), "beat()"), name)
 	}

@@ -41,6 +41,8 @@ type Options struct {
 	// UserSettings is the text of the user's own configuration file.
 	UserSettings string
 	Args         []string
+	// log, if set, hears each line of the verbose log.
+	log func(line string)
 }
 
 // Server is one run of clangd. It is safe for concurrent use: the connection's
@@ -99,14 +101,18 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Version: o.Program.Version, news: make(chan struct{}), published: map[string]Publication{}}
+	level, logged := "--log=error", s.logged
+	if o.log != nil {
+		level, logged = "--log=verbose", func(line []byte) { s.logged(line); o.log(string(line)) }
+	}
 	s.process, err = o.Runner.Start(context.WithoutCancel(ctx), proc.Command{
 		Path: o.Program.Path, Dir: o.Dir,
 		Args: append([]string{
 			"--compile-commands-dir=" + o.Dir, "--limit-results=0", "--limit-references=0",
-			"--clang-tidy=false", "--pch-storage=memory", "--log=error",
+			"--clang-tidy=false", "--pch-storage=memory", level,
 		}, o.Args...),
 		Env:    []string{"XDG_CONFIG_HOME=" + o.Dir, "XDG_CACHE_HOME=" + filepath.Join(o.Dir, ".cache"), "CLANGD_FLAGS="},
-		Stderr: proc.NewLineWriter(limit.LogLine, s.logged),
+		Stderr: proc.NewLineWriter(limit.LogLine, logged),
 	})
 	if err != nil {
 		return nil, err
@@ -238,6 +244,10 @@ func (s *Server) Call(ctx context.Context, method string, params, result any) er
 	return s.bounded(ctx, func(ctx context.Context) error { return s.Conn.Call(ctx, method, params, result) })
 }
 
+// ErrSlow says that a wait for clangd has ended, and its work has not.
+var ErrSlow = fault.New(errcode.Timeout, "clangd has not answered in %v", limit.ClangdRequest).
+	WithHint("it goes on parsing, so call again; clangd__stop ends it")
+
 // bounded limits a wait for clangd. One that is merely slow keeps working, so
 // that the next call finds its parse done; one that is hung is ended.
 func (s *Server) bounded(ctx context.Context, wait func(context.Context) error) error {
@@ -246,8 +256,7 @@ func (s *Server) bounded(ctx context.Context, wait func(context.Context) error) 
 	defer time.AfterFunc(limit.ClangdSilence, func() { s.killIfHung(limited) }).Stop()
 	err := wait(limited)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return fault.New(errcode.Timeout, "clangd has not answered in %v", limit.ClangdRequest).
-			WithHint("it goes on parsing, so call again; clangd__stop ends it")
+		return ErrSlow
 	}
 	return err
 }

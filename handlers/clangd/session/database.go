@@ -27,6 +27,8 @@ type database struct {
 	// fallback holds the flags for a project without a database, and given says that compile_flags.txt has them.
 	fallback []string
 	given    bool
+	// added holds the flags that clangd's configuration adds.
+	added []string
 	// stale says why the flags may be wrong.
 	stale string
 
@@ -37,7 +39,7 @@ type database struct {
 // openDatabase chooses again if a file or the current tree has changed, and
 // reports whether the catalog has another project.
 func (s *Session) openDatabase(ctx context.Context, touched bool) (replaced bool, err error) {
-	old, now := s.database, database{chosen: true, tree: s.opts.Builds.CurrentTree()}
+	old, now := s.database, database{chosen: true, added: s.settings.added, tree: s.opts.Builds.CurrentTree()}
 	project := s.catalog.Project
 	rewritten := project == nil || project.Stale()
 	if old.chosen && old.tree == now.tree && !touched && !rewritten {
@@ -50,13 +52,14 @@ func (s *Session) openDatabase(ctx context.Context, touched bool) (replaced bool
 	if now.fallback, now.given = s.fallbackFlags(); now.dir == "" && !now.given {
 		now.stale = "there is no compilation database, so fallback flags are used: includes and macros may be wrong"
 	}
-	if !rewritten && now.dir == old.dir && now.configuration == old.configuration && slices.Equal(now.fallback, old.fallback) {
+	if !rewritten && now.dir == old.dir && now.configuration == old.configuration &&
+		slices.Equal(now.fallback, old.fallback) && slices.Equal(now.added, old.added) {
 		s.database = now
 		return false, nil
 	}
 	project, err = compdb.Open(ctx, compdb.Options{
 		Root: s.opts.FS.Root(), Dir: now.dir, Configuration: now.configuration,
-		FallbackFlags: now.fallback, Scratch: filepath.Join(s.opts.StateDir, "commands"),
+		FallbackFlags: now.fallback, AddedFlags: now.added, Scratch: filepath.Join(s.opts.StateDir, "commands"),
 	})
 	switch path := filepath.Join(now.dir, compdb.FileName); {
 	case ctx.Err() != nil:

@@ -1,108 +1,140 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
-	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
-	"forgemcp.example/forgemcp/handlers/clangd/lsp"
+	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
-	"forgemcp.example/forgemcp/runtime/bound"
-	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/progress"
 )
 
 // Report is what clangd finds in one file.
 type Report struct {
-	// Parsed is false if clangd could not parse the file. Code then has an error that says so.
-	Parsed bool
 	// Code holds the problems in the code, errors first.
 	Code []wire.Diagnostic
-	// Flags holds complaints about compiler options, such as those that only GCC knows.
-	Flags []wire.Diagnostic
+	// Flags names the compiler options that were ignored, such as those that only GCC knows.
+	Flags []string
+	// Doubt says why the report cannot be trusted, and what to do. It is usually empty.
+	Doubt string
 }
 
-// Diagnose returns the problems in a document, as it and its headers are now.
-func (q *Query) Diagnose(ctx context.Context, doc *Document) (Report, error) {
-	published, err := q.Published(ctx, doc)
-	if err != nil {
-		return Report{}, err
-	}
-	// A file that was never parsed has no diagnostics either.
-	o := q.session.parser.open[doc.abs]
-	if !o.hasAST {
-		_, err := q.details(ctx, 0)
-		if o.hasAST = err == nil; err != nil && !fault.Is(err, errcode.ToolFailed) {
-			return Report{}, err
+// A Subject is a file to diagnose, and the compilations to read it in.
+type Subject struct {
+	Doc   *Document
+	units []*compdb.Unit
+}
+
+// Subject returns a file with each way in which the build reads it.
+func (q *Query) Subject(ctx context.Context, doc *Document) (Subject, error) {
+	c := q.session.catalog
+	units := c.Project.Variants(doc.abs)
+	if units[0].Guessed() && !cxxfile.IsSource(doc.abs) {
+		// A source that the build leaves out may include it.
+		if err := c.Load(ctx); err != nil {
+			return Subject{}, err
+		}
+		if readers := c.Readers(doc.abs); len(readers) > 0 {
+			units = readers[:1]
 		}
 	}
-	report := Report{Parsed: o.hasAST}
-	for _, d := range published {
-		if converted := q.convert(doc, d); converted.Kind == "flags" {
-			report.Flags = append(report.Flags, converted)
-		} else {
-			report.Code = append(report.Code, converted)
+	return Subject{doc, units}, nil
+}
+
+// Diagnose reports on files as they and their headers are now. It parses several at once.
+// With an error it returns the reports of the first files, which were done by then.
+func (q *Query) Diagnose(ctx context.Context, subjects ...Subject) (reports []Report, err error) {
+	s := q.session
+	if err := s.refuseAfterCrashes(); err != nil {
+		return nil, err
+	}
+	var queue []*reading
+	wanted := map[string]bool{}
+	for _, subject := range subjects {
+		for _, u := range subject.read() {
+			queue = append(queue, &reading{Query: q, doc: subject.Doc, unit: u})
+			wanted[subject.Doc.abs], wanted[u.File] = true, true
 		}
 	}
-	if !report.Parsed {
-		report.Code = append(report.Code, wire.Diagnostic{
-			Severity: wire.SeverityError, Kind: "flags", Location: wire.Location{Path: doc.Path},
-			Message: "not checked: clangd could not parse the file with its compiler flags; CompileFlags: {Remove: [...]} in a .clangd file drops one",
-		})
-	}
-	isError := func(d wire.Diagnostic) bool { return d.Severity == wire.SeverityError }
-	if !slices.ContainsFunc(report.Code, isError) && cxxfile.IsSource(doc.abs) && q.includesOwnHeader(doc) {
-		if o.inBodies == nil {
-			found, err := q.errorsInBodies(ctx, doc)
-			if err != nil {
-				return Report{}, err
+	s.checker.keepOnly(wanted)
+	for _, subject := range subjects {
+		progress.Report(ctx, "checking", len(reports), len(subjects))
+		var parts []Report
+		for range subject.read() {
+			for _, next := range queue[:min(len(queue), runtime.GOMAXPROCS(0), limit.ClangdChecks)] {
+				next.begin()
 			}
-			o.inBodies = &found
+			part, err := queue[0].report(ctx)
+			if err != nil {
+				return reports, err
+			}
+			parts, queue = append(parts, part), queue[1:]
 		}
-		report.Code = append(report.Code, *o.inBodies...)
+		reports = append(reports, q.merge(subject, parts))
 	}
-	slices.SortStableFunc(report.Code, func(a, b wire.Diagnostic) int {
-		return slices.Index(severities[:], a.Severity) - slices.Index(severities[:], b.Severity)
+	return reports, nil
+}
+
+// read returns the compilations that are parsed.
+func (s Subject) read() []*compdb.Unit { return s.units[:min(len(s.units), limit.ClangdCheckVariants)] }
+
+// merge joins the reports of a file's compilations. A problem that some of them lack names one that has it.
+func (q *Query) merge(subject Subject, parts []Report) (whole Report) {
+	for i, part := range parts {
+		for _, d := range part.Code {
+			if HasDiagnostic(whole.Code, d) {
+				continue
+			}
+			if slices.ContainsFunc(parts, func(other Report) bool { return !HasDiagnostic(other.Code, d) }) {
+				u := subject.units[i]
+				d.Notes = append(d.Notes, wire.Note{Message: q.tidy(describeUnit(q, u), limit.DiagnosticNote)})
+			}
+			whole.Code = append(whole.Code, d)
+		}
+		whole.Flags, whole.Doubt = append(whole.Flags, part.Flags...), cmp.Or(whole.Doubt, part.Doubt)
+	}
+	slices.Sort(whole.Flags)
+	whole.Flags = slices.Compact(whole.Flags)
+	if len(parts) < len(subject.units) {
+		whole.Doubt = cmp.Or(whole.Doubt, fmt.Sprintf("the build reads it in %d ways, and %d were checked; build to check all",
+			len(subject.units), len(parts)))
+	}
+	switch database := q.session.database; {
+	case database.dir == "":
+		whole.Doubt = cmp.Or(database.stale, whole.Doubt)
+	default:
+		whole.Doubt = strings.Trim(whole.Doubt+"; "+database.stale, "; ")
+	}
+	SortDiagnostics(whole.Code)
+	return whole
+}
+
+func describeUnit(q *Query, u *compdb.Unit) string {
+	text := "when compiled as " + q.name(cmp.Or(u.Object(), u.File))
+	if macros := u.Macros(); len(macros) > 0 {
+		text += ", which sets " + strings.Join(macros, ", ")
+	}
+	return text
+}
+
+// HasDiagnostic reports whether a list has the same problem at the same place.
+func HasDiagnostic(list []wire.Diagnostic, d wire.Diagnostic) bool {
+	return slices.ContainsFunc(list, func(k wire.Diagnostic) bool {
+		return k.Location == d.Location && k.Severity == d.Severity && gist(k.Message) == gist(d.Message)
 	})
-	return report, nil
 }
 
 var severities = [...]wire.Severity{wire.SeverityError, wire.SeverityWarning, wire.SeverityInformation, wire.SeverityHint}
 
-func (q *Query) convert(doc *Document, d lsp.Diagnostic) wire.Diagnostic {
-	out := wire.Diagnostic{
-		Severity: severities[min(max(d.Severity, 1), len(severities))-1], Kind: "compile",
-		Message: q.tidy(d.Message, limit.DiagnosticMessage), Code: strings.Trim(string(d.Code), `"`),
-		Location: q.Locate(doc.URI, d.Range.Start),
-	}
-	if strings.HasPrefix(out.Code, "drv_") || out.Code == "-Wunknown-warning-option" && d.Range == (lsp.Range{}) {
-		out.Kind, out.Severity, out.Location = "flags", wire.SeverityWarning, wire.Location{Path: doc.Path}
-		return out
-	}
-	if d.Source != "clang" && d.Source != "" {
-		out.Kind = "lint"
-	}
-	for _, related := range d.Related {
-		note := q.note(related.Message, related.Location)
-		// An error in one of the project's headers belongs at its own line.
-		if message, inHeader := strings.CutPrefix(out.Message, "In included file: "); inHeader && !note.External && strings.EqualFold(note.Message, "error occurred here") {
-			out.Message, note.Message = message, "included from here; the header may have more errors"
-			out.Location, note.Location = note.Location, out.Location
-		}
-		if len(out.Notes) < limit.DiagnosticNotes {
-			out.Notes = append(out.Notes, note)
-		}
-	}
-	return out
-}
-
-func (q *Query) note(message string, at lsp.Location) wire.Note {
-	return wire.Note{Message: q.tidy(message, limit.DiagnosticNote), Location: q.Locate(at.URI, at.Range.Start)}
-}
-
-// tidy removes the workspace prefix from a message, and bounds it.
-func (q *Query) tidy(message string, most int) string {
-	return bound.Start(q.session.opts.FS.Scrub(message), most)
+// SortDiagnostics puts errors first, and keeps the order otherwise.
+func SortDiagnostics(list []wire.Diagnostic) {
+	slices.SortStableFunc(list, func(a, b wire.Diagnostic) int {
+		return slices.Index(severities[:], a.Severity) - slices.Index(severities[:], b.Severity)
+	})
 }

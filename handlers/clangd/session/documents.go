@@ -88,7 +88,7 @@ func (d *Document) PositionOf(offset int) lsp.Position {
 
 // Holds reports whether a position is in the file's own text, and not in what was put around it.
 func (d *Document) Holds(p lsp.Position) bool {
-	return p.Line >= 0 && (d.command.Tail == "" || p.Line <= d.LineCount())
+	return p.Line >= 0 && (d.command.Tail == "" || p.Line <= strings.Count(d.Text, "\n"))
 }
 
 // leadLines is how many lines clangd sees before the file's first.

@@ -10,7 +10,6 @@ import (
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
-	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/server"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
@@ -33,10 +32,6 @@ type parser struct {
 type opened struct {
 	doc           *Document
 	version, used int
-	// hasAST says that clangd was seen to have parsed this version.
-	hasAST bool
-	// inBodies is errorsInBodies of this version, once that is known.
-	inBodies *[]wire.Diagnostic
 }
 
 // hear notes the changes that can make a parse wrong. inputs are those of them that a compilation reads.
@@ -70,10 +65,7 @@ func (s *Session) startParser(ctx context.Context, path string) error {
 	if s.parser != nil {
 		return nil
 	}
-	if s.crashes >= limit.ClangdCrashes {
-		err := fault.New(errcode.ToolFailed, "clangd ended %d times in a row", s.crashes).
-			WithHint("it is started again once a file changes, or by clangd__start")
-		s.show(err)
+	if err := s.refuseAfterCrashes(); err != nil {
 		return err
 	}
 	progress.Report(ctx, "starting clangd", 0, 0)
@@ -83,6 +75,16 @@ func (s *Session) startParser(ctx context.Context, path string) error {
 	if s.show(err); err == nil {
 		s.parser = &parser{Server: clangd, open: map[string]*opened{}, changed: map[string]bool{}}
 	}
+	return err
+}
+
+func (s *Session) refuseAfterCrashes() error {
+	if s.crashes < limit.ClangdCrashes {
+		return nil
+	}
+	err := fault.New(errcode.ToolFailed, "clangd ended %d times in a row", s.crashes).
+		WithHint("it is started again once a file changes, or by clangd__start")
+	s.show(err)
 	return err
 }
 
@@ -112,13 +114,7 @@ func (p *parser) send(doc *Document) *opened {
 	} else {
 		p.close(doc.abs)
 		p.makeRoom()
-		command := lsp.Object{"workingDirectory": doc.command.Directory, "compilationCommand": doc.command.Arguments}
-		p.Notify("workspace/didChangeConfiguration", lsp.Object{
-			"settings": lsp.Object{"compilationDatabaseChanges": lsp.Object{doc.abs: command}},
-		})
-		p.Notify("textDocument/didOpen", lsp.Object{
-			"textDocument": lsp.Object{"uri": doc.URI, "languageId": "cpp", "version": p.clock, "text": text},
-		})
+		p.Open(server.Source{Path: doc.abs, Text: text, Directory: doc.command.Directory, Arguments: doc.command.Arguments}, p.clock)
 	}
 	p.open[doc.abs] = &opened{doc: doc, version: p.clock, used: p.clock}
 	return p.open[doc.abs]

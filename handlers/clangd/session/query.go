@@ -142,12 +142,17 @@ func (q *Query) chooseCommand(ctx context.Context, doc *Document) error {
 		readers = []*compdb.Unit{c.Project.Guess(doc.abs)}
 	}
 	doc.project, doc.unit = c.Project, readers[0]
-	doc.command = c.Project.Command(doc.abs, doc.unit)
-	if database := q.session.database; database.dir == "" && database.given {
-		doc.command.Doubt = "" // the project has stated its flags
-	}
+	doc.command = q.session.commandOf(doc.abs, doc.unit)
 	doc.inputs() // from now on the project follows them
 	return nil
+}
+
+func (s *Session) commandOf(path string, u *compdb.Unit) compdb.Command {
+	command := s.catalog.Project.Command(path, u)
+	if s.database.dir == "" && s.database.given {
+		command.Doubt = "" // the project has stated its flags
+	}
+	return command
 }
 
 // Published parses a document, and returns its diagnostics as clangd gave them.
@@ -237,6 +242,11 @@ func (q *Query) Location(at nav.Place) wire.Location {
 func (q *Query) PlaceOf(uri lsp.URI, p lsp.Position) nav.Place {
 	at := nav.Place{Path: q.session.catalog.Project.Original(uri.Path())}
 	if doc := q.Read(at.Path); doc != nil {
+		if !doc.Holds(p) {
+			if around, ok := q.placeAround(doc, p); ok {
+				return around
+			}
+		}
 		at.Offset = doc.OffsetOf(p)
 	} else if text, err := q.session.catalog.Text(at.Path); err == nil {
 		at.Offset, _ = text.Doc.Offset(p.Line+1, p.Character+1, textpos.UTF16)

@@ -82,7 +82,8 @@ type state struct {
 	index    *index.Index
 	memo     nav.Memo
 	parser   *parser // nil until a query opens a document
-	crashes  int     // of the parser, since the last answer or change
+	checker  checker
+	crashes  int // of the parser, since the last answer or change
 	// endPass ends the indexing of every file that Start began.
 	endPass context.CancelFunc
 }
@@ -181,17 +182,19 @@ func (s *Session) refresh(ctx context.Context) error {
 		inputs := project.Update(changed)
 		changed = slices.Concat(changed, inputs)
 		s.parser.hear(changed, inputs)
+		s.checker.hear(changed, inputs)
 	}
 	if len(changed) > 0 {
 		s.crashes = 0
 		s.catalog.Update(changed)
 	}
 	reconfigured := s.settings.update(s.opts.FS.Root(), s.opts.Runner.Env(), s.tree, first, changed)
-	replaced, err := s.openDatabase(ctx, touched)
+	replaced, err := s.openDatabase(ctx, touched || reconfigured)
 	if replaced || reconfigured {
 		s.catalog.Settings = s.settings.all
 		s.catalog.Generation++
 		s.index.Reset()
+		s.checker.reset()
 		s.stopParser()
 	}
 	if err != nil {
@@ -248,6 +251,7 @@ func (s *Session) Stop(ctx context.Context) (wasRunning bool, err error) {
 		s.endPass()
 	}
 	s.stopParser()
+	s.checker.reset()
 	if s.tree != nil {
 		s.tree.Close()
 		s.index.Close()

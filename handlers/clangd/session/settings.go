@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/watch"
 )
@@ -18,6 +20,8 @@ type settings struct {
 	inWorkspace []string
 	// user is the text of the user's own file, and all that of every file.
 	user, all string
+	// added holds the flags that any of them adds, to whichever files.
+	added []string
 }
 
 // update reads the files again, and reports whether they changed.
@@ -35,12 +39,40 @@ func (s *settings) update(root string, env []string, tree *watch.Tree, first boo
 	before := s.all
 	s.user = readText(userSettings(env))
 	s.all = s.user
+	texts := []string{s.user}
 	for _, path := range paths {
 		if text := readText(path); text != "" {
 			s.all += filepath.Base(filepath.Dir(path)) + "\n" + text
+			texts = append(texts, text)
+		}
+	}
+	if s.all != before {
+		s.added = nil
+		for _, text := range texts {
+			s.added = append(s.added, addedFlags(text)...)
 		}
 	}
 	return s.all != before
+}
+
+// addedFlags returns CompileFlags.Add of each document of a configuration file. That is one word or a list.
+func addedFlags(text string) (flags []string) {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var fragment struct {
+			CompileFlags struct {
+				Add yaml.Node `yaml:"Add"`
+			} `yaml:"CompileFlags"`
+		}
+		if err := decoder.Decode(&fragment); err != nil {
+			return flags
+		}
+		add := &fragment.CompileFlags.Add
+		for _, word := range append(add.Content, add) {
+			if word.Kind == yaml.ScalarNode {
+				flags = append(flags, word.Value)
+			}
+		}
+	}
 }
 
 // userSettings returns the path of the user's file where clangd follows the XDG

@@ -34,6 +34,9 @@ type Options struct {
 	Configuration string
 	// FallbackFlags are for a guessed command when there is no unit to copy.
 	FallbackFlags []string
+	// AddedFlags are those that a tool's own configuration may add to any command. They
+	// are not put in commands, but the headers that they lead to are followed.
+	AddedFlags []string
 	// Scratch is a folder for the files that commands refer to.
 	Scratch string
 }
@@ -46,6 +49,7 @@ type Project struct {
 	// These are fixed once Open returns.
 	units  []*Unit
 	byFile map[string][]*Unit
+	added  flagSet
 
 	// mu guards the rest, and all that is worked out lazily for units and their flags.
 	mu         sync.Mutex
@@ -55,6 +59,9 @@ type Project struct {
 	disk       disk
 	graph      graph
 	generators *generators
+	// logged holds the objects whose commands are in Ninja's log, as that was at ninjaLog.
+	logged   map[string]bool
+	ninjaLog stamp
 }
 
 // Open reads the database, but no source. An error for which
@@ -63,6 +70,9 @@ func Open(ctx context.Context, o Options) (*Project, error) {
 	p := &Project{
 		opts: o, byFile: map[string][]*Unit{},
 		responses: map[string]*response{}, compilers: map[compilerKey]*compiler{},
+	}
+	for _, added := range splitOptions(o.AddedFlags, false, "") {
+		p.added.options = append(p.added.options, &added)
 	}
 	p.disk.init()
 	p.opts.Root = p.disk.realFolder(o.Root)

@@ -118,6 +118,9 @@ func (p *Project) startOf(u *Unit) []*node {
 	start := []*node{p.node(s, location{path: u.File})}
 	start[0].installed = false
 	_, forced := p.forcedIncludes(u.flags)
+	for _, name := range p.added.values("-include") {
+		forced = append(forced, p.resolve(s, u.Directory, headerName{name, true}))
+	}
 	for _, at := range forced {
 		if at.path != "" {
 			start = append(start, p.node(s, at))

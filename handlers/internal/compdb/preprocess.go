@@ -26,6 +26,8 @@ type preprocessor struct {
 	absent map[string]bool
 	stack  []*frame
 	steps  int
+	// roots are the readings of the forced includes and the main file.
+	roots []*frame
 
 	// reads says how surely each file is read.
 	reads map[*file]truth
@@ -50,6 +52,8 @@ type frame struct {
 	live []truth
 	// headers holds what each #include leads to, by the index of its directive.
 	headers map[int]location
+	// children holds the reading that each #include began, if it began one.
+	children map[int]*frame
 	// at is the directive being followed.
 	at int
 }
@@ -121,6 +125,13 @@ func (r *preprocessor) enter(at location, spelled string, live truth) {
 	// A file that the unit reaches only after the target is no part of the target's context.
 	belowTarget := slices.ContainsFunc(r.stack, func(open *frame) bool { return open.file == r.target })
 	inContext := r.target != nil && (r.found == nil || belowTarget)
+	if len(r.stack) == 0 {
+		r.roots = append(r.roots, current)
+	} else {
+		parent := r.stack[len(r.stack)-1]
+		parent.children[parent.at] = current
+	}
+	current.children = map[int]*frame{}
 	r.stack = append(r.stack, current)
 	r.run(current, live)
 	r.stack = r.stack[:len(r.stack)-1]

@@ -39,7 +39,7 @@ func (p *Project) searchPathOf(f *flagSet) *searchPath {
 		return s
 	}
 	folders := func(name string) (paths []string) {
-		for _, value := range f.values(name) {
+		for _, value := range slices.Concat(f.values(name), p.added.values(name)) {
 			paths = append(paths, f.folder(value))
 		}
 		return paths
