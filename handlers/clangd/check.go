@@ -13,6 +13,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
@@ -20,6 +21,9 @@ import (
 // Check returns the diagnostics of files that were just written, and of the sources that include
 // them, errors first. It cannot fail, since the edit stands: it says what it left unchecked, and why.
 func (h *Handler) Check(ctx context.Context, changes []wire.Change) api.Checked {
+	if len(changes) == 0 {
+		return api.Checked{}
+	}
 	// The edited files get their time even if the operator wants no waiting.
 	deadline := time.Now().Add(min(h.opts.Wait, limit.EditCheckTime))
 	ctx, cancel := context.WithTimeout(ctx, limit.EditCheckTime)
@@ -116,6 +120,9 @@ func (c *editCheck) leave(paths []string, total int, kind, why string) {
 func reasonOf(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "time ran out; a build checks them all"
+	}
+	if errors.Is(err, lsp.ErrClosed) {
+		return "clangd ended while it parsed a file; a build checks them all"
 	}
 	failure := fault.From(err)
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s; %s", failure.Code, failure.Message, failure.Hint), "; ")

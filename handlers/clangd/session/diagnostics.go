@@ -93,7 +93,7 @@ func (q *Query) merge(subject Subject, parts []Report) (whole Report) {
 			}
 			if slices.ContainsFunc(parts, func(other Report) bool { return !HasDiagnostic(other.Code, d) }) {
 				u := subject.units[i]
-				d.Notes = append(d.Notes, wire.Note{Message: q.tidy(describeUnit(q, u), limit.DiagnosticNote)})
+				d.Notes = append(d.Notes, wire.Note{Message: q.tidy(q.describeUnit(u), limit.DiagnosticNote)})
 			}
 			whole.Code = append(whole.Code, d)
 		}
@@ -105,17 +105,16 @@ func (q *Query) merge(subject Subject, parts []Report) (whole Report) {
 		whole.Doubt = cmp.Or(whole.Doubt, fmt.Sprintf("the build reads it in %d ways, and %d were checked; build to check all",
 			len(subject.units), len(parts)))
 	}
-	switch database := q.session.database; {
-	case database.dir == "":
-		whole.Doubt = cmp.Or(database.stale, whole.Doubt)
-	default:
+	if database := q.session.database; database.dir == "" {
+		whole.Doubt = cmp.Or(database.stale, whole.Doubt) // both say that the flags are guessed
+	} else {
 		whole.Doubt = strings.Trim(whole.Doubt+"; "+database.stale, "; ")
 	}
 	SortDiagnostics(whole.Code)
 	return whole
 }
 
-func describeUnit(q *Query, u *compdb.Unit) string {
+func (q *Query) describeUnit(u *compdb.Unit) string {
 	text := "when compiled as " + q.name(cmp.Or(u.Object(), u.File))
 	if macros := u.Macros(); len(macros) > 0 {
 		text += ", which sets " + strings.Join(macros, ", ")

@@ -30,7 +30,9 @@ type parser struct {
 
 // opened is a document that clangd holds.
 type opened struct {
-	doc           *Document
+	doc *Document
+	// command is the one that was sent, since a query may change that of its document.
+	command       compdb.Command
 	version, used int
 }
 
@@ -99,7 +101,7 @@ func (s *Session) stopParser() {
 func (p *parser) send(doc *Document) *opened {
 	p.clock++
 	o := p.open[doc.abs]
-	sameCommand := o != nil && reflect.DeepEqual(o.doc.command, doc.command)
+	sameCommand := o != nil && reflect.DeepEqual(o.command, doc.command)
 	if sameCommand && o.doc.SHA256 == doc.SHA256 && o.doc.Text == doc.Text {
 		o.doc, o.used = doc, p.clock
 		return o
@@ -116,7 +118,7 @@ func (p *parser) send(doc *Document) *opened {
 		p.makeRoom()
 		p.Open(server.Source{Path: doc.abs, Text: text, Directory: doc.command.Directory, Arguments: doc.command.Arguments}, p.clock)
 	}
-	p.open[doc.abs] = &opened{doc: doc, version: p.clock, used: p.clock}
+	p.open[doc.abs] = &opened{doc: doc, command: doc.command, version: p.clock, used: p.clock}
 	return p.open[doc.abs]
 }
 

@@ -51,7 +51,9 @@ func (r *reading) place(d lsp.Diagnostic, main string, origin func(line int) (st
 		if file != "" && (instantiates || moved && i == 0) {
 			p.files = append(p.files, file)
 		}
-		p.displaced = p.displaced || !moved && related.Location.URI.Path() == main && related.Location.Range == d.Range
+		if related.Location.URI.Path() == main && related.Location.Range == d.Range {
+			p.displaced = p.displaced || !moved && strings.HasSuffix(related.Message, " here")
+		}
 		if file != "" {
 			notes = append(notes, wire.Note{Message: r.tidy(related.Message, limit.DiagnosticNote), Location: at})
 		}
