@@ -102,3 +102,12 @@ func TestOutgoingCallsAreNeverFalselyEmpty(t *testing.T) {
 	server.Call("clangd__outgoing_calls", `{"path":"t.h","line":1}`).
 		Want(`{"calls":[{"name":"tick","path":"t.h","sites":[{"path":"a.cpp","line":2,"column":20}]}]}`)
 }
+
+func TestAFileThatCannotBeReadIsUnverified(t *testing.T) {
+	server := serveSources(t, map[string]string{"t.h": "int tick();\n", "a.cpp": "#include \"t.h\"\nint a = tick();\n", "b.cpp": ""})
+	// Its size keeps even root from reading it.
+	assert.NilError(t, os.Truncate(filepath.Join(server.Workspace, "b.cpp"), limit.FileSize+1))
+	server.Call("clangd__references", `{"symbol":"tick"}`).
+		Want(`{"locations":[{"path":"a.cpp"}],"unverified":[{"path":"b.cpp","reason":"~cannot be read"}],"complete":false}`)
+	server.Fail(errcode.RenameUnsafe, "clangd__rename", `{"symbol":"tick","new_name":"beat"}`)
+}

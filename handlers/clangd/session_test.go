@@ -127,3 +127,22 @@ func TestConcurrentCallsOnMoreFilesThanStayOpen(t *testing.T) {
 	}
 	calls.Wait()
 }
+
+func TestADamagedIndexIsMadeAnew(t *testing.T) {
+	t.Parallel()
+	state := t.TempDir()
+	server := mcptest.Start(t, mcptest.WriteFiles(t, t.TempDir(), callerFiles(2, "tick()")), "--state-dir", state)
+	for _, extension := range []string{"", ".view", ".unit"} {
+		damaged := 0
+		assert.NilError(t, filepath.WalkDir(state, func(path string, _ os.DirEntry, err error) error {
+			if err != nil || extension == "" || filepath.Ext(path) != extension {
+				return err
+			}
+			damaged++
+			return os.WriteFile(path, []byte("not what was stored"), 0o600)
+		}))
+		assert.Assert(t, damaged > 0 || extension == "")
+		server.Call("clangd__references", `{"symbol":"tick"}`).Want(`{"total":2,"complete":true}`)
+		server.Call("clangd__stop", nil)
+	}
+}

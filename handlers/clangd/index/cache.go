@@ -13,6 +13,7 @@ import (
 	"weak"
 
 	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/runtime/filelock"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/statefile"
 )
@@ -27,6 +28,17 @@ type cache struct {
 	mu sync.Mutex
 	// loaded lets the records that have equal views share them.
 	loaded map[string]weak.Pointer[View]
+}
+
+// removeOtherFormats frees the space of an index that an earlier release stored, in folders named by a hash.
+func removeOtherFormats(dir string) {
+	old, _ := filepath.Glob(filepath.Join(dir, "*", "lock"))
+	for _, lock := range old {
+		if unlock, taken := filelock.Try(lock); taken {
+			_ = os.RemoveAll(filepath.Dir(lock))
+			unlock()
+		}
+	}
 }
 
 func digest(data []byte) string {

@@ -54,6 +54,7 @@ type unit struct {
 
 // New returns an empty index, which keeps its files below dir. The caller closes it.
 func New(c *catalog.Catalog, dir string) *Index {
+	removeOtherFormats(dir)
 	ctx, stop := context.WithCancel(context.Background())
 	return &Index{
 		catalog: c, stop: stop, units: map[string]*unit{}, views: map[string][]*View{},

@@ -2,109 +2,14 @@ package nav
 
 import (
 	"context"
-	"os"
-	"runtime"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/sourcegraph/conc/iter"
 
 	"forgemcp.example/forgemcp/handlers/clangd/shard"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 	"forgemcp.example/forgemcp/handlers/internal/objects"
 )
-
-// evidence is what one object file records about the functions that have a name.
-type evidence struct {
-	// usable is false unless the object lists every direct call with its line.
-	usable    bool
-	functions []objects.Function
-	uses      []objects.Use
-}
-
-type evidenceKey struct {
-	object, name string
-	// inlined says that the function may be inlined even without optimisation, and so have no symbol.
-	inlined bool
-	written      time.Time
-}
-
-// A line is one of a file's.
-type line struct {
-	path   string
-	number int
-}
-
-// freshObject returns when a compilation's object was written, or zero if it is missing or older than an input.
-func (n *Navigator) freshObject(u *compdb.Unit) time.Time {
-	info, err := os.Stat(u.Object())
-	if err != nil || u.Optimised() {
-		return time.Time{}
-	}
-	inputs := n.index.Read(u)
-	if inputs == nil {
-		inputs = n.catalog.Inputs(u)
-	}
-	if slices.ContainsFunc(inputs, func(path string) bool { return n.catalog.Changed(path).After(info.ModTime()) }) {
-		return time.Time{}
-	}
-	return info.ModTime()
-}
-
-// readEvidence reads the fresh objects of some compilations, side by side. The result has an entry for each.
-func (n *Navigator) readEvidence(ctx context.Context, units []*compdb.Unit, name string, inlined bool) map[*compdb.Unit]*evidence {
-	known, keys := n.memo().evidence, map[*compdb.Unit]evidenceKey{}
-	var unread []evidenceKey
-	for _, u := range units {
-		key := evidenceKey{u.Object(), name, inlined, n.freshObject(u)}
-		if keys[u] = key; key.written.IsZero() {
-			known[key] = &evidence{}
-		} else if known[key] == nil {
-			unread = append(unread, key)
-		}
-	}
-	own := map[string]bool{}
-	for _, path := range n.catalog.Files() {
-		own[path] = true
-	}
-	mapper := iter.Mapper[evidenceKey, *evidence]{MaxGoroutines: runtime.NumCPU()}
-	for i, e := range mapper.Map(unread, func(key *evidenceKey) *evidence { return readObject(ctx, *key, own) }) {
-		if ctx.Err() == nil {
-			known[unread[i]] = e
-		}
-	}
-	found := map[*compdb.Unit]*evidence{}
-	for u, key := range keys {
-		found[u] = known[key]
-	}
-	return found
-}
-
-func readObject(ctx context.Context, key evidenceKey, own map[string]bool) *evidence {
-	file, err := objects.Open(key.object)
-	if err != nil {
-		return &evidence{}
-	}
-	defer file.Close()
-	if ctx.Err() == nil && !file.Mentions(key.name) && (!key.inlined || !file.HasLines()) {
-		return &evidence{usable: true}
-	}
-	e := &evidence{usable: ctx.Err() == nil && file.HasLines()}
-	if e.usable {
-		isOwn := map[string]bool{}
-		e.functions = file.Functions(key.name)
-		e.uses, err = file.Uses(key.name, func(path string) bool {
-			if _, known := isOwn[path]; !known {
-				isOwn[path] = own[path] || own[realPath(path)]
-			}
-			return isOwn[path]
-		})
-		e.usable = err == nil
-	}
-	return e
-}
 
 // consultObjects adds the calls that a fresh build has compiled, which include
 // those in templates and those that have no spelling, and settles open spellings with them.
@@ -137,6 +42,8 @@ func (s *search) consultObjects(ctx context.Context) error {
 	if err := s.indexImplicitCallers(); err != nil {
 		return err
 	}
+	s.objects = map[*compdb.Unit]*objects.File{}
+	defer s.closeObjects()
 	s.applyCalls(s.compiledCalls(units))
 	return nil
 }
@@ -327,44 +234,4 @@ func (s *search) applyCalls(calls map[line]*lineCalls) {
 			s.add(Use{Place: at})
 		}
 	}
-}
-
-// isCompiledOtherwise reports whether the objects prove that a spelling, on whose
-// lines they have no call of the symbols, does not mean them.
-func (s *search) isCompiledOtherwise(o spelling, callsAnother bool) bool {
-	// A virtual call has no callee in an object.
-	if o.reason == switchedOff || o.reason == dropped || slices.ContainsFunc(s.symbols, s.isVirtual) || len(s.ancestors) > 0 || !isEvaluated(o.token) {
-		return false
-	}
-	readers := s.catalog.BuiltReaders(o.Path)
-	inReach := filter(readers, func(u *compdb.Unit) bool { return s.inReach(u.File) })
-	if len(inReach) == 0 || slices.ContainsFunc(inReach, func(u *compdb.Unit) bool { return !s.evidence[u].usable }) {
-		return false
-	}
-	if callsAnother || o.reason == lateFound {
-		return true
-	}
-	// The template was instantiated, so the name is a field or a virtual method of something else.
-	return !slices.ContainsFunc(s.symbols, func(symbol *Symbol) bool { return s.declares(symbol, "constexpr", "consteval") }) &&
-		slices.ContainsFunc(readers, func(u *compdb.Unit) bool { return s.evidence[u].usable && hasCode(u.Object(), o.Path, o.Line(o.i)) })
-}
-
-func hasCode(object, path string, line int) bool {
-	file, err := objects.Open(object)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return file.HasCode(path, line)
-}
-
-// isEvaluated reports whether a token is in code that runs, and not in what only the compiler looks at.
-func isEvaluated(t token) bool {
-	for open := t.Parent(t.i); open >= 0; open = t.Parent(open) {
-		if t.Is(t.Previous(open), "decltype", "sizeof", "noexcept", "static_assert", "requires", "constexpr", "alignof") {
-			return false
-		}
-	}
-	head := t.Head(t.i)
-	return t.Function(t.i) >= 0 && !slices.Contains(head, "constexpr") || t.Function(t.i) < 0 && slices.Contains(head, ":") && slices.Contains(head, "(")
 }

@@ -10,6 +10,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/clangd/index"
 	"forgemcp.example/forgemcp/handlers/clangd/shard"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/objects"
 )
 
 // A Use is a place that surely declares or uses a symbol.
@@ -74,6 +75,7 @@ type search struct {
 	open []spelling
 	// evidence holds what the objects of the compilations that see the symbols record.
 	evidence map[*compdb.Unit]*evidence
+	objects  map[*compdb.Unit]*objects.File
 }
 
 // Uses finds every declaration and use of a target.

@@ -1,0 +1,107 @@
+package nav
+
+import (
+	"slices"
+
+	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
+	"forgemcp.example/forgemcp/handlers/internal/objects"
+)
+
+// isCompiledOtherwise reports whether the objects prove that a spelling, on whose
+// lines they have no call of the symbols, does not mean them.
+func (s *search) isCompiledOtherwise(o spelling, callsAnother bool) bool {
+	// A virtual call has no callee in an object.
+	if o.reason == switchedOff || o.reason == dropped || slices.ContainsFunc(s.symbols, s.isVirtual) || len(s.ancestors) > 0 || !isEvaluated(o.token) {
+		return false
+	}
+	readers := s.catalog.BuiltReaders(o.Path)
+	inReach := filter(readers, func(u *compdb.Unit) bool { return s.inReach(u.File) })
+	if len(inReach) == 0 || slices.ContainsFunc(inReach, func(u *compdb.Unit) bool { return !s.evidence[u].usable }) {
+		return false
+	}
+	if s.isReachedFromUncompiled(o.token) {
+		return false
+	}
+	if callsAnother || o.reason == lateFound {
+		return true
+	}
+	// The template was instantiated, so the name is a field or a virtual method of something else.
+	return !slices.ContainsFunc(s.symbols, func(symbol *Symbol) bool { return s.declares(symbol, "constexpr", "consteval") }) &&
+		s.isCompiled(o.token)
+}
+
+// isCompiled reports whether a fresh object has code for a token's line.
+func (s *search) isCompiled(t token) bool {
+	return slices.ContainsFunc(s.catalog.BuiltReaders(t.Path), func(u *compdb.Unit) bool {
+		file, known := s.objects[u]
+		if !known && !s.freshObject(u).IsZero() {
+			file, _ = objects.Open(u.Object())
+		}
+		s.objects[u] = file
+		return file != nil && file.HasCode(t.Path, t.Line(t.i))
+	})
+}
+
+// closeObjects closes those that isCompiled has opened.
+func (s *search) closeObjects() {
+	for _, file := range s.objects {
+		if file != nil {
+			file.Close()
+		}
+	}
+}
+
+// isReachedFromUncompiled reports whether the template around a token is called, perhaps through other
+// templates, by a function that names the symbols' class and that no object has. The compiler
+// instantiates the template for an inline function that nothing uses, and then discards both.
+func (s *search) isReachedFromUncompiled(t token) bool {
+	class := s.classScope(s.symbols[0])
+	templates := []*Symbol{s.holder(t.place())}
+	for i := 0; i < len(templates) && len(class) > 0; i++ {
+		if templates[i] == nil {
+			continue
+		}
+		for _, call := range s.possibleCalls(templates[i]) {
+			body := call.Function(call.i)
+			if !call.InTemplate(call.i) {
+				function := call.Tokens[call.StatementStart(body):call.End(body)]
+				namesClass := slices.ContainsFunc(function, func(t cxxlex.Token) bool { return t.Text == withoutArguments(class[0]) })
+				if namesClass && !s.isCompiled(call) {
+					return true
+				}
+			} else if caller := s.holder(call.place()); caller != nil && len(templates) < limit.ClangdCandidates &&
+				!slices.ContainsFunc(templates, func(other *Symbol) bool { return other != nil && other.is(caller) }) {
+				templates = append(templates, caller)
+			}
+		}
+	}
+	return false
+}
+
+// possibleCalls returns the spellings of a function in built code that the index does not give to another.
+func (s *search) possibleCalls(function *Symbol) (calls []token) {
+	word := wordOf(function.Name)
+	s.anySpelling(filter(s.catalog.Spelling(word), s.catalog.IsBuilt), word, func(t token) bool {
+		named := s.spelledAt(t)
+		isOurs := slices.ContainsFunc(named, func(m mention) bool { return function.has(m.symbol.ID) })
+		isUnindexed := len(s.index.Views(t.Path)) == 0
+		if (isOurs || isUnindexed || len(named) == 0 && t.InTemplate(t.i)) && !t.InDirective(t.i) && t.Function(t.i) >= 0 {
+			calls = append(calls, t)
+		}
+		return false
+	})
+	return calls
+}
+
+// isEvaluated reports whether a token is in code that runs, and not in what only the compiler looks at.
+func isEvaluated(t token) bool {
+	for open := t.Parent(t.i); open >= 0; open = t.Parent(open) {
+		if t.Is(t.Previous(open), "decltype", "sizeof", "noexcept", "static_assert", "requires", "constexpr", "alignof") {
+			return false
+		}
+	}
+	head := t.Head(t.i)
+	return t.Function(t.i) >= 0 && !slices.Contains(head, "constexpr") || t.Function(t.i) < 0 && slices.Contains(head, ":") && slices.Contains(head, "(")
+}
