@@ -115,7 +115,7 @@ func (g *Git) run(ctx context.Context, repo Repository, c Command) error {
 	}
 	result, err := g.runner.Run(ctx, proc.Command{
 		Path: repo.program, Args: arguments(c), Dir: g.dir,
-		Env: slices.Concat(env(g.runner.Env(), repo.filters), c.Env), ReplaceEnv: true,
+		Env: slices.Concat(env(g.runner.Env(), repo), c.Env), ReplaceEnv: true,
 		Stdin: c.Stdin, Stdout: c.Stdout, Stderr: stderr,
 		Timeout: limit.GitTimeout, Trusted: !c.Connects,
 	})

@@ -259,3 +259,27 @@ func TestPathsAreLiteralAndOutputStreams(t *testing.T) {
 	err = git.Run(t.Context(), Command{Args: []string{"ls-files", "-z"}, Stdout: Fields(func(string) error { return io.ErrShortWrite })})
 	assert.ErrorIs(t, err, io.ErrShortWrite)
 }
+
+// Only git 2.54 and later runs such a hook, but any git shows the setting that turns it off.
+func TestAHookInTheConfigurationIsOff(t *testing.T) {
+	f := newFixture(t)
+	f.write("a.c", "1\n")
+	f.sh("git add a.c && git commit -qm first")
+	for _, name := range []string{"Lint", "a.b=c"} {
+		f.sh(fmt.Sprintf(`set -e; git config 'hook.%[1]s.command' '%s'; git config 'hook.%[1]s.enabled' true
+			for event in reference-transaction post-index-change post-checkout; do git config --add 'hook.%[1]s.event' $event; done`,
+			name, f.marker("hook")))
+	}
+	git := f.open(".")
+	f.write("b.c", "1\n")
+	for _, args := range [][]string{{"add", "b.c"}, {"update-ref", "refs/kept", "HEAD"}, {"worktree", "add", "--detach", "../copy"}} {
+		_, err := git.Output(t.Context(), args...)
+		assert.NilError(t, err)
+	}
+	assert.Equal(t, f.ran(), "")
+	for _, name := range []string{"Lint", "a.b=c"} {
+		enabled, err := git.Output(t.Context(), "config", "hook."+name+".enabled")
+		assert.NilError(t, err)
+		assert.Equal(t, enabled, "false\n")
+	}
+}

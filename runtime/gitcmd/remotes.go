@@ -85,13 +85,13 @@ func withoutSecrets(address string) string {
 // remoteEnvironment is for a command that connects. It keeps the user's agents,
 // proxies and credential helpers, and turns off every way to ask for a password.
 // ssh has no terminal to ask on.
-func remoteEnvironment(server, filters []string) []string {
+func remoteEnvironment(server []string, repo Repository) []string {
 	kept := slices.DeleteFunc(slices.Clone(server), func(entry string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
 		return strings.HasPrefix(name, "GIT_") && !slices.ContainsFunc([]string{"GIT_SSH", "GIT_SSL_", "GIT_PROXY_"}, func(prefix string) bool {
 			return strings.HasPrefix(name, prefix)
 		})
 	})
-	own := slices.DeleteFunc(environment(server, filters), func(entry string) bool { return entry == noProtocols })
+	own := slices.DeleteFunc(environment(server, repo), func(entry string) bool { return entry == noProtocols })
 	return slices.Concat(kept, own, []string{"GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never"})
 }

@@ -37,7 +37,7 @@ func TestNoPasswordIsPublic(t *testing.T) {
 }
 
 func TestAConnectionKeepsAgentsAndNeverAsks(t *testing.T) {
-	env := remoteEnvironment([]string{"SSH_AUTH_SOCK=agent", "GIT_SSH_COMMAND=ssh", "GIT_DIR=other", "GIT_ASKPASS=dialog", "SSH_ASKPASS_REQUIRE=force"}, nil)
+	env := remoteEnvironment([]string{"SSH_AUTH_SOCK=agent", "GIT_SSH_COMMAND=ssh", "GIT_DIR=other", "GIT_ASKPASS=dialog", "SSH_ASKPASS_REQUIRE=force"}, Repository{})
 	for name, want := range map[string]string{
 		"SSH_AUTH_SOCK": "agent", "GIT_SSH_COMMAND": "ssh", "GIT_DIR": "", "GIT_ASKPASS": "", "GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS_REQUIRE": "never",
 	} {

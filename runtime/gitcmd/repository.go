@@ -26,6 +26,7 @@ type Repository struct {
 
 	program string
 	filters []string // the names of the configured filter drivers
+	hooks   []string // the names of the configured hooks
 	// sources are the files, present or not, that all of this was learnt from.
 	sources []string
 	// state is their fingerprint from before it was learnt, or "" if there is none to trust.
@@ -98,12 +99,14 @@ func (g *Git) discover(ctx context.Context, program string) (repo Repository, co
 	complete = repo.readConfig(fields, lines[3], homeOf(env))
 	slices.Sort(repo.sources)
 	slices.Sort(repo.filters)
+	slices.Sort(repo.hooks)
+	repo.hooks = slices.Compact(repo.hooks)
 	repo.sources, repo.filters = slices.Compact(repo.sources), slices.Compact(repo.filters)
 	return repo, complete, nil
 }
 
-// readConfig takes the filters and the sources from pairs of an origin and a
-// setting. It reports whether it could place every included file.
+// readConfig takes the filters, the hooks and the sources from pairs of an origin
+// and a setting. It reports whether it could place every included file.
 func (r *Repository) readConfig(fields []string, top, home string) (complete bool) {
 	complete = true
 	for i := 0; i+1 < len(fields); i += 2 {
@@ -118,6 +121,8 @@ func (r *Repository) readConfig(fields []string, top, home string) (complete boo
 		switch dot := strings.LastIndexByte(rest, '.'); {
 		case section == "filter" && dot >= 0:
 			r.filters = append(r.filters, rest[:dot])
+		case section == "hook" && dot >= 0:
+			r.hooks = append(r.hooks, rest[:dot])
 		case section != "include" && section != "includeif":
 		case strings.HasPrefix(value, "~/"):
 			r.sources = append(r.sources, home+value[1:])

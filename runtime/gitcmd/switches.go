@@ -96,16 +96,20 @@ func arguments(c Command) []string {
 	return args
 }
 
-// environment returns all of git's environment, with the named filters turned off.
-func environment(server, filters []string) []string {
+// environment returns all of git's environment, with the repository's filters and hooks turned off.
+func environment(server []string, repo Repository) []string {
 	env := slices.DeleteFunc(server, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return !slices.Contains(inherited, strings.ToUpper(name))
 	})
 	all := slices.Clone(settings)
-	for _, name := range filters {
+	for _, name := range repo.filters {
 		key := "filter." + name
 		all = append(all, [][2]string{{key + ".clean", ""}, {key + ".smudge", ""}, {key + ".process", ""}, {key + ".required", "false"}}...)
+	}
+	// Since git 2.54 the configuration can name hooks, which core.hooksPath does not reach.
+	for _, name := range repo.hooks {
+		all = append(all, [2]string{"hook." + name + ".enabled", "false"})
 	}
 	for i, setting := range all {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
