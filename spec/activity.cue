@@ -62,7 +62,7 @@ toolsets: activity: {
 			// ok, failed, running, unfinished, an error code, or not_ok.
 			outcome?: string
 			// A file or folder.
-			path?: string @alias(file)
+			path?: string @alias(file) @path()
 			// An RFC 3339 time, a date, or an age such as 30m, 2h, 7d.
 			since?: string
 			// The id of a workspace, which need not be open.

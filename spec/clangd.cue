@@ -39,7 +39,7 @@ errors: {
 #ClangdTarget: {
 	// Name, plain or qualified; or give path and line.
 	symbol?:       string & strings.MaxRunes(1000)
-	path?:         string @alias(file)
+	path?:         string @alias(file) @path()
 	line?:         int & >=1
 	column?:       int & >=1
 	wait_seconds?: number & >=0 & <=limits.max_wait.value @zero()
@@ -122,7 +122,7 @@ toolsets: clangd: {
 		title:       "Start clangd"
 		description: "Start indexing early, or choose a compilation database. Queries start clangd by themselves."
 		effect:      "read"
-		#In: compile_commands_dir?: string
+		#In: compile_commands_dir?: string @path()
 		#Out: {#ClangdState}
 		examples: [{arguments: compile_commands_dir: "build", result: exampleState}]
 	}
@@ -141,7 +141,7 @@ toolsets: clangd: {
 		effect:      "read"
 		compact:     true
 		#In: {
-			path!:            string @alias(file)
+			path!:            string @alias(file) @path()
 			offset?:          int & >=0
 			timeout_seconds?: number & >0 & <=limits.max_wait.value
 		}
@@ -236,7 +236,7 @@ toolsets: clangd: {
 		effect:      "read"
 		compact:     true
 		#In: {
-			path!: string @alias(file)
+			path!: string @alias(file) @path()
 			// Only this class or namespace.
 			symbol?: string @alias(name)
 			// 0 is the top level. Default: what fits.
@@ -275,7 +275,7 @@ toolsets: clangd: {
 		title:       "Switch source and header"
 		description: "A source file's header, or a header's source file."
 		effect:      "read"
-		#In: path!: string @alias(file)
+		#In: path!: string @alias(file) @path()
 		#Out: {
 			path!:     string
 			external?: bool

@@ -32,7 +32,7 @@ errors: rename_unsafe: {
 
 // Whole lines, or part of them.
 #LineSpan: {
-	path!:       string    @alias(file)
+	path!:       string    @alias(file) @path()
 	line!:       int & >=1 @alias(line_start)
 	column?:     int & >=1
 	end_line?:   int & >=1 @alias(line_end)
@@ -153,7 +153,7 @@ toolsets: clangd: tools: {
 		description: "Format a file by its .clang-format."
 		effect:      "write"
 		#In: {
-			path!:            string @alias(file)
+			path!:            string @alias(file) @path()
 			dry_run?:         bool
 			expected_sha256?: string
 		}

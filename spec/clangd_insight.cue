@@ -44,7 +44,7 @@ limits: context_entries: {value: 25, unit: "count", doc: "The callers, and the d
 
 // A place between two characters.
 #Cursor: {
-	path!:   string @alias(file)
+	path!:   string @alias(file) @path()
 	line!:   int & >=1
 	column!: int & >=1
 }

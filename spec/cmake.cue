@@ -198,7 +198,7 @@ toolsets: cmake: {
 		title:       "List presets"
 		description: "List the configure, build and test presets, resolved."
 		effect:      "read"
-		#In: source_dir?: string
+		#In: source_dir?: string @path()
 		#Out: {
 			source_dir!: string
 			preset_files!: [...string]
@@ -225,8 +225,8 @@ toolsets: cmake: {
 		job:         true
 		compact:     true
 		#In: {
-			source_dir?:    string
-			binary_dir?:    string
+			source_dir?:    string @path()
+			binary_dir?:    string @path()
 			preset?:        string
 			kit?:           string
 			generator?:     string
@@ -258,7 +258,7 @@ toolsets: cmake: {
 		description: "List a configured tree's targets and their artifacts."
 		effect:      "read"
 		#In: {
-			binary_dir?:    string
+			binary_dir?:    string @path()
 			preset?:        string
 			configuration?: string
 			// Part of a name.
@@ -294,9 +294,9 @@ toolsets: cmake: {
 		#In: {
 			// Default: all.
 			targets?: [...string] & list.MaxItems(1000) @alias(target)
-			source_dir?: string
+			source_dir?: string @path()
 			// Default: the tree last used, else build.
-			binary_dir?: string
+			binary_dir?: string @path()
 			preset?:     string
 			kit?:        string
 			// Debug, Release and so on.

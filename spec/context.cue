@@ -45,7 +45,7 @@ toolsets: context: {
 		budget:      limits.text_budget.value
 		#In: {
 			// A file or folder, which need not exist yet. Default: the workspace.
-			path?: string @alias(file, dir)
+			path?: string @alias(file, dir) @path()
 		}
 		#Out: {
 			files!: [...#InstructionFile]

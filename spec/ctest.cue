@@ -60,7 +60,7 @@ toolsets: cmake: tools: cmake__ctest_list_tests: {
 	description: "List a configured tree's CTest tests. Builds and runs nothing."
 	effect:      "read"
 	#In: {
-		binary_dir?:    string
+		binary_dir?:    string @path()
 		preset?:        string
 		configuration?: string
 		// A regular expression on names.
@@ -99,7 +99,7 @@ toolsets: cmake: tools: cmake__ctest_run: {
 		test_names?: [...string] & list.MaxItems(100000)
 		// A regular expression on names.
 		filter?:        string & strings.MaxRunes(10000)
-		binary_dir?:    string
+		binary_dir?:    string @path()
 		preset?:        string
 		configuration?: string
 		build:          *true | bool

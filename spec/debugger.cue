@@ -226,17 +226,17 @@ toolsets: debugger: {
 		compact:     true
 		job:         true
 		#In: {
-			program?: string
+			program?: string @path()
 			target?:  string
 			// A CTest test or GoogleTest case.
 			test?: string
 			// Open this dump of the program instead of running it.
-			core_file?: string @alias(core)
+			core_file?: string @alias(core) @path()
 			args?: [...string] & list.MaxItems(256)
-			cwd?: string
+			cwd?: string @path()
 			environment?: {[string]: string}
 			// By source path.
-			initial_breakpoints?: {[string]: _breakpoints}
+			initial_breakpoints?: {[string]: _breakpoints} @path(keys)
 			// Stop in these.
 			functions?:    _functions
 			on_throw?:     bool
@@ -272,7 +272,7 @@ toolsets: debugger: {
 		effect:      "execute"
 		compact:     true
 		#In: {
-			path?:        string
+			path?:        string @path()
 			breakpoints?: _breakpoints @zero()
 			functions?:   _functions   @zero()
 			on_throw?:    bool         @zero()

@@ -60,7 +60,7 @@ errors: {
 	// Or a line for the shell.
 	shell_command?: string @alias(script)
 	shell?:         "sh" | "powershell" | "pwsh" | "cmd"
-	cwd?:           string @alias(dir, directory, workdir)
+	cwd?:           string @alias(dir, directory, workdir) @path()
 	env?: {[string]: string} @alias(environment)
 }
 
@@ -257,7 +257,7 @@ toolsets: exec: {
 			#In: {
 				// What follows "git".
 				args!: [...string] & list.MinItems(1) & list.MaxItems(limits.command_arguments.value) @alias(arguments, command)
-				cwd?: string @alias(dir, directory, workdir)
+				cwd?: string @alias(dir, directory, workdir) @path()
 				#RunToEnd
 			}
 			#Out: {#CommandOutcome}

@@ -20,7 +20,7 @@ toolsets: cmake: tools: cmake__explain_failure: {
 	#In: {
 		// A CTest or GoogleTest case name.
 		test!:          string & strings.MinRunes(1) @alias(test_name) @alias(name)
-		binary_dir?:    string
+		binary_dir?:    string @path()
 		preset?:        string
 		configuration?: string
 		// When it counts as hung. Default: 10.

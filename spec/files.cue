@@ -24,9 +24,9 @@ limits: searches: {value: 16, unit: "count", doc: "The searches in one workspace
 }
 
 #Transfer: {
-	path!: string @alias(source, src, from, file, target)
+	path!: string @alias(source, src, from, file, target) @path()
 	// The whole new path.
-	destination!: string @alias(dest, to)
+	destination!: string @alias(dest, to) @path()
 	// Of the file that it replaces.
 	expected_sha256?: string
 	// Needed to copy a folder.
@@ -48,7 +48,7 @@ toolsets: files: {
 		description: "Create a file and its folders, or replace one, which needs its expected_sha256."
 		effect:      "write"
 		#In: {
-			path!:            string @alias(file, target, file_path)
+			path!:            string @alias(file, target, file_path) @path()
 			content!:         string @alias(text)
 			expected_sha256?: string
 			// Default: the replaced file's, else utf-8. base64 is for binary content.
@@ -73,7 +73,7 @@ toolsets: files: {
 		title:       "Describe a path"
 		description: "Whether a path exists, and its kind, size, time, permissions and sha256."
 		effect:      "read"
-		#In: path!: string @alias(file, target, file_path, dir)
+		#In: path!: string @alias(file, target, file_path, dir) @path()
 		#Out: {
 			path!: string
 			#Snapshot
@@ -94,7 +94,7 @@ toolsets: files: {
 		description: "Make a folder and those above it."
 		effect:      "write"
 		#In: {
-			path!: string @alias(dir, directory, file, target)
+			path!: string @alias(dir, directory, file, target) @path()
 			// Has no effect.
 			recursive?: bool @alias(parents)
 		}
@@ -140,7 +140,7 @@ toolsets: files: {
 		description: "Delete a file, given its expected_sha256, or a folder, given recursive. With this tool on, a patch may delete and rename too."
 		effect:      "write"
 		#In: {
-			path!:            string @alias(file, target, file_path, dir)
+			path!:            string @alias(file, target, file_path, dir) @path()
 			expected_sha256?: string
 			recursive?:       bool
 		}

@@ -41,7 +41,7 @@ toolsets: git: {
 		effect:      "read"
 		#In: {
 			// Only this file or folder; opens untracked folders.
-			path?:   string
+			path?:   string @path()
 			offset?: int & >=0
 		}
 		#Out: {

@@ -28,7 +28,7 @@ errors: revision_not_found: {
 }
 
 #GitPatchIn: {
-	path?:          string
+	path?:          string @path()
 	context_lines?: int & >=0 & <=1000 @zero()
 	// Of the patch.
 	line_start: *1 | int & >=1
@@ -148,7 +148,7 @@ toolsets: git: tools: {
 		#In: {
 			// Or a range, such as main..HEAD.
 			revision?: string @alias(ref)
-			path?:     string
+			path?:     string @path()
 			// Text in the message.
 			query?:  string
 			limit:   *20 | int & >=1 & <=limits.git_commits.value @alias(max_count, count)
@@ -190,7 +190,7 @@ toolsets: git: tools: {
 		effect:      "read"
 		budget:      limits.text_budget.value
 		#In: {
-			path!:      string        @alias(file)
+			path!:      string        @alias(file) @path()
 			line_start: *1 | int & >=1 @alias(start_line)
 			line_end?:  int & >=1     @alias(end_line)
 			revision?:  string        @alias(ref)

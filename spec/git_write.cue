@@ -6,9 +6,9 @@ limits: staged_files: {value: 20, unit: "count", doc: "The files that one approv
 
 #GitIndexIn: {
 	// One file.
-	path?: string @alias(file)
+	path?: string @alias(file) @path()
 	// Or several.
-	paths?: [...string] & list.MaxItems(limits.staged_files.value) @alias(files)
+	paths?: [...string] & list.MaxItems(limits.staged_files.value) @alias(files) @path()
 }
 
 #GitIndexOut: {

@@ -12,6 +12,6 @@ toolsets: workspace: tools: workspace__read_image: {
 	description: "Show a PNG, JPEG, WebP or GIF file."
 	effect:      "read"
 	content:     true
-	#In: path!: string
+	#In: path!: string @path()
 	examples: [{arguments: path: "docs/plot.png"}]
 }

@@ -53,6 +53,8 @@ instructions: {
 //	name!: {[string]: T}     a map; with @null_is_zero() a null value reads as zero
 //	name?: [...string]       a list; with @lone_item() one string reads as a list of it
 //	name?: T @text_is(b)     a string in its place is the argument b
+//	name?: string @path()    an argument that names a file or folder, or a list of them, for hooks and activity;
+//	                         @path(keys) for a map's keys, and @path(patch) for the files of a unified diff
 //	name?: string @verbatim() in a result: file text or a diff, where secrets are not redacted
 //	name?: {...}             any JSON object
 //

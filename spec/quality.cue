@@ -42,7 +42,7 @@ errors: {
 }
 
 #GuardedFile: {
-	path!:            string
+	path!:            string @path()
 	expected_sha256!: string & =~"^[0-9a-fA-F]{64}$" @alias(snapshot_sha256, sha256)
 }
 
@@ -63,7 +63,7 @@ errors: {
 
 let sourceChoice = {
 	// Files or folders.
-	paths?: [...string & strings.MinRunes(1)] & list.MaxItems(limits.checked_files.value)
+	paths?: [...string & strings.MinRunes(1)] & list.MaxItems(limits.checked_files.value) @path()
 	// Only lines that differ from git HEAD; paths is then optional.
 	changed?: bool
 }
@@ -125,7 +125,7 @@ toolsets: quality: {
 		effect:      "write"
 		method:      "FormatApply"
 		#In: {
-			paths?: [...string & strings.MinRunes(1)] & list.MaxItems(limits.checked_files.value)
+			paths?: [...string & strings.MinRunes(1)] & list.MaxItems(limits.checked_files.value) @path()
 			changed?: bool
 			files?: [...#GuardedFile] & list.MaxItems(limits.checked_files.value)
 			fallback_style?: fallbackStyle
@@ -151,7 +151,7 @@ toolsets: quality: {
 		#In: {
 			checks?: string & strings.MaxRunes(8192)
 			// Whose .clang-tidy to use.
-			path?:   string
+			path?:   string @path()
 			offset?: int & >=0
 		}
 		#Out: {
@@ -178,7 +178,7 @@ toolsets: quality: {
 
 			// Globs added to .clang-tidy's, such as -*,bugprone-*
 			checks?:               string & strings.MaxRunes(8192)
-			compile_commands_dir?: string @alias(binary_dir)
+			compile_commands_dir?: string @alias(binary_dir) @path()
 			// Per file.
 			timeout_seconds?: number & >0 & <=limits.max_wait.value
 		}

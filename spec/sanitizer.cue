@@ -54,7 +54,7 @@ toolsets: quality: tools: sanitizer__parse_report: {
 	effect:      "read"
 	#In: {
 		output?: string @zero() @alias(text) @alias(report)
-		path?:   string
+		path?:   string @path()
 		job_id?: string
 		offset?: int & >=0
 	}
@@ -97,7 +97,7 @@ toolsets: quality: tools: sanitizer__run: {
 		sanitizers?: [...("address" | "undefined" | "thread" | "memory")] & list.MaxItems(16)
 		test_names?: [...string] & list.MaxItems(100000)
 		// The tree whose settings to copy.
-		binary_dir?:      string
+		binary_dir?:      string @path()
 		preset?:          string
 		kit?:             string
 		timeout_seconds?: number & >0 & <=limits.max_wait.value

@@ -20,7 +20,7 @@ limits: {
 	query?:         string & strings.MaxRunes(limits.search_query.value) @alias(pattern, text)
 	fixed_string:   *true | bool
 	case_sensitive?: bool
-	path:           *"." | string @alias(dir, directory, file, target)
+	path:           *"." | string @alias(dir, directory, file, target) @path()
 	// Such as *.cpp or src/**
 	glob?: [...string] & list.MaxItems(limits.search_globs.value) @lone_item() @alias(globs, include)
 	exclude?: [...string] & list.MaxItems(limits.search_globs.value) @lone_item()

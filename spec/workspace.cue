@@ -114,7 +114,7 @@ toolsets: workspace: {
 		effect:      "read"
 		compact:     true
 		#In: {
-			path:       *"." | string @alias(dir, directory)
+			path:       *"." | string @alias(dir, directory) @path()
 			recursive?: bool
 			// Such as *.cpp or src/**/*.{h,hpp}; searches subfolders.
 			glob?:            string @alias(pattern)
@@ -146,7 +146,7 @@ toolsets: workspace: {
 		compact:     true
 		budget:      limits.text_budget.value
 		#In: {
-			path!:       string    @alias(file, target, file_path)
+			path!:       string    @alias(file, target, file_path) @path()
 			line_start?: int & >=1 @alias(start, start_line)
 			line_end?:   int & >=1 @alias(end, end_line)
 			// Resumes a cut line.
@@ -173,7 +173,7 @@ toolsets: workspace: {
 		title:       "Get a file's hash"
 		description: "A file's sha256, size and time, or exists: false."
 		effect:      "read"
-		#In: path!: string @alias(file, target, file_path)
+		#In: path!: string @alias(file, target, file_path) @path()
 		#Out: {
 			path!:     string
 			snapshot!: #Snapshot
@@ -190,7 +190,7 @@ toolsets: workspace: {
 		effect:      "write"
 		compact:     true
 		#In: {
-			path!:     string @alias(file, target, file_path)
+			path!:     string @alias(file, target, file_path) @path()
 			old_text?: string @zero() @alias(old, find, oldText, old_string)
 			new_text?: string @zero() @alias(new, replacement, newText, new_string)
 			edits?: [...#Replacement] & list.MaxItems(limits.edits.value)
@@ -220,7 +220,7 @@ toolsets: workspace: {
 		effect:      "write"
 		compact:     true
 		#In: {
-			patch!: string @alias(diff)
+			patch!: string @alias(diff) @path(patch)
 			// Each patched path's sha256; "" for a new file.
 			expected_snapshots!: {[string]: string} @null_is_zero()
 			dry_run?: bool
@@ -246,7 +246,7 @@ toolsets: workspace: {
 		description: "Replace ranges in files, all or none. Positions start at 1, count code points and refer to the file before any edit. The end is exclusive; omit it to insert."
 		effect:      "write"
 		#In: {
-			edits_by_path!: {[string]: [...#TextEdit]}
+			edits_by_path!: {[string]: [...#TextEdit]} @path(keys)
 			// Each edited path's sha256.
 			expected_snapshots!: {[string]: string} @null_is_zero()
 			dry_run?: bool

@@ -41,7 +41,7 @@ errors: {
 	name!:      string & =~"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 	purpose?:   string & strings.MaxRunes(200)
 	workspace?: string & strings.MaxRunes(200)
-	path?:      string
+	path?:      string @path()
 	relay?:     string
 }
 
@@ -80,7 +80,7 @@ toolsets: workspaces: {
 		unrouted:    true
 		#In: {
 			// A folder in the allowed roots. Default: the server's own.
-			path?: string
+			path?: string @path()
 			// An alias from workspace__list.
 			relay?: string & strings.MaxRunes(200)
 			// Of a composite.

@@ -98,7 +98,7 @@ var specActivityList = tool.Spec{
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "tool", Type: args.Type{Kind: args.String}},
 		{Name: "outcome", Type: args.Type{Kind: args.String}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "since", Type: args.Type{Kind: args.String}},
 		{Name: "in_workspace", Type: args.Type{Kind: args.String}},
 		{Name: "before", Aliases: []string{"cursor"}, Type: args.Type{Kind: args.String}},

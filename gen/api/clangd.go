@@ -173,7 +173,7 @@ var specClangdCodeActions = tool.Spec{
 		{Field: "actions", Hint: "ask for a smaller range"},
 	},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Required: true, Aliases: []string{"line_start"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "end_line", Aliases: []string{"line_end"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
@@ -212,7 +212,7 @@ var specClangdCompletion = tool.Spec{
 		{Field: "items", Hint: "raise max_bytes, or type more of the name"},
 	},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Required: true, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Required: true, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "limit", Default: "30", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}, Max: &args.Bound{Value: 500.0}}},
@@ -247,7 +247,7 @@ var specClangdDeclaration = tool.Spec{
 	Verbatim: []string{"locations.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -283,7 +283,7 @@ var specClangdDefinition = tool.Spec{
 	Verbatim: []string{"locations.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -324,7 +324,7 @@ var specClangdDiagnostics = tool.Spec{
 	},
 	Verbatim: []string{"diagnostics.severity", "diagnostics.text", "diagnostics.notes.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "timeout_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0, Exclusive: true}, Max: &args.Bound{Value: 3600.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
@@ -366,7 +366,7 @@ var specClangdDocumentSymbols = tool.Spec{
 		{Field: "symbols", Resume: "offset", Hint: "call again with offset {next}"},
 	},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "symbol", Aliases: []string{"name"}, Type: args.Type{Kind: args.String}},
 		{Name: "depth", Aliases: []string{"max_depth"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
@@ -406,7 +406,7 @@ var specClangdFormatDocument = tool.Spec{
 	},
 	Verbatim: []string{"diagnostics.severity", "diagnostics.text", "diagnostics.notes.text", "changes.kind", "diff"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "dry_run", Type: args.Type{Kind: args.Boolean}},
 		{Name: "expected_sha256", Type: args.Type{Kind: args.String}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
@@ -445,7 +445,7 @@ var specClangdFormatRange = tool.Spec{
 	},
 	Verbatim: []string{"diagnostics.severity", "diagnostics.text", "diagnostics.notes.text", "changes.kind", "diff"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Required: true, Aliases: []string{"line_start"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "end_line", Aliases: []string{"line_end"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
@@ -485,7 +485,7 @@ var specClangdHover = tool.Spec{
 	Verbatim: []string{"text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -521,7 +521,7 @@ var specClangdImplementation = tool.Spec{
 	Verbatim: []string{"locations.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -563,7 +563,7 @@ var specClangdIncomingCalls = tool.Spec{
 	Verbatim: []string{"calls.text", "calls.sites.text", "unverified.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -606,7 +606,7 @@ var specClangdOutgoingCalls = tool.Spec{
 	Verbatim: []string{"calls.text", "calls.sites.text", "unverified.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -639,7 +639,7 @@ var specClangdPrepareCallHierarchy = tool.Spec{
 	Verbatim:    []string{"items.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -671,7 +671,7 @@ var specClangdPrepareRename = tool.Spec{
 	Verbatim:    []string{"text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -701,7 +701,7 @@ var specClangdPrepareTypeHierarchy = tool.Spec{
 	Verbatim:    []string{"items.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -742,7 +742,7 @@ var specClangdReferences = tool.Spec{
 	Verbatim: []string{"locations.text", "unverified.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -797,7 +797,7 @@ var specClangdRename = tool.Spec{
 	Verbatim: []string{"diagnostics.severity", "diagnostics.text", "diagnostics.notes.text", "changes.kind", "diff", "not_renamed.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -838,7 +838,7 @@ var specClangdSignatureHelp = tool.Spec{
 		{Field: "signatures", Keep: 1, Hint: "raise max_bytes"},
 	},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Required: true, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Required: true, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
@@ -867,7 +867,7 @@ var specClangdStart = tool.Spec{
 	Budget:      8192,
 	Verbatim:    []string{"state"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "compile_commands_dir", Type: args.Type{Kind: args.String}},
+		{Name: "compile_commands_dir", Path: "value", Type: args.Type{Kind: args.String}},
 	}},
 	InputSchema:  `{"properties":{"compile_commands_dir":{"type":"string"}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"available":{"type":"boolean"},"state":{"type":"string","enum":["stopped","running","failed"]},"version":{"type":"string"},"compile_commands_dir":{"type":"string"},"index":{"type":"string"},"note":{"type":"string"},"error":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["available","state"]}`,
@@ -944,7 +944,7 @@ var specClangdSubtypes = tool.Spec{
 	Verbatim: []string{"items.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -983,7 +983,7 @@ var specClangdSupertypes = tool.Spec{
 	Verbatim: []string{"items.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -1015,7 +1015,7 @@ var specClangdSwitchSourceHeader = tool.Spec{
 	Effect:      tool.Read,
 	Budget:      8192,
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 	}},
 	InputSchema:  `{"properties":{"path":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path"]}`,
 	OutputSchema: `{"properties":{"path":{"type":"string"},"external":{"type":"boolean"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["path"]}`,
@@ -1071,7 +1071,7 @@ var specClangdSymbolContext = tool.Spec{
 	Verbatim: []string{"declaration.text", "definition.text", "body", "callers.text", "unverified.text", "bases.text", "derived.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -1106,7 +1106,7 @@ var specClangdTypeDefinition = tool.Spec{
 	Verbatim: []string{"locations.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},

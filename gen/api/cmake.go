@@ -111,8 +111,8 @@ var specCMakeBuild = tool.Spec{
 	Verbatim: []string{"status", "diagnostics.severity", "diagnostics.text", "diagnostics.notes.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "targets", Aliases: []string{"target"}, Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 1000.0}, Elem: &args.Type{Kind: args.String}}},
-		{Name: "source_dir", Type: args.Type{Kind: args.String}},
-		{Name: "binary_dir", Type: args.Type{Kind: args.String}},
+		{Name: "source_dir", Path: "value", Type: args.Type{Kind: args.String}},
+		{Name: "binary_dir", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "preset", Type: args.Type{Kind: args.String}},
 		{Name: "kit", Type: args.Type{Kind: args.String}},
 		{Name: "configuration", Type: args.Type{Kind: args.String}},
@@ -179,8 +179,8 @@ var specCMakeConfigure = tool.Spec{
 	},
 	Verbatim: []string{"status", "diagnostics.severity", "diagnostics.text", "diagnostics.notes.text", "compilation_database.availability"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "source_dir", Type: args.Type{Kind: args.String}},
-		{Name: "binary_dir", Type: args.Type{Kind: args.String}},
+		{Name: "source_dir", Path: "value", Type: args.Type{Kind: args.String}},
+		{Name: "binary_dir", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "preset", Type: args.Type{Kind: args.String}},
 		{Name: "kit", Type: args.Type{Kind: args.String}},
 		{Name: "generator", Type: args.Type{Kind: args.String}},
@@ -228,7 +228,7 @@ var specCMakeCTestListTests = tool.Spec{
 		{Field: "warnings", Hint: "raise max_bytes"},
 	},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "binary_dir", Type: args.Type{Kind: args.String}},
+		{Name: "binary_dir", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "preset", Type: args.Type{Kind: args.String}},
 		{Name: "configuration", Type: args.Type{Kind: args.String}},
 		{Name: "filter", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 10000.0}}},
@@ -311,7 +311,7 @@ var specCMakeCTestRun = tool.Spec{
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "test_names", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 100000.0}, Elem: &args.Type{Kind: args.String}}},
 		{Name: "filter", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 10000.0}}},
-		{Name: "binary_dir", Type: args.Type{Kind: args.String}},
+		{Name: "binary_dir", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "preset", Type: args.Type{Kind: args.String}},
 		{Name: "configuration", Type: args.Type{Kind: args.String}},
 		{Name: "build", Default: "true", Type: args.Type{Kind: args.Boolean}},
@@ -399,7 +399,7 @@ var specCMakeExplainFailure = tool.Spec{
 	Verbatim: []string{"status", "kind", "text", "frames.text", "other_threads.text", "findings.kind", "findings.text", "findings.stacks.frames.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "test", Required: true, Aliases: []string{"test_name", "name"}, Type: args.Type{Kind: args.String, Min: &args.Bound{Value: 1.0}}},
-		{Name: "binary_dir", Type: args.Type{Kind: args.String}},
+		{Name: "binary_dir", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "preset", Type: args.Type{Kind: args.String}},
 		{Name: "configuration", Type: args.Type{Kind: args.String}},
 		{Name: "timeout_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0, Exclusive: true}, Max: &args.Bound{Value: 3600.0}}},
@@ -495,7 +495,7 @@ var specCMakeListPresets = tool.Spec{
 		{Field: "preset_files", Hint: "raise max_bytes"},
 	},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "source_dir", Type: args.Type{Kind: args.String}},
+		{Name: "source_dir", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
 	InputSchema:  `{"properties":{"source_dir":{"type":"string"},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
@@ -542,7 +542,7 @@ var specCMakeListTargets = tool.Spec{
 	},
 	Verbatim: []string{"targets.defined_at.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "binary_dir", Type: args.Type{Kind: args.String}},
+		{Name: "binary_dir", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "preset", Type: args.Type{Kind: args.String}},
 		{Name: "configuration", Type: args.Type{Kind: args.String}},
 		{Name: "filter", Type: args.Type{Kind: args.String}},

@@ -56,7 +56,7 @@ var specContextInstructions = tool.Spec{
 	},
 	Verbatim: []string{"files.scope"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Aliases: []string{"file", "dir"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Aliases: []string{"file", "dir"}, Type: args.Type{Kind: args.String}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
 	InputSchema:  `{"properties":{"path":{"type":"string","description":"A file or folder, which need not exist yet. Default: the workspace."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object"}`,

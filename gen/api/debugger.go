@@ -229,14 +229,14 @@ var specDebuggerLaunch = tool.Spec{
 	},
 	Verbatim: []string{"status", "state", "stop.text", "stop.frames.text", "stop.other_threads.text", "breakpoints.kind", "breakpoints.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "program", Type: args.Type{Kind: args.String}},
+		{Name: "program", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "target", Type: args.Type{Kind: args.String}},
 		{Name: "test", Type: args.Type{Kind: args.String}},
-		{Name: "core_file", Aliases: []string{"core"}, Type: args.Type{Kind: args.String}},
+		{Name: "core_file", Path: "value", Aliases: []string{"core"}, Type: args.Type{Kind: args.String}},
 		{Name: "args", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 256.0}, Elem: &args.Type{Kind: args.String}}},
-		{Name: "cwd", Type: args.Type{Kind: args.String}},
+		{Name: "cwd", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "environment", Type: args.Type{Kind: args.Map, Elem: &args.Type{Kind: args.String}}},
-		{Name: "initial_breakpoints", Type: args.Type{Kind: args.Map, Elem: &args.Type{Kind: args.List, Max: &args.Bound{Value: 100.0}, Elem: &args.Type{Kind: args.Object, Fields: []args.Field{
+		{Name: "initial_breakpoints", Path: "keys", Type: args.Type{Kind: args.Map, Elem: &args.Type{Kind: args.List, Max: &args.Bound{Value: 100.0}, Elem: &args.Type{Kind: args.Object, Fields: []args.Field{
 			{Name: "line", Required: true, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 			{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 			{Name: "condition", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
@@ -366,7 +366,7 @@ var specDebuggerSetBreakpoints = tool.Spec{
 	Budget:      8192,
 	Verbatim:    []string{"breakpoints.kind", "breakpoints.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "breakpoints", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 100.0}, Elem: &args.Type{Kind: args.Object, Fields: []args.Field{
 			{Name: "line", Required: true, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 			{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},

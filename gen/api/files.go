@@ -66,8 +66,8 @@ var specWorkspaceCopy = tool.Spec{
 	},
 	Verbatim: []string{"changes.kind"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"source", "src", "from", "file", "target"}, Type: args.Type{Kind: args.String}},
-		{Name: "destination", Required: true, Aliases: []string{"dest", "to"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"source", "src", "from", "file", "target"}, Type: args.Type{Kind: args.String}},
+		{Name: "destination", Required: true, Path: "value", Aliases: []string{"dest", "to"}, Type: args.Type{Kind: args.String}},
 		{Name: "expected_sha256", Type: args.Type{Kind: args.String}},
 		{Name: "recursive", Type: args.Type{Kind: args.Boolean}},
 		{Name: "overwrite", Type: args.Type{Kind: args.Boolean}},
@@ -103,7 +103,7 @@ var specWorkspaceDelete = tool.Spec{
 	},
 	Verbatim: []string{"changes.kind"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file", "target", "file_path", "dir"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file", "target", "file_path", "dir"}, Type: args.Type{Kind: args.String}},
 		{Name: "expected_sha256", Type: args.Type{Kind: args.String}},
 		{Name: "recursive", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
@@ -135,7 +135,7 @@ var specWorkspaceMkdir = tool.Spec{
 	Effect:      tool.Write,
 	Budget:      8192,
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"dir", "directory", "file", "target"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"dir", "directory", "file", "target"}, Type: args.Type{Kind: args.String}},
 		{Name: "recursive", Aliases: []string{"parents"}, Type: args.Type{Kind: args.Boolean}},
 	}},
 	InputSchema:  `{"properties":{"path":{"type":"string"},"recursive":{"type":"boolean","description":"Has no effect."}},"additionalProperties":false,"type":"object","required":["path"]}`,
@@ -166,8 +166,8 @@ var specWorkspaceMove = tool.Spec{
 	},
 	Verbatim: []string{"changes.kind"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"source", "src", "from", "file", "target"}, Type: args.Type{Kind: args.String}},
-		{Name: "destination", Required: true, Aliases: []string{"dest", "to"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"source", "src", "from", "file", "target"}, Type: args.Type{Kind: args.String}},
+		{Name: "destination", Required: true, Path: "value", Aliases: []string{"dest", "to"}, Type: args.Type{Kind: args.String}},
 		{Name: "expected_sha256", Type: args.Type{Kind: args.String}},
 		{Name: "recursive", Type: args.Type{Kind: args.Boolean}},
 		{Name: "overwrite", Type: args.Type{Kind: args.Boolean}},
@@ -207,7 +207,7 @@ var specWorkspaceMultiSearch = tool.Spec{
 			{Name: "query", Aliases: []string{"pattern", "text"}, Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 2000.0}}},
 			{Name: "fixed_string", Default: "true", Type: args.Type{Kind: args.Boolean}},
 			{Name: "case_sensitive", Type: args.Type{Kind: args.Boolean}},
-			{Name: "path", Default: "\".\"", Aliases: []string{"dir", "directory", "file", "target"}, Type: args.Type{Kind: args.String}},
+			{Name: "path", Default: "\".\"", Path: "value", Aliases: []string{"dir", "directory", "file", "target"}, Type: args.Type{Kind: args.String}},
 			{Name: "glob", Aliases: []string{"globs", "include"}, Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 32.0}, Elem: &args.Type{Kind: args.String}, LoneItem: true}},
 			{Name: "exclude", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 32.0}, Elem: &args.Type{Kind: args.String}, LoneItem: true}},
 			{Name: "files_only", Type: args.Type{Kind: args.Boolean}},
@@ -252,7 +252,7 @@ var specWorkspaceStat = tool.Spec{
 	Budget:      8192,
 	Verbatim:    []string{"kind"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file", "target", "file_path", "dir"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file", "target", "file_path", "dir"}, Type: args.Type{Kind: args.String}},
 	}},
 	InputSchema:  `{"properties":{"path":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path"]}`,
 	OutputSchema: `{"properties":{"path":{"type":"string"},"exists":{"type":"boolean"},"sha256":{"type":"string"},"size_bytes":{"type":"integer","minimum":0},"modified_at":{"type":"string"},"kind":{"type":"string","enum":["file","directory"]},"permissions":{"type":"string"},"link":{"type":"boolean"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["path","exists"]}`,
@@ -291,7 +291,7 @@ var specWorkspaceWriteText = tool.Spec{
 	},
 	Verbatim: []string{"changes.kind", "diagnostics.severity", "diagnostics.text", "diagnostics.notes.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file", "target", "file_path"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file", "target", "file_path"}, Type: args.Type{Kind: args.String}},
 		{Name: "content", Required: true, Aliases: []string{"text"}, Type: args.Type{Kind: args.String}},
 		{Name: "expected_sha256", Type: args.Type{Kind: args.String}},
 		{Name: "encoding", Type: args.Type{Kind: args.String, Enum: []string{"utf-8", "base64"}}},

@@ -78,7 +78,7 @@ var specGitBlame = tool.Spec{
 	},
 	Verbatim: []string{"lines.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
 		{Name: "line_start", Default: "1", Aliases: []string{"start_line"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "line_end", Aliases: []string{"end_line"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "revision", Aliases: []string{"ref"}, Type: args.Type{Kind: args.String}},
@@ -121,7 +121,7 @@ var specGitDiff = tool.Spec{
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "staged", Aliases: []string{"cached"}, Type: args.Type{Kind: args.Boolean}},
 		{Name: "revision", Aliases: []string{"ref", "base"}, Type: args.Type{Kind: args.String}},
-		{Name: "path", Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "context_lines", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 1000.0}}},
 		{Name: "line_start", Default: "1", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
@@ -164,7 +164,7 @@ var specGitDiffRefs = tool.Spec{
 		{Name: "from", Required: true, Aliases: []string{"base", "from_ref", "from_revision"}, Type: args.Type{Kind: args.String}},
 		{Name: "to", Default: "\"HEAD\"", Aliases: []string{"head", "target", "to_ref", "to_revision"}, Type: args.Type{Kind: args.String}},
 		{Name: "merge_base", Type: args.Type{Kind: args.Boolean}},
-		{Name: "path", Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "context_lines", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 1000.0}}},
 		{Name: "line_start", Default: "1", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
@@ -316,7 +316,7 @@ var specGitLog = tool.Spec{
 	},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "revision", Aliases: []string{"ref"}, Type: args.Type{Kind: args.String}},
-		{Name: "path", Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "query", Type: args.Type{Kind: args.String}},
 		{Name: "limit", Default: "20", Aliases: []string{"max_count", "count"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}, Max: &args.Bound{Value: 100.0}}},
 		{Name: "offset", Aliases: []string{"skip"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 1e+09}}},
@@ -361,7 +361,7 @@ var specGitShowCommit = tool.Spec{
 	Verbatim: []string{"files.change", "patch"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "revision", Default: "\"HEAD\"", Aliases: []string{"commit", "ref", "hash", "sha"}, Type: args.Type{Kind: args.String}},
-		{Name: "path", Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "context_lines", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 1000.0}}},
 		{Name: "line_start", Default: "1", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
@@ -411,7 +411,7 @@ var specGitStatus = tool.Spec{
 	},
 	Verbatim: []string{"operation", "files.staged", "files.unstaged", "files.conflicted"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},

@@ -161,8 +161,8 @@ var specGitStage = tool.Spec{
 	Effect:      tool.Write,
 	Budget:      8192,
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
-		{Name: "paths", Aliases: []string{"files"}, Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 20.0}, Elem: &args.Type{Kind: args.String}}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "paths", Path: "value", Aliases: []string{"files"}, Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 20.0}, Elem: &args.Type{Kind: args.String}}},
 		{Name: "approval_id", Type: args.Type{Kind: args.String}},
 	}},
 	InputSchema:  `{"properties":{"path":{"type":"string","description":"One file."},"paths":{"items":{"type":"string"},"type":"array","maxItems":20,"description":"Or several."},"approval_id":{"type":"string","description":"From approval_required, once a person has approved."}},"additionalProperties":false,"type":"object"}`,
@@ -190,8 +190,8 @@ var specGitUnstage = tool.Spec{
 	Effect:      tool.Write,
 	Budget:      8192,
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
-		{Name: "paths", Aliases: []string{"files"}, Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 20.0}, Elem: &args.Type{Kind: args.String}}},
+		{Name: "path", Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "paths", Path: "value", Aliases: []string{"files"}, Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 20.0}, Elem: &args.Type{Kind: args.String}}},
 		{Name: "approval_id", Type: args.Type{Kind: args.String}},
 	}},
 	InputSchema:  `{"properties":{"path":{"type":"string","description":"One file."},"paths":{"items":{"type":"string"},"type":"array","maxItems":20,"description":"Or several."},"approval_id":{"type":"string","description":"From approval_required, once a person has approved."}},"additionalProperties":false,"type":"object"}`,

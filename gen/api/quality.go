@@ -75,10 +75,10 @@ var specClangFormatApply = tool.Spec{
 	},
 	Verbatim: []string{"changes.kind", "diff", "diagnostics.severity", "diagnostics.text", "diagnostics.notes.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "paths", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 1000.0}, Elem: &args.Type{Kind: args.String, Min: &args.Bound{Value: 1.0}}}},
+		{Name: "paths", Path: "value", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 1000.0}, Elem: &args.Type{Kind: args.String, Min: &args.Bound{Value: 1.0}}}},
 		{Name: "changed", Type: args.Type{Kind: args.Boolean}},
 		{Name: "files", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 1000.0}, Elem: &args.Type{Kind: args.Object, Fields: []args.Field{
-			{Name: "path", Required: true, Type: args.Type{Kind: args.String}},
+			{Name: "path", Required: true, Path: "value", Type: args.Type{Kind: args.String}},
 			{Name: "expected_sha256", Required: true, Aliases: []string{"snapshot_sha256", "sha256"}, Type: args.Type{Kind: args.String, Pattern: "^[0-9a-fA-F]{64}$"}},
 		}}}},
 		{Name: "fallback_style", Type: args.Type{Kind: args.String}},
@@ -127,7 +127,7 @@ var specClangFormatCheck = tool.Spec{
 	Verbatim: []string{"files.diff"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "fallback_style", Type: args.Type{Kind: args.String}},
-		{Name: "paths", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 1000.0}, Elem: &args.Type{Kind: args.String, Min: &args.Bound{Value: 1.0}}}},
+		{Name: "paths", Path: "value", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 1000.0}, Elem: &args.Type{Kind: args.String, Min: &args.Bound{Value: 1.0}}}},
 		{Name: "changed", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
@@ -202,7 +202,7 @@ var specClangTidyListChecks = tool.Spec{
 	},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "checks", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 8192.0}}},
-		{Name: "path", Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
@@ -275,9 +275,9 @@ var specClangTidyRun = tool.Spec{
 	Verbatim: []string{"status", "diagnostics.severity", "diagnostics.text", "diagnostics.notes.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "checks", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 8192.0}}},
-		{Name: "compile_commands_dir", Aliases: []string{"binary_dir"}, Type: args.Type{Kind: args.String}},
+		{Name: "compile_commands_dir", Path: "value", Aliases: []string{"binary_dir"}, Type: args.Type{Kind: args.String}},
 		{Name: "timeout_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0, Exclusive: true}, Max: &args.Bound{Value: 3600.0}}},
-		{Name: "paths", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 1000.0}, Elem: &args.Type{Kind: args.String, Min: &args.Bound{Value: 1.0}}}},
+		{Name: "paths", Path: "value", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 1000.0}, Elem: &args.Type{Kind: args.String, Min: &args.Bound{Value: 1.0}}}},
 		{Name: "changed", Type: args.Type{Kind: args.Boolean}},
 		{Name: "job_id", Type: args.Type{Kind: args.String}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
@@ -345,7 +345,7 @@ var specSanitizerParseReport = tool.Spec{
 	Verbatim: []string{"findings.kind", "findings.text", "findings.stacks.frames.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "output", Aliases: []string{"text", "report"}, Type: args.Type{Kind: args.String}},
-		{Name: "path", Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "job_id", Type: args.Type{Kind: args.String}},
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
@@ -409,7 +409,7 @@ var specSanitizerRun = tool.Spec{
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "sanitizers", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 16.0}, Elem: &args.Type{Kind: args.String, Enum: []string{"address", "undefined", "thread", "memory"}}}},
 		{Name: "test_names", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 100000.0}, Elem: &args.Type{Kind: args.String}}},
-		{Name: "binary_dir", Type: args.Type{Kind: args.String}},
+		{Name: "binary_dir", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "preset", Type: args.Type{Kind: args.String}},
 		{Name: "kit", Type: args.Type{Kind: args.String}},
 		{Name: "timeout_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0, Exclusive: true}, Max: &args.Bound{Value: 3600.0}}},

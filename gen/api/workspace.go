@@ -79,7 +79,7 @@ var specWorkspaceApplyTextEdits = tool.Spec{
 	},
 	Verbatim: []string{"changes.kind", "diff", "diagnostics.severity", "diagnostics.text", "diagnostics.notes.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "edits_by_path", Required: true, Type: args.Type{Kind: args.Map, Elem: &args.Type{Kind: args.List, Elem: &args.Type{Kind: args.Object, Fields: []args.Field{
+		{Name: "edits_by_path", Required: true, Path: "keys", Type: args.Type{Kind: args.Map, Elem: &args.Type{Kind: args.List, Elem: &args.Type{Kind: args.Object, Fields: []args.Field{
 			{Name: "line", Required: true, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 			{Name: "column", Required: true, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 			{Name: "end_line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
@@ -129,7 +129,7 @@ var specWorkspaceApplyUnifiedPatch = tool.Spec{
 	},
 	Verbatim: []string{"changes.kind", "diff", "diagnostics.severity", "diagnostics.text", "diagnostics.notes.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "patch", Required: true, Aliases: []string{"diff"}, Type: args.Type{Kind: args.String}},
+		{Name: "patch", Required: true, Path: "patch", Aliases: []string{"diff"}, Type: args.Type{Kind: args.String}},
 		{Name: "expected_snapshots", Required: true, Type: args.Type{Kind: args.Map, Elem: &args.Type{Kind: args.String}, NullIsZero: true}},
 		{Name: "dry_run", Type: args.Type{Kind: args.Boolean}},
 		{Name: "check", Type: args.Type{Kind: args.Boolean}},
@@ -159,7 +159,7 @@ var specWorkspaceGetSnapshot = tool.Spec{
 	Effect:      tool.Read,
 	Budget:      8192,
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file", "target", "file_path"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file", "target", "file_path"}, Type: args.Type{Kind: args.String}},
 	}},
 	InputSchema:  `{"properties":{"path":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path"]}`,
 	OutputSchema: `{"properties":{"path":{"type":"string"},"snapshot":{"properties":{"exists":{"type":"boolean"},"sha256":{"type":"string"},"size_bytes":{"type":"integer","minimum":0},"modified_at":{"type":"string"}},"additionalProperties":false,"type":"object","required":["exists"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["path","snapshot"]}`,
@@ -203,7 +203,7 @@ var specWorkspaceListFiles = tool.Spec{
 	},
 	Verbatim: []string{"files.kind"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Default: "\".\"", Aliases: []string{"dir", "directory"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Default: "\".\"", Path: "value", Aliases: []string{"dir", "directory"}, Type: args.Type{Kind: args.String}},
 		{Name: "recursive", Type: args.Type{Kind: args.Boolean}},
 		{Name: "glob", Aliases: []string{"pattern"}, Type: args.Type{Kind: args.String}},
 		{Name: "include_ignored", Type: args.Type{Kind: args.Boolean}},
@@ -229,7 +229,7 @@ var specWorkspaceReadImage = tool.Spec{
 	Content:     true,
 	Budget:      8192,
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Type: args.Type{Kind: args.String}},
 	}},
 	InputSchema: `{"properties":{"path":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path"]}`,
 }
@@ -270,7 +270,7 @@ var specWorkspaceReadText = tool.Spec{
 	},
 	Verbatim: []string{"text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file", "target", "file_path"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file", "target", "file_path"}, Type: args.Type{Kind: args.String}},
 		{Name: "line_start", Aliases: []string{"start", "start_line"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "line_end", Aliases: []string{"end", "end_line"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
@@ -319,7 +319,7 @@ var specWorkspaceReplaceText = tool.Spec{
 	},
 	Verbatim: []string{"changes.kind", "diff", "diagnostics.severity", "diagnostics.text", "diagnostics.notes.text"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Required: true, Aliases: []string{"file", "target", "file_path"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file", "target", "file_path"}, Type: args.Type{Kind: args.String}},
 		{Name: "old_text", Aliases: []string{"old", "find", "oldText", "old_string"}, Type: args.Type{Kind: args.String}},
 		{Name: "new_text", Aliases: []string{"new", "replacement", "newText", "new_string"}, Type: args.Type{Kind: args.String}},
 		{Name: "edits", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 1000.0}, Elem: &args.Type{Kind: args.Object, Fields: []args.Field{
@@ -367,7 +367,7 @@ var specWorkspaceSearch = tool.Spec{
 		{Name: "query", Aliases: []string{"pattern", "text"}, Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 2000.0}}},
 		{Name: "fixed_string", Default: "true", Type: args.Type{Kind: args.Boolean}},
 		{Name: "case_sensitive", Type: args.Type{Kind: args.Boolean}},
-		{Name: "path", Default: "\".\"", Aliases: []string{"dir", "directory", "file", "target"}, Type: args.Type{Kind: args.String}},
+		{Name: "path", Default: "\".\"", Path: "value", Aliases: []string{"dir", "directory", "file", "target"}, Type: args.Type{Kind: args.String}},
 		{Name: "glob", Aliases: []string{"globs", "include"}, Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 32.0}, Elem: &args.Type{Kind: args.String}, LoneItem: true}},
 		{Name: "exclude", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 32.0}, Elem: &args.Type{Kind: args.String}, LoneItem: true}},
 		{Name: "files_only", Type: args.Type{Kind: args.Boolean}},

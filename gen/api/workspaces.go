@@ -131,14 +131,14 @@ var specWorkspaceOpen = tool.Spec{
 	Budget:      8192,
 	Verbatim:    []string{"kind"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
-		{Name: "path", Type: args.Type{Kind: args.String}},
+		{Name: "path", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "relay", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 200.0}}},
 		{Name: "name", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 80.0}}},
 		{Name: "members", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 16.0}, Elem: &args.Type{Kind: args.Object, Fields: []args.Field{
 			{Name: "name", Required: true, Type: args.Type{Kind: args.String, Pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}},
 			{Name: "purpose", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 200.0}}},
 			{Name: "workspace", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 200.0}}},
-			{Name: "path", Type: args.Type{Kind: args.String}},
+			{Name: "path", Path: "value", Type: args.Type{Kind: args.String}},
 			{Name: "relay", Type: args.Type{Kind: args.String}},
 		}}}},
 	}},

@@ -121,6 +121,10 @@ func (h *Handler) Restore(ctx context.Context, in api.CheckpointRestoreInput) (o
 		return out, fault.New(errcode.SnapshotConflict, "expected_current does not match the files as they are now; nothing was written").
 			WithHint("call checkpoint__inspect, check what would change, and pass its `current`")
 	}
+	// A restore that a hook blocks leaves no checkpoint to undo it.
+	if err := h.files.Permit(ctx, p.summary().Changes); err != nil {
+		return out, err
+	}
 	if err := p.now.addIgnored(ctx, h.git); err != nil {
 		return out, err
 	}

@@ -54,7 +54,19 @@ type Field struct {
 	Aliases  []string
 	// TextIs names a later field, which takes a string that is sent for this list.
 	TextIs string
+	// Path says how the field names files, and is "" if it names none.
+	Path PathForm
 }
+
+// PathForm is how an argument names files; see @path in spec/meta.cue.
+type PathForm string
+
+// The forms.
+const (
+	PathValue PathForm = "value"
+	PathKeys  PathForm = "keys"
+	PathPatch PathForm = "patch"
+)
 
 // Field returns the member with the name, or nil.
 func (t *Type) Field(name string) *Field {

@@ -5,6 +5,7 @@ package hook
 import (
 	"context"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -84,7 +85,8 @@ func (h *Hooks) Around(ctx context.Context, name string, values args.Values, wor
 	var result []byte
 	err := h.fire(ctx, call, p.at(BeforeTool))
 	if err == nil {
-		result, err = work(workfs.Observe(context.WithValue(ctx, recordKey{}, call), call.noteChanges))
+		watched := workfs.Observe(context.WithValue(ctx, recordKey{}, call), call.noteChanges)
+		result, err = work(workfs.Guard(watched, h.beforeWrite(call, p)))
 	}
 	h.follow(ctx, call, p, errorType(result, err))
 
@@ -100,6 +102,41 @@ func (h *Hooks) Around(ctx context.Context, name string, values args.Values, wor
 		return nil, &failure
 	}
 	return bound.Set(result, "hooks", reports), nil
+}
+
+// beforeWrite returns the guard of a call's edits. It runs the BeforeTool hooks
+// again for the files that are about to be written and that they have not seen.
+func (h *Hooks) beforeWrite(call *record, named payload) func(context.Context, []string) error {
+	var mu sync.Mutex
+	seen := map[string]bool{}
+	for _, name := range named.Paths {
+		seen[name] = true
+	}
+	return func(ctx context.Context, files []string) error {
+		mu.Lock()
+		defer mu.Unlock()
+		p := payload{Event: BeforeTool, Tool: named.Tool, Phase: writePhase}
+		for _, abs := range files {
+			name, inside := h.opts.FS.Rel(abs)
+			if !inside {
+				name = filepath.ToSlash(abs)
+			}
+			if name = h.fromTop(name); !seen[name] {
+				p.Paths = append(p.Paths, name)
+			}
+		}
+		if len(p.Paths) == 0 {
+			return nil
+		}
+		slices.Sort(p.Paths)
+		if err := h.fire(ctx, call, p); err != nil {
+			return err
+		}
+		for _, name := range p.Paths {
+			seen[name] = true
+		}
+		return nil
+	}
 }
 
 // follow runs the hooks after a call. They hear of one that was cancelled too,
@@ -150,7 +187,10 @@ type recordKey struct{}
 func (r *record) add(report wire.HookReport) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.reports = append(r.reports, report)
+	// A BeforeTool hook that runs again before a write need not say the same twice.
+	if report.Event != string(BeforeTool) || !slices.Contains(r.reports, report) {
+		r.reports = append(r.reports, report)
+	}
 }
 
 func (r *record) takeReports() (reports []wire.HookReport) {

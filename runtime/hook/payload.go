@@ -2,6 +2,7 @@ package hook
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,12 +10,13 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/runtime/args"
 	"forgemcp.example/forgemcp/runtime/bound"
-	"forgemcp.example/forgemcp/runtime/tool"
 )
 
 const (
 	externalCapability = "mcp.external"
 	forwardingTool     = "mcp__call"
+	// writePhase marks the BeforeTool event that names the files which an edit is about to write.
+	writePhase = "write"
 )
 
 // payload is what a hook is told, and what matchers look at. It never holds
@@ -46,6 +48,9 @@ type payload struct {
 	// ErrorType is an error's code, or "failed" for a result with that status.
 	ErrorType string `json:"errorType,omitzero"`
 	Truncated bool   `json:"truncated,omitzero"`
+
+	// folders are those of Paths that a pattern such as ^vendor/ is to match with a slash added.
+	folders []string
 }
 
 func (p payload) at(event Event) payload {
@@ -79,8 +84,14 @@ func (h *Hooks) describe(called string, values args.Values) payload {
 		// A plugin's arguments are its own, whatever their names.
 		return payload{Tool: called, Capability: externalCapability, ExternalServer: server, ExternalTool: name}
 	}
-	for _, name := range tool.PathsIn(values) {
-		p.Paths = append(p.Paths, h.spellings(name)...)
+	if spec := h.opts.Catalog.Spec(called); spec != nil {
+		for _, name := range spec.Paths(values) {
+			spellings := h.spellings(name)
+			p.Paths = append(p.Paths, spellings...)
+			if h.isFolder(name) {
+				p.folders = append(p.folders, spellings...)
+			}
+		}
 	}
 	slices.Sort(p.Paths)
 	p.Paths = slices.Compact(p.Paths)
@@ -104,6 +115,15 @@ func (h *Hooks) spellings(name string) []string {
 		}
 	}
 	return []string{h.fromTop(rel)}
+}
+
+func (h *Hooks) isFolder(name string) bool {
+	rel, err := h.opts.Folder.Resolve(name)
+	if err != nil {
+		return false
+	}
+	info, err := os.Stat(h.opts.Folder.Abs(rel))
+	return err == nil && info.IsDir()
 }
 
 // named turns a rel of Folder into one of FS.

@@ -187,5 +187,14 @@ func (m Matcher) matches(p payload, workspaceMode string) bool {
 	return m.MatchesTool(p.Tool) && is(m.workspaceMode, workspaceMode) &&
 		is(m.capability, p.Capability) && is(m.externalServer, p.ExternalServer) && is(m.externalTool, p.ExternalTool) &&
 		(m.command == nil || p.Command != "" && m.command.MatchString(p.Command)) &&
-		(m.path == nil || slices.ContainsFunc(p.Paths, m.path.MatchString))
+		(m.path == nil || slices.ContainsFunc(p.Paths, m.path.MatchString) ||
+			slices.ContainsFunc(p.folders, func(folder string) bool { return m.path.MatchString(folder + "/") }))
+}
+
+// writesIn returns the files about to be written that the matcher covers.
+func (m Matcher) writesIn(p payload) []string {
+	if p.Phase != writePhase {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool { return m.path != nil && !m.path.MatchString(name) })
 }

@@ -9,6 +9,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/progress"
@@ -55,7 +56,7 @@ func (h *Hooks) each(ctx context.Context, call *record, p payload, run func(Rule
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			return blocked(report)
+			return blocked(report, r.Matcher.writesIn(p))
 		case report.Status != passed || r.Report:
 			call.add(report)
 		}
@@ -116,9 +117,12 @@ func (h *Hooks) variables(p payload) []string {
 	}
 }
 
-// blocked is the error for a blocking hook that did not pass.
-func blocked(report wire.HookReport) error {
+// blocked is the error for a blocking hook that did not pass. writes are the files that it kept from being written.
+func blocked(report wire.HookReport, writes []string) error {
 	outcome := "the call was not made"
+	if len(writes) > 0 {
+		outcome = "nothing was written, since the call would change " + bound.Few(writes)
+	}
 	switch Event(report.Event) {
 	case AfterForward:
 		outcome = "the result is withheld"

@@ -3,34 +3,52 @@ package tool
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"forgemcp.example/forgemcp/runtime/args"
 	"forgemcp.example/forgemcp/runtime/patch"
 )
 
-// PathsIn finds the paths among checked arguments, at any depth.
-func PathsIn(object map[string]any) (paths []string) {
-	for name, value := range object {
-		switch name {
-		case "path", "paths", "files", "destination", "core_file":
-			paths = append(paths, args.Texts(value)...)
-		case "edits_by_path":
-			edits, _ := value.(map[string]any)
-			paths = slices.AppendSeq(paths, maps.Keys(edits))
-		case "patch":
-			// A patch that cannot be parsed changes nothing.
-			files, _ := patch.Parse(strings.Join(args.Texts(value), ""))
-			for _, f := range files {
-				paths = append(paths, f.From, f.To)
-			}
-		}
+// Paths returns what checked arguments hold in the places that the spec marks with @path.
+func (s *Spec) Paths(values args.Values) []string {
+	return slices.DeleteFunc(pathsIn(&s.Input, map[string]any(values)), func(name string) bool { return name == "" })
+}
+
+func pathsIn(t *args.Type, value any) (paths []string) {
+	members, _ := value.(map[string]any)
+	switch t.Kind {
+	case args.List:
 		items, _ := value.([]any)
 		for _, item := range items {
-			if inner, ok := item.(map[string]any); ok {
-				paths = append(paths, PathsIn(inner)...)
+			paths = append(paths, pathsIn(t.Elem, item)...)
+		}
+	case args.Map:
+		for _, item := range members {
+			paths = append(paths, pathsIn(t.Elem, item)...)
+		}
+	case args.Object:
+		for i := range t.Fields {
+			if member, given := members[t.Fields[i].Name]; given {
+				paths = append(paths, pathsOfField(&t.Fields[i], member)...)
 			}
 		}
 	}
-	return slices.DeleteFunc(paths, func(name string) bool { return name == "" })
+	return paths
+}
+
+func pathsOfField(f *args.Field, value any) (paths []string) {
+	switch f.Path {
+	case args.PathValue:
+		return args.Texts(value)
+	case args.PathKeys:
+		members, _ := value.(map[string]any)
+		paths = slices.Collect(maps.Keys(members))
+	case args.PathPatch:
+		// A patch that cannot be parsed changes nothing.
+		text, _ := value.(string)
+		files, _ := patch.Parse(text)
+		for _, file := range files {
+			paths = append(paths, file.From, file.To)
+		}
+	}
+	return append(paths, pathsIn(&f.Type, value)...)
 }

@@ -110,10 +110,10 @@ func (tr *trace) notePlace(place Place) {
 	}
 }
 
-// noteArguments takes checked arguments. A plugin's are its own, whatever their names.
+// noteArguments takes checked arguments.
 func (tr *trace) noteArguments(t Tool, values args.Values) {
-	if tr != nil && t.Input.Kind != args.Open {
-		tr.addPaths(&tr.record.Named, PathsIn(values))
+	if tr != nil {
+		tr.addPaths(&tr.record.Named, t.Paths(values))
 	}
 }
 

@@ -119,6 +119,9 @@ func (w *FS) writeInTurn(ctx context.Context, writes []Write) (changes []change,
 	if changes, err = w.prepareAll(ctx, writes); err != nil || len(changes) == 0 {
 		return nil, "", err
 	}
+	if err := w.Permit(ctx, summaries(changes)); err != nil {
+		return nil, "", err
+	}
 	warning, err = w.transact(ctx, changes)
 	return changes, warning, err
 }

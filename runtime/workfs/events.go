@@ -62,6 +62,29 @@ func ObserveToo(ctx context.Context, notify func([]wire.Change)) context.Context
 	})
 }
 
+type guardKey struct{}
+
+// Guard returns a context whose edits go ahead only if permit, which is given the
+// absolute paths of the files that are about to change, returns nil. It takes the
+// place of any guard that ctx has.
+func Guard(ctx context.Context, permit func(ctx context.Context, files []string) error) context.Context {
+	return context.WithValue(ctx, guardKey{}, permit)
+}
+
+// Permit asks the guard of ctx about changes. Every edit does so itself; this is
+// for work that has a step to take before its edit, or that leaves the writing to git.
+func (w *FS) Permit(ctx context.Context, changes []wire.Change) error {
+	permit, ok := ctx.Value(guardKey{}).(func(context.Context, []string) error)
+	if !ok {
+		return nil
+	}
+	files := make([]string, len(changes))
+	for i, c := range changes {
+		files[i] = w.Abs(c.Path)
+	}
+	return permit(ctx, files)
+}
+
 func (e *events) publish(ctx context.Context, changes []wire.Change) {
 	if notify, ok := ctx.Value(observerKey{}).(func([]wire.Change)); ok {
 		notify(changes)

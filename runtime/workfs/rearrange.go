@@ -146,6 +146,9 @@ func (w *FS) Move(ctx context.Context, from, to, expect string) (Outcome, error)
 
 // rearrange runs step in the turns of the files that change.
 func (w *FS) rearrange(ctx context.Context, changes []wire.Change, step func() error) (Outcome, error) {
+	if err := w.Permit(ctx, changes); err != nil {
+		return Outcome{}, err
+	}
 	rels := make([]string, len(changes))
 	for i, c := range changes {
 		rels[i] = c.Path

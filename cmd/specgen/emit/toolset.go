@@ -178,6 +178,7 @@ func argType(t *model.Type) keyed {
 		field.lit("Required", f.Required)
 		field.lit("Default", string(f.Default))
 		field.lit("TextIs", f.TextIs)
+		field.lit("Path", f.Path)
 		if f.Aliases != nil {
 			field.add("Aliases", stringList(f.Aliases))
 		}

@@ -29,6 +29,9 @@ func (l *loader) tool(name string, v cue.Value) *model.Tool {
 	if path := defaulted(tool.Out); path != "" {
 		l.reject(out, "%s has a default, which only arguments can have", path)
 	}
+	if name := undeclaredPath(tool.In); name != "" {
+		l.reject(in, "%s is named like a path, so it needs @path() for hooks to see it", name)
+	}
 	tool.Examples = l.examples(v, in, out)
 	if len(tool.Examples) > 0 {
 		tool.Probes = l.probes(in, tool.In, tool.Examples)
@@ -99,6 +102,22 @@ func defaulted(t *model.Type) string {
 		}
 		if path := defaulted(f.Type); path != "" {
 			return f.Name + "." + path
+		}
+	}
+	return ""
+}
+
+// undeclaredPath returns an argument that is named like a path and not declared as one, or "".
+func undeclaredPath(t *model.Type) string {
+	if t.Elem != nil {
+		return undeclaredPath(t.Elem)
+	}
+	for _, f := range t.Fields {
+		if f.Path == "" && (slices.Contains([]string{"path", "paths", "cwd"}, f.Name) || strings.HasSuffix(f.Name, "_dir")) {
+			return f.Name
+		}
+		if name := undeclaredPath(f.Type); name != "" {
+			return f.Name + "." + name
 		}
 	}
 	return ""

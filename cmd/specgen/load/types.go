@@ -237,6 +237,11 @@ func (l *loader) field(selector cue.Selector, v cue.Value) *model.Field {
 			f.LoneItem = true
 		case "verbatim":
 			f.Verbatim = true
+		case "path":
+			f.Path = cmp.Or(attr.Contents(), "value")
+			if !canNameFiles(f) {
+				l.reject(v, "takes @path() on a string or a list of them, @path(keys) on a map, or @path(patch) on a string")
+			}
 		case "text_is":
 			f.TextIs = attr.Contents()
 		case "alias":
@@ -248,6 +253,17 @@ func (l *loader) field(selector cue.Selector, v cue.Value) *model.Field {
 		}
 	}
 	return f
+}
+
+func canNameFiles(f *model.Field) bool {
+	switch t := f.Type; f.Path {
+	case "value":
+		return t.Kind == model.String || t.Kind == model.List && t.Elem.Kind == model.String
+	case "keys":
+		return t.Kind == model.Map
+	default:
+		return f.Path == "patch" && t.Kind == model.String
+	}
 }
 
 // docOf returns the comment above the field itself, not that of its type.

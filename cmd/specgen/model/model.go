@@ -134,6 +134,8 @@ type Field struct {
 	LoneItem bool
 	// TextIs names the field that takes a string which is sent for this one.
 	TextIs string
+	// Path says how an argument names files: "value", "keys" or "patch". It is "" if it names none.
+	Path string
 	// Verbatim means that secrets in it are not redacted.
 	Verbatim bool
 	// From is the embedded named type that the field comes from, if any.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
@@ -106,7 +107,14 @@ func (s *session) checkChanges(ctx context.Context, r *record, tree checkout, ch
 		return fault.New(errcode.PathDenied, "%s must pass through a filter, such as Git LFS, and this tool runs none", bound.Few(filtered)).
 			WithHint("run %s, then %s", s.source.command("merge", "--ff-only", r.Branch), again)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	merged := make([]wire.Change, len(changes))
+	for i, c := range changes {
+		merged[i].Path = s.source.abs(c.path)
+	}
+	return s.FS.Permit(ctx, merged)
 }
 
 // obstacles returns the untracked files where a change puts a file or its
