@@ -71,16 +71,17 @@ add_test(NAME step COMMAND sh ${CMAKE_SOURCE_DIR}/step.sh ctest)`, map[string]st
 func TestClangdKilledOrHungMidCall(t *testing.T) {
 	t.Parallel()
 	s := mcptest.Start(t, mcptest.WriteFiles(t, t.TempDir(), map[string]string{"a.c": "int a;\n"}))
-	s.Call("clangd__diagnostics", `{"path":"a.c"}`).Want(`{"diagnostics":[]}`)
+	const at = `{"path":"a.c","line":1,"column":5}`
+	s.Call("clangd__hover", at).Want(`{"contents":"~int a"}`)
 	for name, kill := range map[string]bool{"killed": true, "hung": false} {
 		processes := signalBelow(t, s, "clangd", syscall.SIGSTOP)
-		mcptest.WriteFiles(t, s.Workspace, map[string]string{"a.c": "int a = " + name + ";\n"})
-		wait := begin(t, s, "clangd__diagnostics", `{"path":"a.c"}`)
+		mcptest.WriteFiles(t, s.Workspace, map[string]string{"a.c": "int " + name + ";\n"})
+		wait := begin(t, s, "clangd__hover", at)
 		s.Call("project__status", nil)
 		if kill {
 			signalBelow(t, s, "clangd", syscall.SIGKILL)
 		}
-		wait().Want(`{"diagnostics":[{"message":"~` + name + `"}]}`)
+		wait().Want(`{"contents":"~int ` + name + `"}`)
 		waitAllGone(t, processes)
 	}
 	assertNoLeaks(t, s)

@@ -57,6 +57,9 @@ type inliner struct {
 
 // add appends whole lines.
 func (w *inliner) add(path string, line int, text string) {
+	if rest, marked := strings.CutPrefix(text, byteOrderMark); marked {
+		text = " " + rest // as wide as the mark, in UTF-16
+	}
 	w.parts = append(w.parts, inlinedPart{path, w.lines, line})
 	w.text.WriteString(text + "\n")
 	w.lines += strings.Count(text, "\n") + 1
@@ -79,7 +82,7 @@ func (w *inliner) include(path string) {
 
 func (w *inliner) file(f *frame) {
 	now := snapshot{path: f.file.path}
-	text := withoutMark(now.read())
+	text := now.read()
 	// A library stays a system header, which gives no warnings.
 	if now.hash != f.file.hash || w.text.Len() > maxInlined || f.system && !within(w.opts.Root, f.path) {
 		w.include(f.path)
