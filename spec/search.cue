@@ -56,7 +56,7 @@ limits: {
 	unsearched?: [...string]
 	// When nothing matched, and the query looks meant for other arguments.
 	note?: string
-	// Names the paths on this page that are not UTF-8.
+	// Names the paths on this page that are not UTF-8, and says if git could not be asked what it ignores.
 	warning?: string
 }
 

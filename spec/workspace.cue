@@ -13,8 +13,7 @@ limits: {
 	listed_files: {value: 10000, unit: "count", doc: "The entries in one page of a listing."}
 	location_text: {value: 200, unit: "bytes", doc: "The source line quoted in a location."}
 	path_links: {value: 40, unit: "count", doc: "The links that are followed in one path."}
-	git_file: {value: 256 * MiB, unit: "bytes", doc: "The size of git's index, or of a file of its rules or settings, that a listing reads."}
-	git_includes: {value: 4, unit: "count", doc: "The depth to which a listing follows the includes in git's settings."}
+	ignore_file: {value: 100 * MiB, unit: "bytes", doc: "The size of an ignore file that the server reads itself."}
 }
 
 errors: {
@@ -129,7 +128,7 @@ toolsets: workspace: {
 			total!: int & >=0
 			// The first few folders that could not be read.
 			unreadable?: [...string]
-			// Names the paths on this page that are not UTF-8.
+			// Names the paths on this page that are not UTF-8, and says if git could not be asked what it ignores.
 			warning?: string
 		}
 		shed: [{field: "files", resume: "offset", hint: "call again with offset {next}"}]

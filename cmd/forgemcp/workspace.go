@@ -129,19 +129,6 @@ func (ws *openedWorkspace) assemble(cfg *config.Config, surface tool.Surface, po
 	root, secrets, log := ws.site.Root, ws.secrets, ws.log
 	ws.stateDir = cfg.WorkspaceStateDir(root)
 	ws.jobs = job.NewTable(filepath.Join(ws.stateDir, "jobs"), secrets)
-	ws.files, err = workfs.Open(cfg.Workspace, workfs.Options{
-		Policy:       policy,
-		MaxEditBytes: cfg.MaxFileReadBytes,
-		StateDir:     ws.stateDir,
-		LockDir:      filepath.Join(cfg.StateDir, "locks"),
-		Protected:    []string{cfg.ConfigDir, cfg.StateDir, cfg.File},
-		ReadOnly:     surface.Mode == tool.ReadOnly,
-		Getenv:       cfg.Getenv,
-		Log:          log,
-	})
-	if err != nil {
-		return err
-	}
 	ws.env = toolchain.ChildEnv(cfg.Env, root)
 	ws.runner = proc.NewRunner(ws.env)
 	ws.programs = toolchain.New(toolchain.Options{
@@ -162,6 +149,19 @@ func (ws *openedWorkspace) assemble(cfg *config.Config, surface tool.Surface, po
 		},
 	})
 	ws.git = gitcmd.New(root, ws.runner, ws.programs)
+	ws.files, err = workfs.Open(cfg.Workspace, workfs.Options{
+		Policy:       policy,
+		MaxEditBytes: cfg.MaxFileReadBytes,
+		StateDir:     ws.stateDir,
+		LockDir:      filepath.Join(cfg.StateDir, "locks"),
+		Protected:    []string{cfg.ConfigDir, cfg.StateDir, cfg.File},
+		ReadOnly:     surface.Mode == tool.ReadOnly,
+		Git:          ws.git,
+		Log:          log,
+	})
+	if err != nil {
+		return err
+	}
 	ws.tools = tool.NewDispatcher(tool.Options{
 		Surface: surface, Jobs: ws.jobs, Approvals: approvalStore(cfg, root), Wait: cfg.Wait, Concurrency: cfg.MaxConcurrency,
 		Secrets: secrets, Log: log,

@@ -43,6 +43,7 @@ type SearchResult struct {
 	Unsearched      []string `json:"unsearched,omitempty"`
 	// When nothing matched, and the query looks meant for other arguments.
 	Note string `json:"note,omitzero"`
-	// Names the paths on this page that are not UTF-8.
+	// Names the paths on this page that are not UTF-8, and says if git could not be asked what it
+	// ignores.
 	Warning string `json:"warning,omitzero"`
 }

@@ -185,7 +185,8 @@ type WorkspaceListFilesOutput struct {
 	Total int `json:"total"`
 	// The first few folders that could not be read.
 	Unreadable []string `json:"unreadable,omitempty"`
-	// Names the paths on this page that are not UTF-8.
+	// Names the paths on this page that are not UTF-8, and says if git could not be asked what it
+	// ignores.
 	Warning   string           `json:"warning,omitzero"`
 	Truncated *wire.Truncation `json:"truncated,omitzero"`
 }

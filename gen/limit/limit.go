@@ -213,12 +213,8 @@ const (
 	GitAliasDepth = 10
 	// The commits in one page of a log.
 	GitCommits = 100
-	// The size of git's index, or of a file of its rules or settings, that a listing reads.
-	GitFile = 268435456
 	// The files listed in one status, diff or commit.
 	GitFiles = 500
-	// The depth to which a listing follows the includes in git's settings.
-	GitIncludes = 4
 	// A commit's subject, a tag's message or a blamed line.
 	GitLine = 500
 	// How long a worktree tool waits for another git to release a lock.
@@ -247,6 +243,8 @@ const (
 	HookTimeout = 30 * time.Second
 	// How long an HTTP session is kept without a request.
 	IdleSession = 86400 * time.Second
+	// The size of an ignore file that the server reads itself.
+	IgnoreFile = 104857600
 	// The size of all the images in one result.
 	Images = 20971520
 	// The size of one published input schema.

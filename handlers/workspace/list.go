@@ -30,6 +30,8 @@ func (h *Handler) ListFiles(ctx context.Context, in api.WorkspaceListFilesInput)
 			out.Unreadable = append(out.Unreadable, rel)
 		}
 	}}
+	var gitFailure error
+	options.GitFailed = func(err error) { gitFailure = err }
 	err = h.files.Walk(ctx, in.Path, options, func(e workfs.Entry) error {
 		if recursive && e.IsDir() || in.Glob != "" && !glob.Matches(e.Path) {
 			return nil
@@ -46,7 +48,7 @@ func (h *Handler) ListFiles(ctx context.Context, in api.WorkspaceListFilesInput)
 	for _, file := range out.Files {
 		shown = append(shown, file.Path)
 	}
-	out.Warning = search.NameWarning(shown)
+	out.Warning = search.Warning(shown, gitFailure)
 	if next := in.Offset + len(out.Files); next < out.Total {
 		out.Truncated = &wire.Truncation{Omitted: map[string]int{"files": out.Total - next}, Hint: fmt.Sprintf("call again with offset %d", next)}
 	}

@@ -42,12 +42,9 @@ func (r Repository) Rel(path string) (rel string, inside bool) {
 // Repository finds the workspace's repository. It asks git again only when the
 // content of a file that could change the answer has changed.
 func (g *Git) Repository(ctx context.Context) (Repository, error) {
-	program, err := g.tools.Find(ctx, toolchain.Git)
+	program, err := g.program(ctx)
 	if err != nil {
 		return Repository{}, err
-	}
-	if !program.AtLeast(minimumVersion) {
-		return Repository{}, fault.New(errcode.ToolUnavailable, "git %s is too old", program.Version).WithHint("install git %s or later", minimumVersion)
 	}
 	g.mu.Lock()
 	known := g.known
@@ -68,6 +65,16 @@ func (g *Git) Repository(ctx context.Context) (Repository, error) {
 	defer g.mu.Unlock()
 	g.known = repo
 	return repo, nil
+}
+
+// program finds a git that is new enough.
+func (g *Git) program(ctx context.Context) (toolchain.Program, error) {
+	program, err := g.tools.Find(ctx, toolchain.Git)
+	if err == nil && !program.AtLeast(minimumVersion) {
+		err = fault.New(errcode.ToolUnavailable, "git %s is too old", program.Version).
+			WithHint("install git %s or later", minimumVersion)
+	}
+	return program, err
 }
 
 // discover also reports whether the sources are all known.

@@ -79,7 +79,7 @@ func arguments(c Command) []string {
 		words = 2
 	}
 	literal, paths := "--literal-pathspecs", c.Paths
-	if len(c.Except) > 0 {
+	if len(c.Except) > 0 || c.Args[0] == "check-ignore" { // check-ignore refuses literal paths
 		literal, paths = "--no-literal-pathspecs", nil
 		for _, path := range c.Paths {
 			paths = append(paths, ":(literal)"+path)

@@ -13,7 +13,6 @@ import (
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
-	"forgemcp.example/forgemcp/runtime/workfs/gitignore"
 )
 
 // Entry is a file, folder or link that Walk found. Info costs a system call.
@@ -32,6 +31,9 @@ type WalkOptions struct {
 	Ignored bool
 	// Unreadable hears of each folder that could not be read. It may be nil.
 	Unreadable func(rel string)
+	// GitFailed hears why git could not be asked about a repository, whose
+	// .gitignore files then decide alone. It may be nil.
+	GitFailed func(error)
 }
 
 // Walk visits what is below the folder dir, depth first in name order. It skips
@@ -52,10 +54,12 @@ func (w *FS) Walk(ctx context.Context, dir string, options WalkOptions, visit fu
 	if err != nil {
 		return ioError("list", p.rel, err)
 	}
-	start := w.scopeOf(p.target)
-	_, inBuildTree := w.buildTreeOf(p.target)
-	options.Ignored = options.Ignored || start.ignored || inBuildTree
 	k := walker{w, options, visit}
+	var start scope
+	if _, inBuildTree := w.buildTreeOf(p.target); !options.Ignored && !inBuildTree {
+		start = scope{k.startIgnorer(ctx, p.target), w.sharesWithBuild(p.target)}
+	}
+	k.Ignored = start.ignorer == nil
 	if err := k.folder(ctx, p.target, entries, start); err != fs.SkipAll {
 		return err
 	}
@@ -64,77 +68,29 @@ func (w *FS) Walk(ctx context.Context, dir string, options WalkOptions, visit fu
 
 // scope is what decides, in one folder, which entries are skipped.
 type scope struct {
-	gitignore.Repository
-	dir      string // from the top of the repository; "" or ending in a slash
-	ignored  bool   // the folder is ignored, so only what git tracks counts
-	inSource bool   // a build shares this folder, or one above, with the sources
-}
-
-// scopeOf gathers the rules of the folders above rel, up to the repository's
-// top, which may be above the workspace.
-func (w *FS) scopeOf(rel string) scope {
-	start := w.root
-	if isOutside(rel) {
-		start, rel = w.Abs(rel), "."
-	}
-	top := start
-	for !hostfs.HasEntry(filepath.Join(top, ".git")) {
-		if top == filepath.Dir(top) {
-			top = start
-			break
-		}
-		top = filepath.Dir(top)
-	}
-	toRoot, _ := below(top, start)
-	s := w.descend(w.repositoryAt(top), top, toRoot)
-	if s.ignored {
-		// A repository that ignores the whole workspace, as one for a home folder may, has no say.
-		s = w.repositoryAt(start)
-	}
-	return w.descend(s, start, rel)
-}
-
-func (w *FS) repositoryAt(abs string) scope {
-	return scope{Repository: gitignore.Open(abs, w.options.Getenv)}
-}
-
-func (w *FS) descend(s scope, abs, rel string) scope {
-	if rel == "." {
-		return s
-	}
-	for name := range strings.SplitSeq(rel, "/") {
-		s = w.enter(s, abs, func(name string) bool { return hostfs.HasEntry(filepath.Join(abs, name)) })
-		s, abs = s.child(name), filepath.Join(abs, name)
-	}
-	return s
-}
-
-// enter adds what the folder abs itself says.
-func (w *FS) enter(s scope, abs string, has func(name string) bool) scope {
-	if s.dir != "" && has(".git") {
-		s = w.repositoryAt(abs)
-	}
-	if has(".gitignore") {
-		s.Rules = s.Rules.With(s.dir, gitignore.ReadFile(filepath.Join(abs, ".gitignore")))
-	}
-	if !s.inSource {
-		_, s.inSource = buildtree.Among(abs, has)
-	}
-	return s
-}
-
-func (s scope) child(name string) scope {
-	s.ignored = s.ignored || s.Rules.Ignores(s.dir+name, true)
-	s.dir += name + "/"
-	return s
+	ignorer       // nil if nothing is skipped
+	inSource bool // a build shares this folder, or one above, with the sources
 }
 
 func (s scope) skips(name string, isDir bool) bool {
-	if s.inSource && buildtree.IsBookkeeping(name) {
-		return true
+	return s.inSource && buildtree.IsBookkeeping(name) || s.ignores(name, isDir)
+}
+
+// sharesWithBuild reports whether a build was made in the folder rel, or in one above it in the workspace.
+func (w *FS) sharesWithBuild(rel string) bool {
+	folders := slices.AppendSeq([]string{rel}, foldersOf(rel))
+	if !isOutside(rel) {
+		folders = append(folders, ".")
 	}
-	full := s.dir + name
-	return (s.ignored || s.Rules.Ignores(full, isDir)) && !s.Tracked().Has(full, isDir)
+	return slices.ContainsFunc(folders, func(dir string) bool {
+		abs := w.Abs(dir)
+		return hasBuild(abs, func(name string) bool { return hostfs.HasEntry(filepath.Join(abs, name)) })
+	})
+}
+
+func hasBuild(abs string, has func(name string) bool) bool {
+	_, found := buildtree.Among(abs, has)
+	return found
 }
 
 type walker struct {
@@ -147,7 +103,6 @@ func (k walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, s
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	s = k.fs.enter(s, k.fs.Abs(dir), func(name string) bool { return hasEntry(entries, name) })
 	prefix := strings.TrimSuffix(dir, "/") + "/"
 	if dir == "." {
 		prefix = ""
@@ -186,7 +141,15 @@ func (k walker) subfolder(ctx context.Context, dir Entry, parent scope) error {
 	if err != nil && !hostfs.IsMissing(err) && k.Unreadable != nil {
 		k.Unreadable(dir.Path)
 	}
-	return k.folder(ctx, dir.Path, entries, parent.child(dir.Name()))
+	var s scope
+	if !k.Ignored {
+		has := func(name string) bool { return hasEntry(entries, name) }
+		s = scope{parent.child(dir.Name()), parent.inSource || hasBuild(abs, has)}
+		if has(".git") {
+			s.ignorer = k.nestedIgnorer(ctx, dir.Path, s.ignorer)
+		}
+	}
+	return k.folder(ctx, dir.Path, entries, s)
 }
 
 func hasEntry(sorted []fs.DirEntry, name string) bool {

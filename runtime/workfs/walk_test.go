@@ -12,6 +12,10 @@ import (
 
 	"gotest.tools/v3/assert"
 	"pgregory.net/rapid"
+
+	"forgemcp.example/forgemcp/runtime/gitcmd"
+	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/toolchain"
 )
 
 func walked(t assert.TestingT, w *FS, dir string) []string {
@@ -38,19 +42,33 @@ func newRepository(t *testing.T, files tree, init ...string) repository {
 
 func (r repository) git(t assert.TestingT, dir string, args ...string) string {
 	command := exec.Command("git", args...)
-	command.Dir, command.Env = filepath.Join(r.top, dir), []string{"HOME=" + r.home, "GIT_CONFIG_NOSYSTEM=1"}
+	command.Dir, command.Env = filepath.Join(r.top, dir), []string{"HOME=" + r.home, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
 	out, err := command.Output()
 	assert.NilError(t, err)
 	return string(out)
 }
 
+// open returns the workspace at dir, with the real git.
+func (r repository) open(t assert.TestingT, dir string) *FS {
+	root, env := filepath.Join(r.top, dir), []string{"HOME=" + r.home, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
+	runner := proc.NewRunner(env)
+	tools := toolchain.New(toolchain.Options{Workspace: root, Env: env, Runner: runner})
+	w, err := Open(root, Options{Git: gitcmd.New(root, runner, tools)})
+	assert.NilError(t, err)
+	return w
+}
+
+// listed returns git's own list of the files in dir.
+func (r repository) listed(t assert.TestingT, dir string) []string {
+	out := r.git(t, dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	files := strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+	slices.Sort(files)
+	return files
+}
+
 // assertAgrees compares a walk of the workspace at dir with git's own list.
 func (r repository) assertAgrees(t assert.TestingT, dir string) {
-	w, err := Open(filepath.Join(r.top, dir), Options{Getenv: func(name string) string { return map[string]string{"HOME": r.home}[name] }})
-	assert.NilError(t, err)
-	want := strings.FieldsFunc(r.git(t, dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard"), func(r rune) bool { return r == 0 })
-	slices.Sort(want)
-	assert.DeepEqual(t, walked(t, w, "."), want)
+	assert.DeepEqual(t, walked(t, r.open(t, dir), "."), r.listed(t, dir))
 }
 
 func TestWalkAgreesWithGit(t *testing.T) {
@@ -82,6 +100,9 @@ func TestPatternsAgreeWithGit(t *testing.T) {
 		}
 	}
 	r := newRepository(t, files)
+	withGit := r.open(t, ".")
+	withoutGit, err := Open(r.top, Options{})
+	assert.NilError(t, err)
 	name := rapid.SampledFrom([]string{"a", "b", "c", "*", "**", "?", "*.c", "b*", "*a*", "[a-b]", "[!a]*", "[[:digit:]]", `\[a]`, "[]a]", "{a,b}"})
 	pattern := rapid.Custom(func(t *rapid.T) string {
 		return rapid.SampledFrom([]string{"", "", "/", "!", "!/"}).Draw(t, "start") +
@@ -92,7 +113,10 @@ func TestPatternsAgreeWithGit(t *testing.T) {
 			text := strings.Join(rapid.SliceOfN(pattern, 0, 4).Draw(t, dir), "\n")
 			assert.NilError(t, os.WriteFile(filepath.Join(r.top, dir, ".gitignore"), []byte(text), 0o666))
 		}
-		r.assertAgrees(t, ".")
+		want := r.listed(t, ".")
+		assert.DeepEqual(t, walked(t, withGit, "."), want)
+		assert.DeepEqual(t, walked(t, withoutGit, "."), want)
+		assert.DeepEqual(t, walked(t, withGit, "a/b"), walked(t, withoutGit, "a/b"))
 	})
 }
 
@@ -104,13 +128,6 @@ func TestWalkSkipsBuildTrees(t *testing.T) {
 	assert.DeepEqual(t, walked(t, w, "."), []string{".gitignore", "build/script.sh", "vendor/own.txt"})
 	assert.DeepEqual(t, walked(t, w, "out"), []string{"out/CMakeCache.txt", "out/x.h"})
 	assert.DeepEqual(t, walked(t, w, "logs"), []string{"logs/a.txt"})
-}
-
-func TestWalkInAnIgnoredWorkspace(t *testing.T) {
-	r := newRepository(t, tree{".gitignore": "*", "project/a.c": ""})
-	w, err := Open(filepath.Join(r.top, "project"), Options{})
-	assert.NilError(t, err)
-	assert.DeepEqual(t, walked(t, w, "."), []string{"a.c"})
 }
 
 func BenchmarkWalk(b *testing.B) {

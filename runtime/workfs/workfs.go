@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
@@ -35,8 +36,8 @@ type Options struct {
 	Protected []string
 	// ReadOnly leaves an interrupted commit for a server that may write.
 	ReadOnly bool
-	// Getenv finds the user's git configuration. Nil means there is none.
-	Getenv func(name string) string
+	// Git tells a walk what is ignored. Without it the .gitignore files alone decide.
+	Git *gitcmd.Git
 	// Log hears of repairs after a crash. It may be nil.
 	Log *slog.Logger
 }
@@ -66,9 +67,6 @@ func Open(root string, options Options) (*FS, error) {
 	}
 	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
 		return nil, errors.New("the workspace is not a folder")
-	}
-	if options.Getenv == nil {
-		options.Getenv = func(string) string { return "" }
 	}
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)

@@ -22,6 +22,8 @@ type choice struct {
 	// passedOver counts the files that the walk saw and the query left out.
 	passedOver int
 	gaps       []gap
+	// gitFailure is why git could not be asked what it ignores.
+	gitFailure error
 }
 
 // gap is something that a query covers, and that could not be searched.
@@ -47,6 +49,7 @@ func (s *Searcher) choose(ctx context.Context, q api.SearchQuery) (c choice, err
 	options := workfs.WalkOptions{Ignored: q.IncludeIgnored, Unreadable: func(rel string) {
 		c.gaps = append(c.gaps, gap{rel, cannotRead})
 	}}
+	options.GitFailed = func(err error) { c.gitFailure = err }
 	err = s.FS.Walk(ctx, c.start, options, func(e workfs.Entry) error {
 		switch skip := f.excludes(e) || !q.IncludeIgnored && ignores.name(e); {
 		case e.IsDir() && skip:

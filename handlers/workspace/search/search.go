@@ -225,7 +225,7 @@ func (r *run) explain() {
 		r.result.Unsearched = append(r.result.Unsearched, g.path+": "+g.reason)
 		shown = append(shown, g.path)
 	}
-	r.result.Warning = NameWarning(shown)
+	r.result.Warning = Warning(shown, r.gitFailure)
 	switch q := r.query; {
 	case r.result.Total > 0:
 	case r.noneChosen:

@@ -25,12 +25,3 @@ func FuzzNegationUndoesAPattern(f *testing.F) {
 		assert.Assert(t, !rules.With("", []byte(glob)).With("", []byte("!"+glob)).Ignores(path, true))
 	})
 }
-
-func FuzzGitFiles(f *testing.F) {
-	f.Add([]byte("DIRC\x00\x00\x00\x04\x00\x00\x00\x02" + strings.Repeat("\x00", 63) + "a\x00"))
-	f.Add([]byte("[core]\n\texcludesFile = \"a\\\" # b\n"))
-	f.Fuzz(func(t *testing.T, file []byte) {
-		assert.Assert(t, len(ParseIndex(file, 20)) <= len(file)/62)
-		assert.Assert(t, len(ParseConfig(file)) <= strings.Count(string(file), "="))
-	})
-}

@@ -1,9 +1,20 @@
-// Package gitignore decides what git ignores, without running git. It parses
-// ignore files, the configuration that names one, and the index, since git
-// never ignores a file that it tracks.
+// Package gitignore matches paths against files in the format of .gitignore. It is
+// for those that git cannot be asked about: outside a repository, in a checkpoint,
+// and ripgrep's own.
 package gitignore
 
-import "strings"
+import (
+	"strings"
+
+	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/runtime/hostfs"
+)
+
+// ReadFile returns a regular file's bytes, or nil: git goes on without what it cannot read.
+func ReadFile(abs string) []byte {
+	content, _ := hostfs.Read(abs, limit.IgnoreFile)
+	return content
+}
 
 // Rules is one ignore file, on top of those that it overrides. Nil has no rules.
 type Rules struct {
