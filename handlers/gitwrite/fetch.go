@@ -13,12 +13,21 @@ import (
 )
 
 // DescribeFetch checks a call of git__fetch, and puts it into words. They hold
-// the URLs, so an approval is void once one of those has changed.
+// the URLs and the local refs that it can move, so an approval is void once one
+// of those has changed.
 func (h *Handler) DescribeFetch(ctx context.Context, in api.GitFetchInput) (string, error) {
 	remotes, err := h.remotes(ctx, in.Remote)
 	var words []string
 	for _, remote := range remotes {
-		words = append(words, fmt.Sprintf("%s (%s)", inWords([]string{remote.Name}), inWords([]string{remote.URL})))
+		word := fmt.Sprintf("%s (%s)", inWords([]string{remote.Name}), inWords([]string{remote.URL}))
+		targets, err := h.localTargets(ctx, remote.Name)
+		if err != nil {
+			return "", err
+		}
+		if targets != "" {
+			word += ", which can " + targets
+		}
+		words = append(words, word)
 	}
 	return "fetch " + strings.Join(words, ", "), err
 }

@@ -143,3 +143,26 @@ func TestAnApprovalIsForTheURLThatWasShown(t *testing.T) {
 	})
 	s.Fail(errcode.ApprovalInvalid, "git__fetch", nil)
 }
+
+func TestAnApprovalNamesTheBranchesThatAFetchCanMove(t *testing.T) {
+	dir := t.TempDir()
+	sh(t, dir, `git init -qb main; git commit -q --allow-empty -m 1; git branch work; git remote add origin ../up.git`)
+	questions := make(chan string, 1)
+	s := serve(t, dir, "", func(question string) string {
+		questions <- question
+		return "decline"
+	})
+	for refspec, want := range map[string]string{
+		"main:work":                 ", which can move the local branch work",
+		"+main:heads/work":          ", which can overwrite the local branch work",
+		"+refs/*:refs/*":            ", which can overwrite refs/* (the local branches main, work)",
+		"+refs/tags/*:refs/tags/*":  ", which can overwrite refs/tags/*",
+		"refs/tags/*:refs/tags/*":   "",
+		"+main:remotes/origin/main": "",
+		"main":                      "",
+	} {
+		sh(t, dir, "git config remote.origin.fetch '"+refspec+"'")
+		s.Fail(errcode.ApprovalDenied, "git__fetch", nil)
+		assert.Equal(t, <-questions, "Allow ForgeMCP to fetch origin (../up.git)"+want+"?")
+	}
+}
