@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"reflect"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -86,6 +87,11 @@ func (h *Handler) transformResult(ctx context.Context, server, tool string, resu
 	var members struct{ Content []json.RawMessage }
 	if json.Unmarshal(data, &members) != nil || members.Content == nil || json.Unmarshal(data, &changed) != nil {
 		return nil, badTransform("something that is not an MCP tool result")
+	}
+	// What a hook took out of the text must not come back in the copy that it left alone.
+	isCopy := mcpcontent.RepeatsText(result) && reflect.DeepEqual(changed.StructuredContent, result.StructuredContent)
+	if isCopy && len(changed.Content) > 0 {
+		changed.StructuredContent = nil
 	}
 	return &changed, nil
 }

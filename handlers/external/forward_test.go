@@ -34,6 +34,16 @@ func TestWhatPassesThrough(t *testing.T) {
 	assert.Assert(t, is.Contains(s.Call("mcp__call", request).Text, arguments))
 	assert.Equal(t, s.Call("mcp__call", call("own", "env", object{"name": "API_TOKEN"})).Text, "[redacted:API_TOKEN]")
 	assert.Equal(t, s.Call("mcp__call", answer(`{"content":[],"structuredContent":{"a":"<b>","n":1}}`)).Text, `{"a":"<b>","n":1}`)
+	for _, c := range []struct{ text, structured, want string }{
+		{`2 rows`, `{"rows":[1,2]}`, `[{"text":"2 rows"},{"text":"{\"rows\":[1,2]}"}]`},
+		{`{"b": 1.5, "a": "<"}`, `{"a":"<","b":1.5}`, `[{"type":"text"}]`},
+		{`done`, `{"result":"done"}`, `[{"text":"done"}]`},
+	} {
+		both := answer(`{"content":[{"type":"text","text":` + marshal(c.text) + `}],"structuredContent":` + c.structured + `}`)
+		blocks := s.Call("mcp__call", both).Raw.Content
+		assert.NilError(t, mcptest.Contains(marshal(blocks), c.want))
+		assert.Equal(t, len(blocks), strings.Count(c.want, "},{")+1)
+	}
 	assert.Equal(t, len(s.Call("mcp__call", answer(`{"content":[]}`)).Raw.Content), 0)
 
 	link := `{"type":"resource_link","uri":"file:///none.png","name":"none"}`

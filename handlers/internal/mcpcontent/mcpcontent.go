@@ -44,14 +44,46 @@ func Of(result *mcp.CallToolResult) (media.Content, error) {
 		}
 		content.Blocks = append(content.Blocks, block)
 	}
-	// Structured content repeats the text, unless that is all there is.
-	if result.StructuredContent != nil && !slices.ContainsFunc(content.Blocks, func(b media.Block) bool { return b.Text != "" || b.Type == media.ImageType }) {
-		// Our own encoder would quote the SDK's json.Number.
-		var structured strings.Builder
-		encoder := json.NewEncoder(&structured)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(result.StructuredContent) // it was decoded from JSON
-		content.Blocks = append(content.Blocks, media.Text(strings.TrimSuffix(structured.String(), "\n")))
+	if result.StructuredContent != nil && !RepeatsText(result) {
+		content.Blocks = append(content.Blocks, media.Text(encode(result.StructuredContent)))
 	}
 	return content, nil
+}
+
+// RepeatsText reports whether a result's structured content says only what one
+// of its text blocks does: it is that JSON, or an object that wraps it or the text.
+func RepeatsText(result *mcp.CallToolResult) bool {
+	forms := []string{encode(result.StructuredContent)}
+	if object, _ := result.StructuredContent.(map[string]any); len(object) == 1 {
+		// Servers' libraries put what is not an object under one of these names.
+		for _, name := range []string{"result", "content"} {
+			if wrapped, has := object[name]; has {
+				forms = append(forms, encode(wrapped))
+			}
+		}
+	}
+	return slices.ContainsFunc(result.Content, func(item mcp.Content) bool {
+		text, isText := item.(*mcp.TextContent)
+		return isText && (slices.Contains(forms, encode(text.Text)) || slices.Contains(forms, normalize(text.Text)))
+	})
+}
+
+// normalize returns JSON as encode writes it, and "" for other text.
+func normalize(text string) string {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	var value any
+	if !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
+		return ""
+	}
+	return encode(value)
+}
+
+// encode writes a value that was decoded from JSON. Our own encoder would quote the SDK's json.Number.
+func encode(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return strings.TrimSuffix(text.String(), "\n")
 }
