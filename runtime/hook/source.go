@@ -2,6 +2,7 @@ package hook
 
 import (
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ func (s Source) rulesIn(worktree string) []Rule {
 	files, err = s.Project.Hooks()
 	if worktree != "" {
 		copies, _ := s.Project.HooksIn(worktree)
-		for _, f := range slices.DeleteFunc(copies, isRule) {
+		for _, f := range slices.DeleteFunc(copies, trust.File.IsRule) {
 			f.Name = "the worktree's " + f.Name
 			files = append(files, f)
 		}
@@ -51,16 +52,21 @@ func (s Source) rulesIn(worktree string) []Rule {
 // On reports whether any of the rules is the user's own, or was ever trusted.
 func On(rules []Rule) bool { return slices.ContainsFunc(rules, func(r Rule) bool { return r.binding }) }
 
-func isRule(f trust.File) bool { return strings.EqualFold(path.Ext(f.Name), ".json") }
-
 func rulesOf(scope string, files []trust.File) (rules []Rule) {
 	// Any rule may name a script that lies beside it.
-	script := slices.IndexFunc(files, func(f trust.File) bool { return !isRule(f) && f.State != trust.Trusted })
+	script := slices.IndexFunc(files, func(f trust.File) bool { return !f.IsRule() && f.State != trust.Trusted })
 	for _, f := range files {
-		if !isRule(f) {
+		if !f.IsRule() {
 			continue
 		}
 		name, binding := strings.TrimSuffix(path.Base(f.Name), path.Ext(f.Name)), f.State != trust.New
+		if old, lifted := liftedBlock(f); lifted {
+			old.Name, old.Scope = name, scope
+			rules = append(rules, old)
+		}
+		if f.State == trust.Removed {
+			continue
+		}
 		if f.Err != nil {
 			rules = append(rules, unreadable(name, scope, f.Err, binding))
 			continue
@@ -79,6 +85,17 @@ func rulesOf(scope string, files []trust.File) (rules []Rule) {
 		rules = append(rules, r)
 	}
 	return rules
+}
+
+// liftedBlock returns the blocking rule that a person trusted, if its file is
+// gone or now covers other calls. It cannot run, and so blocks what it covered.
+func liftedBlock(f trust.File) (Rule, bool) {
+	if f.State == trust.Trusted || f.Accepted == nil {
+		return Rule{}, false
+	}
+	old, now := parseRule(f.Accepted), parseRule(f.Content)
+	old.Problem, old.Untrusted, old.binding = trust.Refusal(f.Name, f.State).Message, true, true
+	return old, old.Event.Blocks() && (old.Event != now.Event || !reflect.DeepEqual(old.Matcher, now.Matcher))
 }
 
 // unreadable stands for rules that are unknown, and so may be blocking ones.

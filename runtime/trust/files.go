@@ -24,7 +24,12 @@ type File struct {
 	State   State
 	// Err says why there is no content.
 	Err error
+	// Accepted is the content that a hook's rule had when it was trusted, if that is known.
+	Accepted []byte
 }
+
+// IsRule tells a hook's rule from a script that lies beside it.
+func (f File) IsRule() bool { return strings.EqualFold(filepath.Ext(f.Name), ".json") }
 
 // Own returns the files of a folder of the user's own, which need no grant.
 // Their names start with label.

@@ -6,13 +6,11 @@
 package trust
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"io/fs"
-	"os"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/runtime/fault"
@@ -34,6 +32,8 @@ const (
 	New     State = "new"
 	// Changed is a file that was trusted with other content.
 	Changed State = "changed"
+	// Removed is a hook's rule that was trusted, and is gone.
+	Removed State = "removed"
 )
 
 // Store is the trust of one workspace. It keeps nothing in memory, so a grant
@@ -45,10 +45,13 @@ type Store struct {
 	Dir string
 }
 
-// Refusal is the error for a file that is New or Changed.
+// Refusal is the error for a file that is not Trusted.
 func Refusal(name string, state State) *fault.Error {
-	if state == Changed {
+	switch state {
+	case Changed:
 		return fault.New(errcode.Untrusted, "%s has changed since it was trusted", name)
+	case Removed:
+		return fault.New(errcode.Untrusted, "%s was removed since it was trusted", name)
 	}
 	return fault.New(errcode.Untrusted, "%s is not trusted yet", name)
 }
@@ -56,85 +59,80 @@ func Refusal(name string, state State) *fault.Error {
 // Servers returns ServersFile, whether trusted or not. Its Err is fs.ErrNotExist if there is none.
 func (s Store) Servers() File {
 	content, err := readIn(s.Workspace, ServersFile)
-	return s.judge([]File{{Name: ServersFile, Content: content, Err: err}})[0]
+	if err != nil {
+		return File{Name: ServersFile, State: New, Err: err}
+	}
+	r, _ := s.load()
+	return File{Name: ServersFile, Content: content, State: r.state(ServersFile, content), Err: s.checkFormat()}
 }
 
-// Hooks returns the files of HooksFolder, whether trusted or not.
+// Hooks returns the files of HooksFolder, whether trusted or not, and then the
+// trusted rules that are gone. It is an error if there are files and the
+// record cannot tell which of them were trusted.
 func (s Store) Hooks() ([]File, error) { return s.HooksIn(s.Workspace) }
 
 // HooksIn is Hooks for a copy of the workspace, such as a worktree.
 func (s Store) HooksIn(root string) ([]File, error) {
+	r, recordErr := s.load()
+	files, err := r.hooksIn(root)
+	if err == nil && len(files) > 0 {
+		err = recordErr
+	}
+	return files, err
+}
+
+func (r record) hooksIn(root string) ([]File, error) {
 	files, err := readFolder(filepath.Join(root, HooksFolder), HooksFolder, func(name string) ([]byte, error) {
 		return readIn(root, HooksFolder+"/"+name)
 	})
-	return s.judge(files), err
+	if err != nil {
+		return nil, err
+	}
+	for i, f := range files {
+		files[i].State, files[i].Accepted = r.state(f.Name, f.Content), r.Rules[f.Name]
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Rules)) {
+		if !slices.ContainsFunc(files, func(f File) bool { return f.Name == name }) {
+			files = append(files, File{Name: name, State: Removed, Accepted: r.Rules[name]})
+		}
+	}
+	return files, nil
 }
 
-// Files returns all that needs trust, for a person to look at.
+// Files returns all that needs trust, for a person to look at. With a damaged record, all of it is New.
 func (s Store) Files() ([]File, error) {
-	files, err := s.Hooks()
+	if err := s.checkFormat(); err != nil {
+		return nil, err
+	}
+	r, _ := s.load()
+	files, err := r.hooksIn(s.Workspace)
 	if servers := s.Servers(); !errors.Is(servers.Err, fs.ErrNotExist) {
 		files = append([]File{servers}, files...)
 	}
 	return files, err
 }
 
-// Granted reports whether a person has trusted any file of this workspace.
-func (s Store) Granted() bool { return len(s.load().Files) > 0 }
+// Granted reports whether a person has trusted any file of this workspace, or may have.
+func (s Store) Granted() bool {
+	r, err := s.load()
+	return len(r.Files) > 0 || err != nil
+}
 
 // Grant trusts the content that the files hold, which is what the person saw,
 // and nothing else. No files withdraws all trust.
 func (s Store) Grant(files []File) error {
-	r := record{Version: recordVersion, Workspace: s.Workspace, Files: map[string]string{}}
+	if err := s.checkFormat(); err != nil {
+		return err
+	}
+	r := record{Version: recordVersion, Workspace: s.Workspace, Files: map[string]string{}, Rules: map[string][]byte{}}
 	for _, f := range files {
-		if f.Err == nil {
-			r.Files[f.Name] = hash(f.Content)
+		if f.Err != nil || f.State == Removed {
+			continue
+		}
+		r.Files[f.Name] = hash(f.Content)
+		if f.Name != ServersFile && f.IsRule() {
+			r.Rules[f.Name] = f.Content
 		}
 	}
 	return statefile.WriteJSON(s.path(), r)
-}
-
-func (s Store) judge(files []File) []File {
-	if len(files) > 0 {
-		r := s.load()
-		for i, f := range files {
-			files[i].State = r.state(f.Name, f.Content)
-		}
-	}
-	return files
-}
-
-const recordVersion = 1
-
-type record struct {
-	Version   int               `json:"version"`
-	Workspace string            `json:"workspace"`
-	Files     map[string]string `json:"sha256"`
-}
-
-func (s Store) path() string { return filepath.Join(s.Dir, "trust.json") }
-
-// load trusts nothing if the record is damaged, of another version or of another workspace.
-func (s Store) load() record {
-	var r record
-	data, err := os.ReadFile(s.path())
-	if err != nil || json.Unmarshal(data, &r) != nil || r.Version != recordVersion || r.Workspace != s.Workspace {
-		return record{}
-	}
-	return r
-}
-
-func (r record) state(name string, content []byte) State {
-	switch r.Files[name] {
-	case "":
-		return New
-	case hash(content):
-		return Trusted
-	}
-	return Changed
-}
-
-func hash(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
 }

@@ -33,7 +33,7 @@ func TestAGrantCoversWhatWasShown(t *testing.T) {
 	data, err := os.ReadFile(s.path())
 	assert.NilError(t, err)
 	assert.NilError(t, os.WriteFile(s.path(), []byte(strings.Replace(string(data), `"version":1`, `"version":2`, 1)), 0o600))
-	assert.Equal(t, s.Servers().State, New)
+	assert.ErrorContains(t, s.Servers().Err, "newer ForgeMCP")
 }
 
 func TestNoLinkLeadsOut(t *testing.T) {
