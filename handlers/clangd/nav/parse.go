@@ -1,6 +1,7 @@
 package nav
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,7 +11,8 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 )
 
-// parse returns the symbols that a token spells. Code that #if switches off is parsed with its branch switched on.
+// parse returns the symbols that a token spells. Code that #if switches off is parsed with its branch
+// switched on, and an expression that a macro drops is parsed without the macro.
 func (n *Navigator) parse(ctx context.Context, t token) ([]Parsed, error) {
 	if parsed, known := n.memo().parses[t.place()]; known {
 		return parsed, nil
@@ -23,6 +25,11 @@ func (n *Navigator) parse(ctx context.Context, t token) ([]Parsed, error) {
 		if end-hash > shortBranch {
 			variants = variants[1:]
 		}
+	}
+	if macro := n.droppingMacro(t); macro >= 0 {
+		name := t.Tokens[macro]
+		text := cmp.Or(variants[len(variants)-1], t.Source.Text)
+		variants = slices.Insert(variants, 0, text[:name.Offset]+strings.Repeat(" ", len(name.Text))+text[name.Offset+len(name.Text):])
 	}
 	var parsed []Parsed
 	for _, variant := range slices.Backward(variants) {
@@ -37,6 +44,24 @@ func (n *Navigator) parse(ctx context.Context, t token) ([]Parsed, error) {
 	}
 	n.memo().parses[t.place()] = parsed
 	return parsed, nil
+}
+
+// droppingMacro returns the name of the macro that expands to nothing of the expression around a token, as a
+// disabled assert does, or -1. A bare word may be only a label, and what Qt's macros quote is no expression.
+func (n *Navigator) droppingMacro(t token) int {
+	for open := t.Parent(t.i); t.Is(open, "(", "[") && t.Function(t.i) >= 0; open = t.Parent(open) {
+		macro := t.Previous(open)
+		word := t.Word(macro)
+		if word != "assert" && (len(n.catalog.Definitions(word)) == 0 && word != strings.ToUpper(word) || !cxxlex.IsName(word)) {
+			continue
+		}
+		isBare := t.Parent(t.i) == open && t.Is(t.Previous(t.i), "(", ",") && t.Is(t.Next(t.i), ",", ")")
+		if word == "SLOT" || word == "SIGNAL" || isBare && word != "assert" || len(n.mentions(t.Text, macro, t.End(open))) > 0 {
+			break
+		}
+		return macro
+	}
+	return -1
 }
 
 func (n *Navigator) switchedOn(t token) string {
