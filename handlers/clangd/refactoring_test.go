@@ -10,6 +10,7 @@ import (
 	"gotest.tools/v3/assert"
 
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/runtime/mcptest"
 )
 
