@@ -130,6 +130,7 @@ func (r *tidyReport) addFindings(a analysis) (failure string) {
 	if slices.ContainsFunc(inCode, isCompileError) {
 		a.failure = cmp.Or(a.failure, whyNotCompiled(a.doubt, inCode))
 	}
+	tidyout.ShareIncludes(inCode)
 	for _, f := range inCode {
 		r.addFinding(f, a, isCompileError(f))
 	}
