@@ -12,6 +12,7 @@ import (
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/config"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/doctor"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/setup"
+	"forgemcp.example/forgemcp/runtime/statefile"
 )
 
 func runDoctor(ctx context.Context, inv *invocation) error {
@@ -23,6 +24,10 @@ func runDoctor(ctx context.Context, inv *invocation) error {
 	report := doctor.Examine(ctx, ws.programs, inv.config.Describe())
 	survey := ws.external.Survey()
 	report.Servers, report.Warnings = survey.Servers, slices.Concat(inv.config.Warnings, survey.Problems)
+	if err := statefile.Probe(ws.stateDir); err != nil {
+		report.Warnings = append(report.Warnings, fmt.Sprintf(
+			"the state folder cannot be written (%v), so clangd and jobs' logs will fail; name another with --state-dir", err))
+	}
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

@@ -164,7 +164,7 @@ func (ws *openedWorkspace) assemble(cfg *config.Config, surface tool.Surface, po
 	}
 	ws.tools = tool.NewDispatcher(tool.Options{
 		Surface: surface, Jobs: ws.jobs, Approvals: approvalStore(cfg, root), Wait: cfg.Wait, Concurrency: cfg.MaxConcurrency,
-		Secrets: secrets, Log: log,
+		Secrets: secrets, Log: log, StateDir: cfg.StateDir,
 		Scrub: func(text string) string {
 			return strings.ReplaceAll(ws.files.Scrub(text), ws.stateDir, "<state folder>")
 		},

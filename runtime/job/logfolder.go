@@ -14,6 +14,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/lazy"
+	"forgemcp.example/forgemcp/runtime/statefile"
 )
 
 var validID = lazy.Regexp(`^job-[0-9a-f]{8}$`)
@@ -52,7 +53,8 @@ func (t *Table) OpenLog(id string) (io.ReadCloser, error) {
 	}
 	if j != nil {
 		if err := j.log.failure(); err != nil {
-			return nil, fault.New(errcode.IOError, "the log of %s could not be written: %v", id, hostfs.Cause(err))
+			return nil, fault.New(errcode.IOError, "the log of %s could not be written: %v", id, hostfs.Cause(err)).
+				WithHint(statefile.Hint)
 		}
 		if !j.HasLog() {
 			return io.NopCloser(strings.NewReader("")), nil

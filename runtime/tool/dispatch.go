@@ -16,6 +16,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/redact"
+	"forgemcp.example/forgemcp/runtime/statefile"
 )
 
 // Options are what a Dispatcher stands on. All are required.
@@ -27,6 +28,8 @@ type Options struct {
 	Wait time.Duration
 	// Concurrency is how many calls run at once. Zero means limit.ConcurrentCalls.
 	Concurrency int
+	// StateDir is the state folder. An error in it gets a hint of its own.
+	StateDir string
 	// Scrub removes host paths from the text of errors and logs.
 	Scrub   func(string) string
 	Secrets *redact.Redactor
@@ -163,6 +166,9 @@ func (t Tool) handle(ctx context.Context, values args.Values) ([]byte, error) {
 // present makes an error fit to be shown: coded, bounded and free of secrets and host paths.
 func (d *Dispatcher) present(err error) *fault.Error {
 	e := fault.From(err)
+	if statefile.Concerns(err, d.StateDir) {
+		e = e.WithHint(statefile.Hint)
+	}
 	clean := func(text string) string {
 		return bound.Text(strings.ToValidUTF8(d.Scrub(d.Secrets.Text(text)), "\uFFFD"), limit.ErrorText)
 	}

@@ -45,7 +45,7 @@ func (r Report) WriteText(w io.Writer) error {
 		fromEnvironment = fromEnvironment || kit.Origin == toolchain.Environment
 	}
 	if fromEnvironment {
-		fmt.Fprintln(table, "\nSome clients do not pass CC and CXX on. `forgemcp setup CLIENT` puts them in the entry.")
+		fmt.Fprintln(table, "\nSome clients do not pass CC and CXX on. `forgemcp setup CLIENT` names them in the entry.")
 	}
 	if len(r.Servers) > 0 {
 		fmt.Fprintln(table, "\nOther MCP servers (not contacted; `forgemcp mcp test` does that)")
