@@ -52,7 +52,9 @@ func setUpClient(ctx context.Context, inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	server := setup.Server{Command: command, Flags: inv.config.Flags(), Env: inv.config.Env, Portable: inv.config.Portable}
+	server := setup.Server{
+		Command: command, Flags: inv.config.Flags(), Env: inv.config.Env, Portable: inv.config.Portable,
+	}
 	if inv.has("allow-elevated") {
 		server.Flags = append(server.Flags, "--allow-elevated")
 	}
@@ -76,7 +78,8 @@ func entryCommand(inv *invocation) (string, error) {
 	const name = "forgemcp"
 	for _, dir := range filepath.SplitList(inv.config.Getenv("PATH")) {
 		for _, file := range []string{name, name + ".exe"} {
-			if info, err := os.Stat(filepath.Join(dir, file)); err == nil && filepath.IsAbs(dir) && os.SameFile(info, own) {
+			info, err := os.Stat(filepath.Join(dir, file))
+			if err == nil && filepath.IsAbs(dir) && os.SameFile(info, own) {
 				return name, nil
 			}
 		}
@@ -87,7 +90,7 @@ func entryCommand(inv *invocation) (string, error) {
 	case strings.Contains(self, "go-build"):
 		fmt.Fprintln(inv.stderr, "warning: this is a temporary build; `go install ./cmd/forgemcp`, and put that on PATH")
 	case inHome || inWorkspace:
-		fmt.Fprintf(inv.stderr, "warning: put %s on PATH, or the client will not find this program\n", filepath.Dir(self))
+		fmt.Fprintf(inv.stderr, "warning: put %s on PATH, or the client cannot start it\n", filepath.Dir(self))
 	default:
 		fmt.Fprintln(inv.stderr, "warning: this program is not on PATH, so a new entry has its absolute path")
 		return self, nil

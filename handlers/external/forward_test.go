@@ -39,7 +39,8 @@ func TestWhatPassesThrough(t *testing.T) {
 		{`{"b": 1.5, "a": "<"}`, `{"a":"<","b":1.5}`, `[{"type":"text"}]`},
 		{`done`, `{"result":"done"}`, `[{"text":"done"}]`},
 	} {
-		both := answer(`{"content":[{"type":"text","text":` + marshal(c.text) + `}],"structuredContent":` + c.structured + `}`)
+		content := `[{"type":"text","text":` + marshal(c.text) + `}]`
+		both := answer(`{"content":` + content + `,"structuredContent":` + c.structured + `}`)
 		blocks := s.Call("mcp__call", both).Raw.Content
 		assert.NilError(t, mcptest.Contains(marshal(blocks), c.want))
 		assert.Equal(t, len(blocks), strings.Count(c.want, "},{")+1)

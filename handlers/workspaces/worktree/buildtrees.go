@@ -42,7 +42,8 @@ func (b buildTrees) is(dir string) bool {
 
 // added reports whether an edit is a new file in a build tree, or a new link that is one.
 func (b buildTrees) added(e edit) bool {
-	for dir := path.Clean(e.path); dir != "." && (e.untracked() || e.staged == 'A' || e.onDisk == 'A'); dir = path.Dir(dir) {
+	isNew := e.untracked() || e.staged == 'A' || e.onDisk == 'A'
+	for dir := path.Clean(e.path); isNew && dir != "."; dir = path.Dir(dir) {
 		if b.is(dir) {
 			return true
 		}

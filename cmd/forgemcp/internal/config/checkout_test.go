@@ -34,5 +34,6 @@ func TestFindWorkspace(t *testing.T) {
 }
 
 func TestAVariableThatTheClientLacksIsUnset(t *testing.T) {
-	assert.DeepEqual(t, withoutUnset([]string{"CC=", "CXX=${CXX}", "VCPKG_ROOT=/v", "A="}), []string{"VCPKG_ROOT=/v", "A="})
+	env := []string{"CC=", "CXX=${CXX}", "VCPKG_ROOT=/v", "A="}
+	assert.DeepEqual(t, withoutUnset(env), []string{"VCPKG_ROOT=/v", "A="})
 }

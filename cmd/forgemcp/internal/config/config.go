@@ -138,7 +138,8 @@ func (c *Config) declare() []*setting {
 		{flag: "max-processes", value: integer(&c.MaxProcesses, 1, 10000), initial: "50", help: "exec: the started processes that are kept"},
 		{flag: "inherit-environment", value: list(&c.InheritEnvironment), help: "exec: the only variables that commands inherit, as comma-separated `names`"},
 		{flag: "deny-environment", value: list(&c.DenyEnvironment), help: "exec: variables that commands never get, as comma-separated `patterns`"},
-		{flag: "extra-environment", value: pairs(&c.ExtraEnvironment, c.Getenv), help: "exec: a `NAME=VALUE` for every command, or a NAME to pass on; repeat for more"},
+		{flag: "extra-environment", value: pairs(&c.ExtraEnvironment, c.Getenv),
+			help: "exec: a `NAME=VALUE` for every command, or a NAME to pass on; repeat for more"},
 
 		{flag: "skill-path", variable: "SKILL_PATHS", key: "skill_paths", value: paths(&c.SkillPaths), help: "context: a `folder` of Agent Skills; repeat for more"},
 

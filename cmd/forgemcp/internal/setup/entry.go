@@ -43,7 +43,8 @@ func (c Client) settings(file map[string]any, server Server) (settings []setting
 			named = append(named, variable)
 		}
 		if variable != "" && portable != f.value() {
-			advice = append(advice, fmt.Sprintf("The entry has only the name %s. Set it where the client starts.", variable))
+			advice = append(advice,
+				fmt.Sprintf("The entry has only the name %s. Set it where the client starts.", variable))
 		}
 		f.setValue(portable)
 	}
