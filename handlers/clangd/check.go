@@ -34,13 +34,14 @@ func (h *Handler) Check(ctx context.Context, changes []wire.Change) api.Checked 
 		return c.run(ctx, q, changes, deadline)
 	})
 	if err != nil {
-		c.gaps = append(c.gaps, fmt.Sprintf("%d edited files, first %s: %s", len(changes), changes[0].Path, reasonOf(err)))
+		c.gap("%d edited files, first %s: %s", len(changes), changes[0].Path, reasonOf(err))
 	}
 	if len(c.doubted) > 0 {
-		c.gaps = append(c.gaps, fmt.Sprintf("%d files could not be checked for certain, first %s; see note", len(c.doubted), c.doubted[0]))
+		c.gap("%d files could not be checked for certain, first %s; see note", len(c.doubted), c.doubted[0])
 	}
 	session.SortDiagnostics(c.found)
-	return api.Checked{Diagnostics: c.found, Note: h.opts.FS.Scrub(c.doubt), Unchecked: h.opts.FS.Scrub(strings.Join(c.gaps, "; "))}
+	scrub := h.opts.FS.Scrub
+	return api.Checked{Diagnostics: c.found, Note: scrub(c.doubt), Unchecked: scrub(strings.Join(c.gaps, "; "))}
 }
 
 // An editCheck gathers the outcome of Check.
@@ -94,8 +95,9 @@ func (c *editCheck) diagnose(ctx context.Context, q *session.Query, subjects []s
 	}
 	for i, report := range reports {
 		// A header's error is shown once, however many sources have it.
-		fresh := slices.DeleteFunc(report.Code, func(d wire.Diagnostic) bool { return session.HasDiagnostic(c.found, d) })
-		if c.found = append(c.found, fresh...); c.found == nil {
+		shown := func(d wire.Diagnostic) bool { return session.HasDiagnostic(c.found, d) }
+		c.found = append(c.found, slices.DeleteFunc(report.Code, shown)...)
+		if c.found == nil {
 			c.found = []wire.Diagnostic{}
 		}
 		if report.Doubt != "" {
@@ -113,8 +115,12 @@ func (c *editCheck) diagnose(ctx context.Context, q *session.Query, subjects []s
 
 func (c *editCheck) leave(paths []string, total int, kind, why string) {
 	if len(paths) > 0 {
-		c.gaps = append(c.gaps, fmt.Sprintf("%d of the %d %s, first %s: %s", len(paths), total, kind, paths[0], why))
+		c.gap("%d of the %d %s, first %s: %s", len(paths), total, kind, paths[0], why)
 	}
+}
+
+func (c *editCheck) gap(format string, args ...any) {
+	c.gaps = append(c.gaps, fmt.Sprintf(format, args...))
 }
 
 func reasonOf(err error) string {

@@ -69,7 +69,8 @@ func (c *checker) keepOnly(paths map[string]bool) {
 // beginParse starts a parse, unless the same one is running or done. doubt tells
 // apart two that read other built files, such as modules, with the same command.
 func (s *Session) beginParse(source server.Source, doubt string) *parse {
-	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s", source.Path, source.Directory, source.Arguments, doubt, source.Text))
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s",
+		source.Path, source.Directory, source.Arguments, doubt, source.Text))
 	if p := s.checker.parses[key]; p != nil {
 		return p
 	}

@@ -102,8 +102,8 @@ func (q *Query) merge(subject Subject, parts []Report) (whole Report) {
 	slices.Sort(whole.Flags)
 	whole.Flags = slices.Compact(whole.Flags)
 	if len(parts) < len(subject.units) {
-		whole.Doubt = cmp.Or(whole.Doubt, fmt.Sprintf("the build reads it in %d ways, and %d were checked; build to check all",
-			len(subject.units), len(parts)))
+		whole.Doubt = cmp.Or(whole.Doubt, fmt.Sprintf(
+			"the build reads it in %d ways, and %d were checked; build to check all", len(subject.units), len(parts)))
 	}
 	if database := q.session.database; database.dir == "" {
 		whole.Doubt = cmp.Or(database.stale, whole.Doubt) // both say that the flags are guessed
@@ -124,12 +124,16 @@ func (q *Query) describeUnit(u *compdb.Unit) string {
 
 // HasDiagnostic reports whether a list has the same problem at the same place.
 func HasDiagnostic(list []wire.Diagnostic, d wire.Diagnostic) bool {
-	return slices.ContainsFunc(list, func(k wire.Diagnostic) bool {
-		return k.Location == d.Location && k.Severity == d.Severity && gist(k.Message) == gist(d.Message)
-	})
+	return slices.ContainsFunc(list, func(known wire.Diagnostic) bool { return same(known, d) })
 }
 
-var severities = [...]wire.Severity{wire.SeverityError, wire.SeverityWarning, wire.SeverityInformation, wire.SeverityHint}
+func same(a, b wire.Diagnostic) bool {
+	return a.Location == b.Location && a.Severity == b.Severity && gist(a.Message) == gist(b.Message)
+}
+
+var severities = [...]wire.Severity{
+	wire.SeverityError, wire.SeverityWarning, wire.SeverityInformation, wire.SeverityHint,
+}
 
 // SortDiagnostics puts errors first, and keeps the order otherwise.
 func SortDiagnostics(list []wire.Diagnostic) {

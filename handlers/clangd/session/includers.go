@@ -62,8 +62,11 @@ func (q *Query) Includers(ctx context.Context, paths []string) (subjects []Subje
 // unitsOf returns the compilations whose main files are among some files.
 func (q *Query) unitsOf(paths []string) (units []*compdb.Unit) {
 	for _, path := range paths {
-		readers := slices.Clone(q.session.catalog.Readers(path))
-		units = append(units, slices.DeleteFunc(readers, func(u *compdb.Unit) bool { return !slices.Contains(paths, u.File) })...)
+		for _, u := range q.session.catalog.Readers(path) {
+			if slices.Contains(paths, u.File) {
+				units = append(units, u)
+			}
+		}
 	}
 	return units
 }

@@ -23,7 +23,10 @@ type problem struct {
 	inTail bool
 }
 
-// place converts what clangd published for a main file. origin gives the file and line for a line of the text that it was sent.
+func (p problem) lacksPlace() bool { return p.displaced || len(p.files) == 0 }
+
+// place converts what clangd published for a main file.
+// origin gives the file and line for a line of the text that it was sent.
 func (r *reading) place(d lsp.Diagnostic, main string, origin func(line int) (string, int)) problem {
 	locate := func(path string, at lsp.Position) (string, wire.Location) {
 		if path == main {
@@ -35,9 +38,10 @@ func (r *reading) place(d lsp.Diagnostic, main string, origin func(line int) (st
 		return path, r.Locate(lsp.FileURI(path), at)
 	}
 	message, moved := cutContext(d.Message)
+	first := min(len(message), 1)
 	p := problem{Diagnostic: wire.Diagnostic{
 		Severity: severities[min(max(d.Severity, 1), len(severities))-1], Kind: "compile", Code: codeOf(d),
-		Message: r.tidy(strings.ToUpper(message[:min(len(message), 1)])+message[min(len(message), 1):], limit.DiagnosticMessage),
+		Message: r.tidy(strings.ToUpper(message[:first])+message[first:], limit.DiagnosticMessage),
 	}}
 	if d.Source != "clang" && d.Source != "" {
 		p.Kind = "lint"
@@ -47,7 +51,8 @@ func (r *reading) place(d lsp.Diagnostic, main string, origin func(line int) (st
 	var notes []wire.Note
 	for i, related := range d.Related {
 		file, at := locate(related.Location.URI.Path(), related.Location.Range.Start)
-		instantiates := strings.Contains(related.Message, "requested here") || strings.Contains(related.Message, "required here")
+		instantiates := strings.Contains(related.Message, "requested here") ||
+			strings.Contains(related.Message, "required here")
 		if file != "" && (instantiates || moved && i == 0) {
 			p.files = append(p.files, file)
 		}

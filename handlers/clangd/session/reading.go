@@ -145,7 +145,9 @@ func (r *reading) counts(p problem) bool {
 
 // addUnpublished adds the problems in headers that clangd dropped, or published at another line than their own.
 // Mere warnings are not worth a second parse.
-func (r *reading) addUnpublished(ctx context.Context, problems []problem, dropped []server.Dropped) (_ []problem, doubt string, _ error) {
+func (r *reading) addUnpublished(
+	ctx context.Context, problems []problem, dropped []server.Dropped,
+) (_ []problem, doubt string, _ error) {
 	// sought holds the messages to find. It is true for those that follow a fragment, which may have caused them.
 	sought, needed := map[string]bool{}, false
 	var warnings []string
@@ -161,7 +163,7 @@ func (r *reading) addUnpublished(ctx context.Context, problems []problem, droppe
 		}
 	}
 	for _, p := range problems {
-		if (p.displaced || len(p.files) == 0) && isError(p.Diagnostic) && !isFatal(p.Diagnostic) {
+		if p.lacksPlace() && isError(p.Diagnostic) && !isFatal(p.Diagnostic) {
 			sought[gist(p.Message)], needed = len(p.files) == 0, true
 		}
 	}
@@ -177,7 +179,7 @@ func (r *reading) addUnpublished(ctx context.Context, problems []problem, droppe
 	var all []problem
 	for _, p := range inlined {
 		inTail, wanted := sought[gist(p.Message)]
-		known := slices.ContainsFunc(problems, func(k problem) bool { return HasDiagnostic([]wire.Diagnostic{k.Diagnostic}, p.Diagnostic) })
+		known := slices.ContainsFunc(problems, func(k problem) bool { return same(k.Diagnostic, p.Diagnostic) })
 		if p.inTail = inTail; len(p.files) > 0 && (wanted || known) {
 			all = append(all, p)
 		}
@@ -185,9 +187,9 @@ func (r *reading) addUnpublished(ctx context.Context, problems []problem, droppe
 	placed := func(message string) bool {
 		return slices.ContainsFunc(all, func(p problem) bool { return gist(p.Message) == gist(message) })
 	}
-	problems = slices.DeleteFunc(problems, func(p problem) bool { return (p.displaced || len(p.files) == 0) && placed(p.Message) })
+	problems = slices.DeleteFunc(problems, func(p problem) bool { return p.lacksPlace() && placed(p.Message) })
 	if lost := slices.DeleteFunc(warnings, placed); strict && len(lost) > 0 {
-		doubt = r.session.opts.FS.Scrub("a header has a warning that may be an error: " + gist(lost[0]) + "; build to see it")
+		doubt = "a header has a warning that may be an error; build to see it: " + r.session.opts.FS.Scrub(lost[0])
 	}
 	return append(all, problems...), doubt, nil
 }
@@ -197,7 +199,9 @@ func (r *reading) parseInlined(ctx context.Context) (problems []problem, err err
 	s, main := r.session, r.unit.File
 	inlined, command := s.catalog.Project.Inline(r.unit), s.commandOf(main, r.unit)
 	arguments, _ := withoutForcedIncludes(command.Arguments)
-	source := server.Source{Path: main, Text: noPreamble + inlined.Text, Directory: command.Directory, Arguments: arguments}
+	source := server.Source{
+		Path: main, Text: noPreamble + inlined.Text, Directory: command.Directory, Arguments: arguments,
+	}
 	found, err := s.awaitParse(ctx, s.beginParse(source, command.Doubt))
 	origin := func(line int) (string, int) { return inlined.Origin(line - strings.Count(noPreamble, "\n")) }
 	for _, d := range found.Published {
@@ -214,12 +218,15 @@ func (r *reading) warningsAreErrors() bool {
 // accepted reports whether the build's compiler has compiled this very code, with these flags.
 func (r *reading) accepted() bool {
 	c := r.session.catalog
-	if r.command.Doubt != "" || r.session.database.stale != "" || !c.Project.Built(r.unit) || !c.Project.BuiltWithItsFlags(r.unit) {
+	if r.command.Doubt != "" || r.session.database.stale != "" ||
+		!c.Project.Built(r.unit) || !c.Project.BuiltWithItsFlags(r.unit) {
 		return false
 	}
 	// A file that was moved or unpacked into place has an old date, but a new change time.
 	built := catalog.ChangeTime(r.unit.Object())
-	return !slices.ContainsFunc(c.Inputs(r.unit), func(path string) bool { return !catalog.ChangeTime(path).Before(built) })
+	return !slices.ContainsFunc(c.Inputs(r.unit), func(path string) bool {
+		return !catalog.ChangeTime(path).Before(built)
+	})
 }
 
 // excuse makes warnings of the errors in code that another compiler has accepted.
