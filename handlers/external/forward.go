@@ -89,7 +89,7 @@ func (h *Handler) transformResult(ctx context.Context, server, tool string, resu
 		return nil, badTransform("something that is not an MCP tool result")
 	}
 	// What a hook took out of the text must not come back in the copy that it left alone.
-	isCopy := mcpcontent.RepeatsText(result) && reflect.DeepEqual(changed.StructuredContent, result.StructuredContent)
+	isCopy := mcpcontent.Repeats(result) && reflect.DeepEqual(changed.StructuredContent, result.StructuredContent)
 	if isCopy && len(changed.Content) > 0 {
 		changed.StructuredContent = nil
 	}

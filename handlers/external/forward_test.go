@@ -45,6 +45,9 @@ func TestWhatPassesThrough(t *testing.T) {
 		assert.NilError(t, mcptest.Contains(marshal(blocks), c.want))
 		assert.Equal(t, len(blocks), strings.Count(c.want, "},{")+1)
 	}
+	pictured := s.Call("mcp__call", answer(`{"content":[{"type":"image","mimeType":"image/gif","data":"R0lGODlhAQA="}],
+		"structuredContent":{"gif":"R0lGODlhAQA=","width":1}}`))
+	assert.Equal(t, pictured.Text, `{"gif":"[the bytes of a block above]","width":1}`)
 	assert.Equal(t, len(s.Call("mcp__call", answer(`{"content":[]}`)).Raw.Content), 0)
 
 	link := `{"type":"resource_link","uri":"file:///none.png","name":"none"}`

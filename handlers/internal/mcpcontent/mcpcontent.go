@@ -2,6 +2,7 @@
 package mcpcontent
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -44,15 +45,36 @@ func Of(result *mcp.CallToolResult) (media.Content, error) {
 		}
 		content.Blocks = append(content.Blocks, block)
 	}
-	if result.StructuredContent != nil && !RepeatsText(result) {
-		content.Blocks = append(content.Blocks, media.Text(encode(result.StructuredContent)))
+	if result.StructuredContent != nil && !Repeats(result) {
+		content.Blocks = append(content.Blocks, media.Text(withoutMedia(encode(result.StructuredContent), result)))
 	}
 	return content, nil
 }
 
-// RepeatsText reports whether a result's structured content says only what one
-// of its text blocks does: it is that JSON, or an object that wraps it or the text.
-func RepeatsText(result *mcp.CallToolResult) bool {
+// withoutMedia takes the bytes of a result's images, audio and binary resources out of JSON that repeats them.
+func withoutMedia(text string, result *mcp.CallToolResult) string {
+	for _, item := range result.Content {
+		var data []byte
+		switch item := item.(type) {
+		case *mcp.ImageContent:
+			data = item.Data
+		case *mcp.AudioContent:
+			data = item.Data
+		case *mcp.EmbeddedResource:
+			if item.Resource != nil {
+				data = item.Resource.Blob
+			}
+		}
+		if len(data) > 0 {
+			text = strings.ReplaceAll(text, base64.StdEncoding.EncodeToString(data), "[the bytes of a block above]")
+		}
+	}
+	return text
+}
+
+// Repeats reports whether a result's structured content says only what its blocks
+// do. It is then a text block's JSON, or an object that wraps that, the text or the blocks.
+func Repeats(result *mcp.CallToolResult) bool {
 	forms := []string{encode(result.StructuredContent)}
 	if object, _ := result.StructuredContent.(map[string]any); len(object) == 1 {
 		// Servers' libraries put what is not an object under one of these names.
@@ -60,6 +82,11 @@ func RepeatsText(result *mcp.CallToolResult) bool {
 			if wrapped, has := object[name]; has {
 				forms = append(forms, encode(wrapped))
 			}
+		}
+	}
+	if blocks, err := json.Marshal(result.Content); err == nil && len(result.Content) > 0 {
+		if slices.Contains(forms, normalize(string(blocks))) {
+			return true
 		}
 	}
 	return slices.ContainsFunc(result.Content, func(item mcp.Content) bool {
