@@ -151,7 +151,8 @@ func (c *converter) convert(s *shard.Shard, text *catalog.Text) *View {
 	}
 	// One order makes equal views equal bytes.
 	slices.SortFunc(s.Refs, func(a, b shard.Ref) int {
-		return cmp.Or(a.At.Compare(b.At), bytes.Compare(a.Symbol[:], b.Symbol[:]), cmp.Compare(a.Role, b.Role), bytes.Compare(a.Container[:], b.Container[:]))
+		return cmp.Or(a.At.Compare(b.At), bytes.Compare(a.Symbol[:], b.Symbol[:]),
+			cmp.Compare(a.Role, b.Role), bytes.Compare(a.Container[:], b.Container[:]))
 	})
 	var declared []shard.ID
 	for _, r := range slices.Compact(s.Refs) {

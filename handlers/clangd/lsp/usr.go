@@ -8,10 +8,12 @@ import (
 
 // A USR is clang's unique name for a symbol: its scopes and itself, each with a
 // kind, as in c:@N@geo@S@Box@F@area#. A local's starts with its file and offset.
-var localUSR = lazy.Regexp(`^c:[^@]*@\d+(@F@|$)`)
+var localUSR = lazy.Regexp(`^c:[^@]*@\d+(@|$)`)
 
 // IsLocal reports whether the symbol is declared in a function. If so, it has a Declaration.
-func (d SymbolDetails) IsLocal() bool { return localUSR().MatchString(d.USR) && d.Declaration != nil }
+func (d SymbolDetails) IsLocal() bool {
+	return localUSR().MatchString(d.USR) && !d.IsMacro() && d.Declaration != nil
+}
 
 // IsMacro reports whether the symbol is a macro.
 func (d SymbolDetails) IsMacro() bool { return strings.Contains(d.USR, "@macro@") }

@@ -13,7 +13,8 @@ import (
 // lines they have no call of the symbols, does not mean them.
 func (s *search) isCompiledOtherwise(o spelling, callsAnother bool) bool {
 	// A virtual call has no callee in an object.
-	if o.reason == switchedOff || o.reason == dropped || slices.ContainsFunc(s.symbols, s.isVirtual) || len(s.ancestors) > 0 || !isEvaluated(o.token) {
+	isVirtual := slices.ContainsFunc(s.symbols, s.isVirtual) || len(s.ancestors) > 0
+	if isVirtual || o.reason == switchedOff || o.reason == dropped || !isEvaluated(o.token) {
 		return false
 	}
 	readers := s.catalog.BuiltReaders(o.Path)
@@ -103,5 +104,9 @@ func isEvaluated(t token) bool {
 		}
 	}
 	head := t.Head(t.i)
-	return t.Function(t.i) >= 0 && !slices.Contains(head, "constexpr") || t.Function(t.i) < 0 && slices.Contains(head, ":") && slices.Contains(head, "(")
+	if t.Function(t.i) >= 0 {
+		return !slices.Contains(head, "constexpr")
+	}
+	// Outside a body, only a constructor's initializers run.
+	return slices.Contains(head, ":") && slices.Contains(head, "(")
 }

@@ -79,8 +79,10 @@ func mayBeDeclaration(t token) bool {
 	case t.word() == "operator":
 	case t.before() == "namespace":
 		return true
-	case t.Is(t.Next(t.i), "*", "&", "::", ">"), cxxlex.IsName(t.after()) && t.Is(t.Previous(t.i), "(", ",", "const") && t.Is(t.Parent(t.i), "("):
+	case t.Is(t.Next(t.i), "*", "&", "::", ">"):
 		return false
+	case cxxlex.IsName(t.after()) && t.Is(t.Previous(t.i), "(", ",", "const") && t.Is(t.Parent(t.i), "("):
+		return false // a parameter's type
 	}
 	return t.Function(t.i) < 0
 }

@@ -49,10 +49,11 @@ func (n *Navigator) clashes(found *Uses, newName string) ([]Doubt, error) {
 // clash says why a symbol cannot take the name of another, if it cannot.
 func (n *Navigator) clash(s, other *Symbol, inReach func(string) bool) string {
 	zero := shard.ID{}
+	neverMeet := other.private+s.private != "" && other.Library == nil && !slices.ContainsFunc(homes([]*Symbol{other}), inReach)
 	switch {
 	case s.Kind == shard.Constructor || s.Kind == shard.Destructor || other.Kind == shard.Constructor:
 		return ""
-	case (other.private != "" || s.private != "") && other.Library == nil && !slices.ContainsFunc(homes([]*Symbol{other}), inReach):
+	case neverMeet:
 		return ""
 	case s.class != zero && n.ancestorClasses(s.class)[other.class]:
 		return "a base class's " + other.Kind.String() + ", which it would hide"
@@ -118,11 +119,13 @@ func (n *Navigator) findHiding(found *Uses, path, newName string, clashes map[Pl
 				clashes[t.place()] = "in the scope of the renamed symbol"
 			}
 		case len(named) == 0:
-			if !t.InDirective(i) && (t.Function(i) >= 0 || t.LocalScope(i) >= 0) && within(i, t.OuterScopeEnd(t.i)) && !n.isInitializer(t, renamed) {
+			isLocal := !t.InDirective(i) && (t.Function(i) >= 0 || t.LocalScope(i) >= 0)
+			if isLocal && within(i, t.OuterScopeEnd(t.i)) && !n.isInitializer(t, renamed) {
 				clashes[t.place()] = "a local name that would hide the renamed symbol"
 			}
 		case named[0].Declares():
-			if class := t.Enclosing(i, cxxlex.Class); class >= 0 && within(class, t.End(class)) && !strings.HasPrefix(first.Scope, named[0].symbol.Scope) {
+			class := t.Enclosing(i, cxxlex.Class)
+			if class >= 0 && within(class, t.End(class)) && !strings.HasPrefix(first.Scope, named[0].symbol.Scope) {
 				clashes[t.place()] = "a member that would hide the renamed symbol"
 			}
 		case named[0].symbol.Scope != first.Scope && n.wouldCapture(first, t):
@@ -136,14 +139,20 @@ func (n *Navigator) findHiding(found *Uses, path, newName string, clashes map[Pl
 				break
 			}
 			holder := n.holder(token{text, i}.place())
-			if holder != nil && holder.class != (shard.ID{}) && (holder.class == other.class || n.ancestorClasses(holder.class)[other.class]) {
+			if holder != nil && n.inherits(holder, other) {
 				clashes[other.Declaration()] = "a member that would hide the renamed symbol"
 			}
 		}
 	}
 }
 
-// isInitializer reports whether the only renamed uses in a parameter's scope are in "member(parameter)", where they do not clash.
+// inherits reports whether the class of one member has another, as its own or a base's.
+func (n *Navigator) inherits(member, other *Symbol) bool {
+	return member.class != shard.ID{} && (member.class == other.class || n.ancestorClasses(member.class)[other.class])
+}
+
+// isInitializer reports whether the only renamed uses in a parameter's scope are
+// in "member(parameter)", where they do not clash.
 func (n *Navigator) isInitializer(t token, renamed []int) bool {
 	end := t.OuterScopeEnd(t.i)
 	return !slices.ContainsFunc(renamed, func(i int) bool {
@@ -158,6 +167,6 @@ func (n *Navigator) wouldCapture(s *Symbol, use token) bool {
 		return false
 	}
 	used := n.spelledAt(use)[0].symbol
-	inScope := strings.HasPrefix(holder.Scope+holder.Name+"::", s.Scope) || s.class != shard.ID{} && n.ancestorClasses(holder.class)[s.class]
+	inScope := strings.HasPrefix(holder.Scope+holder.Name+"::", s.Scope) || n.inherits(holder, s)
 	return inScope && !strings.HasPrefix(used.Scope, s.Scope)
 }

@@ -22,6 +22,7 @@ func (s *search) findLocal(ctx context.Context) error {
 			s.add(Use{Place: t.place(), Declares: slices.Contains(local.Declarations, t.place()), Spelled: t.word() == s.word})
 		}
 	}
+	s.add(Use{Place: declared.place(), Declares: true, Spelled: declared.word() == s.word})
 	last := declared.DeclarationEnd(declared.i)
 	if body := declared.Function(declared.i); body >= 0 {
 		last = declared.End(body)
@@ -35,9 +36,10 @@ func (s *search) findLocal(ctx context.Context) error {
 		if _, sure := s.uses[t.place()]; sure || len(s.spelledAt(t)) > 0 {
 			continue
 		}
+		resolved := slices.ContainsFunc(s.mentions(t.Text, i, i), func(m mention) bool { return m.symbol.Name == s.word })
 		if t.word() == s.word && !s.cannotMean(t) && t.before() != "::" {
 			s.open = append(s.open, spelling{t, s.whyUnresolved(t)})
-		} else if expanding[t.word()] && !slices.ContainsFunc(s.mentions(t.Text, i, i), func(m mention) bool { return m.symbol.Name == s.word }) && s.capturedBy(t.word()) {
+		} else if expanding[t.word()] && !resolved && s.capturedBy(t.word()) {
 			s.doubt(t.place(), "this macro's body has the name")
 		}
 	}

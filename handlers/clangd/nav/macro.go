@@ -60,7 +60,8 @@ func (s *search) findMacro() {
 	for _, path := range s.catalog.Spelling(s.word) {
 		text, err := s.catalog.Text(path)
 		// A file that cannot see this definition, and sees another, uses that one.
-		if err != nil || !inReach(path) && slices.ContainsFunc(others, func(c candidate) bool { return s.catalog.Reach(c.at.Path)(path) }) {
+		isSeen := func(c candidate) bool { return s.catalog.Reach(c.at.Path)(path) }
+		if err != nil || !inReach(path) && slices.ContainsFunc(others, isSeen) {
 			continue
 		}
 		for _, i := range text.Spellings(s.word) {

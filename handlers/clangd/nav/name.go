@@ -140,7 +140,8 @@ func (n *Navigator) anySpelling(paths []string, word string, test func(token) bo
 // narrowByArguments keeps the specializations that a name asks for. Without
 // arguments, or with some that nothing is specialized for, it means the template itself.
 func narrowByArguments(wanted name, found []*Symbol) []*Symbol {
-	given := filter(append(slices.Clone(wanted.scopes), wanted.arguments), func(part string) bool { return strings.Contains(part, "<") })
+	hasArguments := func(part string) bool { return strings.Contains(part, "<") }
+	given := filter(append(slices.Clone(wanted.scopes), wanted.arguments), hasArguments)
 	exact := filter(found, func(s *Symbol) bool {
 		parts := append(splitScopes(s.Scope), withoutSpace(s.Arguments))
 		return len(given) > 0 && !slices.ContainsFunc(given, func(part string) bool { return !slices.Contains(parts, part) })

@@ -135,7 +135,8 @@ func (n *Navigator) Gap() string {
 	if len(n.waiting) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of the files that can hold the answer are still being indexed; call again, or raise wait_seconds", len(n.waiting))
+	return fmt.Sprintf("%d of the files that can hold the answer are still being indexed; call again, or raise wait_seconds",
+		len(n.waiting))
 }
 
 // A token is one word or mark of a file.

@@ -12,7 +12,8 @@ import (
 )
 
 // takesNames holds the words of statements in which a string names a symbol.
-const takesNames = " asm __asm __asm__ alias __alias__ weakref ifunc _Pragma dlsym dlvsym GetProcAddress resolve invokeMethod singleShot "
+const takesNames = " asm __asm __asm__ alias __alias__ weakref ifunc _Pragma" +
+	" dlsym dlvsym GetProcAddress resolve invokeMethod singleShot "
 
 // doubtOtherFiles adds the places that no parser reads: files that cannot be
 // read, those in other languages, strings that name symbols, and pragmas.
@@ -48,7 +49,8 @@ func (s *search) doubtForeignText(path string) {
 	}
 	first := s.symbols[0]
 	// A form or a binding can name anything. The rest know only what the linker does, and macros.
-	namesAnything := cxxfile.HasExtension(path, ".ui", ".qml", ".i", ".pyx", ".pxd", ".y", ".yy", ".l", ".ll", ".re", ".rl", ".gperf", ".in", ".cmakein")
+	namesAnything := cxxfile.HasExtension(path,
+		".ui", ".qml", ".i", ".pyx", ".pxd", ".y", ".yy", ".l", ".ll", ".re", ".rl", ".gperf", ".in", ".cmakein")
 	isLinked := first.Kind.IsFunction() || first.Kind == shard.Variable || first.Kind == shard.StaticField || first.unindexed
 	if cxxfile.HasExtension(path, ".ui", ".qml") && first.Kind == shard.Field || s.catalog.IsGenerated(path) {
 		return
@@ -80,7 +82,8 @@ func (s *search) isLinkerName(word string, text *catalog.Text, offset int) bool 
 		// A version script can spell a C++ name.
 		return word == s.word && strings.HasSuffix(text.Text[:offset], "::")
 	}
-	return slices.Contains([]string{"", "_", "__wrap_", "__real_"}, strings.TrimSuffix(word, s.word)) && strings.HasSuffix(word, s.word)
+	prefix, ok := strings.CutSuffix(word, s.word)
+	return ok && slices.Contains([]string{"", "_", "__wrap_", "__real_"}, prefix)
 }
 
 func (s *search) doubtStrings(text *catalog.Text) {

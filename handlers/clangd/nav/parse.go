@@ -29,7 +29,8 @@ func (n *Navigator) parse(ctx context.Context, t token) ([]Parsed, error) {
 	if macro := n.droppingMacro(t); macro >= 0 {
 		name := t.Tokens[macro]
 		text := cmp.Or(variants[len(variants)-1], t.Source.Text)
-		variants = slices.Insert(variants, 0, text[:name.Offset]+strings.Repeat(" ", len(name.Text))+text[name.Offset+len(name.Text):])
+		blanked := text[:name.Offset] + strings.Repeat(" ", len(name.Text)) + text[name.Offset+len(name.Text):]
+		variants = slices.Insert(variants, 0, blanked)
 	}
 	var parsed []Parsed
 	for _, variant := range slices.Backward(variants) {
@@ -151,13 +152,14 @@ func (s *search) isOnlyMeaning(t token) bool {
 	_, inMacro := t.MacroAround(t.i)
 	isCall := t.after() == "(" && !t.IsQualified(t.i) && (inMacro || t.Function(t.i) >= 0) && t.LocalScope(t.i) < 0
 	// In Qt's SLOT(name()), and in the like, the name is a method's.
-	if macro := t.Word(t.Previous(t.Parent(t.i))); !isCall || macro == "SLOT" || macro == "SIGNAL" || strings.HasSuffix(macro, "_CALL") {
+	macro := t.Word(t.Previous(t.Parent(t.i)))
+	if !isCall || macro == "SLOT" || macro == "SIGNAL" || strings.HasSuffix(macro, "_CALL") {
 		return false
 	}
 	first := s.symbols[0]
+	isAnother := func(other *Symbol) bool { return !s.ours[other.ID] || other.private != first.private }
 	return first.Kind == shard.Function && first.Library == nil && len(s.catalog.Definitions(s.word)) == 0 &&
-		s.catalog.Reach(homes(s.symbols)...)(t.Path) &&
-		!slices.ContainsFunc(s.namesakes(s.word), func(other *Symbol) bool { return !s.ours[other.ID] || other.private != first.private })
+		s.catalog.Reach(homes(s.symbols)...)(t.Path) && !slices.ContainsFunc(s.namesakes(s.word), isAnother)
 }
 
 // isInstantiated reports whether a token is in an explicit instantiation, of which clangd
@@ -175,7 +177,8 @@ func (s *search) isInstantiated(t token) bool {
 	if t.Word(t.Parent(t.i)) == "(" && t.Is(t.Next(t.i), ",", ")") && !t.Is(t.Previous(t.i), "(", ",", "::", "const") {
 		return false
 	}
-	isFunction := t.Parent(t.i) == t.Parent(keyword) && t.OpenAngle(t.i) < 0 && t.Is(t.Next(t.i), "(", "<") && s.symbols[0].Kind.IsFunction()
+	isFunction := t.Parent(t.i) == t.Parent(keyword) && t.OpenAngle(t.i) < 0 &&
+		t.Is(t.Next(t.i), "(", "<") && s.symbols[0].Kind.IsFunction()
 	return (isFunction || !s.symbols[0].Kind.IsFunction()) && !slices.ContainsFunc(s.namesakes(s.word), func(other *Symbol) bool {
 		return !s.ours[other.ID] && !s.twins[other.ID] && other.Kind.IsFunction() == isFunction && other.Kind != shard.Field
 	})

@@ -39,8 +39,9 @@ func (s *search) findPositional(field *Symbol) {
 		open, isArray := initializerAfter(t)
 		for _, list := range elementLists(t.at(open), isArray) {
 			items := elements(list)
-			if !constructed && position >= 0 && len(items) > position && !slices.ContainsFunc(items, func(item token) bool { return item.word() == "." }) &&
-				(len(items) > 1 || items[0].word() != "0") {
+			designated := slices.ContainsFunc(items, func(item token) bool { return item.word() == "." })
+			zeroed := len(items) == 1 && items[0].word() == "0"
+			if !constructed && !designated && !zeroed && position >= 0 && len(items) > position {
 				s.add(Use{Place: items[position].place()})
 			}
 		}
@@ -70,7 +71,7 @@ func initializerAfter(class token) (open int, isArray bool) {
 	if class.Word(i) == "=" {
 		i = class.Next(i)
 	}
-	if class.Word(i) != "{" || class.BlockAt(i) != cxxlex.Other && class.Word(class.Previous(i)) != "=" && class.Function(class.i) < 0 {
+	if class.Word(i) != "{" || class.BlockAt(i) != cxxlex.Other && class.Function(class.i) < 0 {
 		return -1, false
 	}
 	if class.BlockAt(i) == cxxlex.Class || class.after() == ")" && class.before() != "(" {

@@ -152,7 +152,7 @@ func (n *Navigator) ByNameIn(ctx context.Context, symbol, path string, line, cur
 			return n.choose(wanted, prefer(found, func(c candidate) bool { return c.declared }))
 		}
 	}
-	return Target{}, fault.New(errcode.SymbolNotFound, "%s has no symbol named %q", n.session.Location(Place{Path: path}).Path, wanted).
+	return Target{}, fault.New(errcode.SymbolNotFound, "%s has no symbol named %q", n.nameOf(path), wanted).
 		WithHint("leave out path to search the project; clangd__document_symbols lists the file's symbols")
 }
 
@@ -187,7 +187,7 @@ func (n *Navigator) OnLine(ctx context.Context, path string, line int) (Target, 
 			return n.choose(name{base: fmt.Sprint("line ", line)}, found)
 		}
 	}
-	return Target{}, fault.New(errcode.SymbolNotFound, "line %d of %s names no symbol", line, n.session.Location(Place{Path: path}).Path).
+	return Target{}, fault.New(errcode.SymbolNotFound, "line %d of %s names no symbol", line, n.nameOf(path)).
 		WithHint("lines start at 1")
 }
 
@@ -237,6 +237,8 @@ func (n *Navigator) DefinitionOf(at Place) (Place, error) {
 	}
 	return s.Home(), nil
 }
+
+func (n *Navigator) nameOf(path string) string { return n.session.Location(Place{Path: path}).Path }
 
 func (n *Navigator) noSymbolAt(p Place) error { return NoSymbolAt(n.session.Location(p)) }
 
@@ -294,7 +296,8 @@ func (n *Navigator) namedAt(t token) []mention {
 	for back := 1; back <= 3; back++ {
 		owner := t.at(t.i - back)
 		if owner.word() == "~" && back == 1 || owner.word() == "operator" && (back == 1 || !cxxlex.IsIdentifier(t.word())) {
-			if found := filter(n.mentions(t.Text, owner.i, owner.i), func(m mention) bool { return m.symbol.Kind.IsFunction() }); len(found) > 0 {
+			found := filter(n.mentions(t.Text, owner.i, owner.i), func(m mention) bool { return m.symbol.Kind.IsFunction() })
+			if len(found) > 0 {
 				return found
 			}
 		}
@@ -303,7 +306,8 @@ func (n *Navigator) namedAt(t token) []mention {
 		return n.mentions(t.Text, t.i, t.i)
 	}
 	spelled := n.spelledAt(t)
-	if constructors := filter(spelled, func(m mention) bool { return m.symbol.Kind == shard.Constructor }); t.after() == "(" && len(constructors) > 0 {
+	constructors := filter(spelled, func(m mention) bool { return m.symbol.Kind == shard.Constructor })
+	if t.after() == "(" && len(constructors) > 0 {
 		return constructors
 	}
 	return prefer(prefer(spelled, mention.Declares), func(m mention) bool { return m.symbol.Kind != shard.Constructor })

@@ -21,20 +21,20 @@ func closeness(query, name string) int {
 		return 0
 	case strings.Contains(lower, query):
 		return 1
-	case abbreviates(strings.ReplaceAll(query, "_", ""), name, true):
+	case abbreviates(strings.ReplaceAll(query, "_", ""), name):
 		return 2
 	}
 	return -1
 }
 
 // abbreviates reports whether a query is made of starts of a name's words, as "gtv" is of getTotalValue.
-func abbreviates(query, name string, atWord bool) bool {
+func abbreviates(query, name string) bool {
 	if query == "" {
 		return true
 	}
 	for i := range len(name) {
-		startsWord := i == 0 && atWord || i > 0 && (name[i-1] == '_' || unicode.IsUpper(rune(name[i])) && !unicode.IsUpper(rune(name[i-1])))
-		if (i == 0 || startsWord) && unicode.ToLower(rune(name[i])) == rune(query[0]) && abbreviates(query[1:], name[i+1:], false) {
+		mayMatch := i == 0 || name[i-1] == '_' || unicode.IsUpper(rune(name[i])) && !unicode.IsUpper(rune(name[i-1]))
+		if mayMatch && unicode.ToLower(rune(name[i])) == rune(query[0]) && abbreviates(query[1:], name[i+1:]) {
 			return true
 		}
 	}
@@ -113,7 +113,8 @@ func (n *Navigator) namespaces(words []string) (found []*Symbol) {
 			for _, i := range text.Spellings("namespace") {
 				if t := (token{text, i + 1}); wanted[t.word()] && t.Is(i+2, "{", "::") && t.Word(i-1) != "using" {
 					delete(wanted, t.word())
-					found = append(found, &Symbol{Symbol: index.Symbol{Kind: shard.Namespace, Name: t.word()}, Declarations: []Place{t.place()}})
+					namespace := index.Symbol{Kind: shard.Namespace, Name: t.word()}
+					found = append(found, &Symbol{Symbol: namespace, Declarations: []Place{t.place()}})
 				}
 			}
 		}
@@ -142,11 +143,13 @@ func (n *Navigator) Counterpart(path string) (string, error) {
 	isOther := func(other string) bool {
 		return cxxfile.IsSource(path) && cxxfile.IsHeader(other) || !cxxfile.IsSource(path) && cxxfile.IsSource(other)
 	}
+	isBeside := func(other string) bool { return stem(other) == stem(path) }
 	together := n.catalog.Reach(path)
 	named := filter(n.catalog.Files(), func(other string) bool {
-		return isOther(other) && filepath.Base(stem(other)) == filepath.Base(stem(path)) && (stem(other) == stem(path) || together(other))
+		sameStem := filepath.Base(stem(other)) == filepath.Base(stem(path))
+		return isOther(other) && sameStem && (isBeside(other) || together(other))
 	})
-	if named = prefer(named, func(other string) bool { return stem(other) == stem(path) }); len(named) == 1 || len(named) > 1 && stem(named[0]) == stem(path) {
+	if named = prefer(named, isBeside); len(named) == 1 || len(named) > 1 && isBeside(named[0]) {
 		return named[0], nil
 	}
 	text, err := n.indexedText(path)

@@ -46,6 +46,9 @@ func (s *search) checkSpellings() error {
 		opened, settled := len(s.open), true
 		spellings := filter(s.tokens[path], func(i int) bool { return text.Word(i) == s.word })
 		locals := s.locals(text, spellings)
+		if s.unindexed {
+			clear(locals) // that a name has no reference says nothing then
+		}
 		for _, i := range spellings {
 			t := token{text, i}
 			macro, inMacro := text.MacroAround(i)
@@ -101,7 +104,8 @@ func (s *search) judge(t token, isLocal bool) {
 	mine := filter(named, func(m mention) bool { return s.means(m, t) })
 	others := filter(named, func(m mention) bool {
 		// A constructor's name also refers to its class, and an override's to what it overrides.
-		return !s.means(m, t) && !s.family[m.symbol.ID] && len(mine) > 0 && m.symbol.Kind.IsFunction() == mine[0].symbol.Kind.IsFunction()
+		return !s.means(m, t) && !s.family[m.symbol.ID] && len(mine) > 0 &&
+			m.symbol.Kind.IsFunction() == mine[0].symbol.Kind.IsFunction()
 	})
 	declares := slices.ContainsFunc(mine, mention.Declares)
 	isCall := !declares && t.Is(t.Next(t.i), "(", "<") && t.Function(t.i) >= 0 && t.InTemplate(t.i)
@@ -124,9 +128,9 @@ func (s *search) judge(t token, isLocal bool) {
 func (s *search) mayYetMean(t token, named []mention, isCall bool) reason {
 	first := s.symbols[0]
 	for _, m := range named {
-		switch {
+		switch other := s.symbolOf(m.symbol, t.Path); {
 		case s.family[m.symbol.ID]:
-		case m.view.Broken && m.symbol.Kind == first.Kind && m.symbol.Scope == first.Scope && s.isBroken(t.Path) && s.symbolOf(m.symbol, t.Path).broken && s.symbolOf(m.symbol, t.Path).private == "":
+		case other.broken && other.private == "" && other.Kind == first.Kind && other.Scope == first.Scope && s.isBroken(t.Path):
 			// An unknown type makes a declaration look like another overload.
 			return inErrors
 		case m.Declares():
@@ -169,7 +173,8 @@ func (s *search) cannotMean(t token) bool {
 	case s.word == "operator" && t.before() != "::" && t.Function(t.i) < 0 && !t.InDirective(t.i):
 		// It declares an operator, which is one of the symbols only in their own class or namespace.
 		class := t.Enclosing(t.i, cxxlex.Class)
-		return s.member && (class < 0 || !slices.Contains(t.Head(class), withoutArguments(strings.Join(s.classScope(s.symbols[0]), ""))))
+		own := withoutArguments(strings.Join(s.classScope(s.symbols[0]), ""))
+		return s.member && (class < 0 || !slices.Contains(t.Head(class), own))
 	case t.after() == "::", t.before() == "namespace":
 		return kind.IsFunction() || kind == shard.Variable || kind == shard.Field || kind == shard.Enumerator
 	case t.Is(t.Previous(t.i), "struct", "union", "enum", "class"):
@@ -189,7 +194,8 @@ func (s *search) locals(text *catalog.Text, spellings []int) map[int]bool {
 			continue
 		}
 		// "WORD name(1);" is a call if the word is a macro, and in code that was parsed a call would have a reference.
-		if end := text.LocalScope(i); end >= 0 && (t.after() != "(" || !s.isSwitchedOff(t) && !s.isBroken(t.Path) && !t.InDirective(i)) {
+		mayBeCall := t.after() == "(" && (t.InDirective(i) || s.isSwitchedOff(t) || s.isBroken(t.Path))
+		if end := text.LocalScope(i); end >= 0 && !mayBeCall {
 			until = max(until, end)
 		}
 		// A member's initializer, as in "size(size)", names the member first.
@@ -207,7 +213,8 @@ func (s *search) isLabel(t token) bool {
 	macro := t.Previous(open)
 	if s.isSwitchedOff(t) {
 		// Only a fixture's class is really named by a macro that starts a test.
-		return t.Function(t.i) < 0 && t.Word(t.Next(t.Partner(open))) == "{" && strings.Contains(t.Word(macro), "TEST") && !s.symbols[0].Kind.IsClass()
+		startsTest := t.Function(t.i) < 0 && t.Word(t.Next(t.Partner(open))) == "{" && strings.Contains(t.Word(macro), "TEST")
+		return startsTest && !s.symbols[0].Kind.IsClass()
 	}
 	return slices.ContainsFunc(s.mentions(t.Text, macro, macro), func(m mention) bool {
 		return m.Declares() && m.symbol.Name != s.word && strings.Contains(m.symbol.Name, s.word)
@@ -221,7 +228,8 @@ func (s *search) isOtherMember(t token) bool {
 		return false
 	}
 	members := filter(s.mentions(t.Text, class, t.End(class)), func(m mention) bool {
-		return m.Declares() && m.symbol.Name == s.word && t.Parent(int(m.Token)) == class && m.symbol.Kind != shard.Using && m.symbol.Kind != shard.Function
+		return m.Declares() && m.symbol.Name == s.word && t.Parent(int(m.Token)) == class &&
+			m.symbol.Kind != shard.Using && m.symbol.Kind != shard.Function
 	})
 	return len(members) > 0 && !slices.ContainsFunc(members, func(m mention) bool { return s.family[m.symbol.ID] })
 }
@@ -229,7 +237,8 @@ func (s *search) isOtherMember(t token) bool {
 // isSwitchedOff reports whether a token is in a branch of an #if in which no parse has found anything.
 func (n *Navigator) isSwitchedOff(t token) bool {
 	hash, end := t.Branch(t.i)
-	return hash >= 0 && !slices.ContainsFunc(n.index.Views(t.Path), func(v *index.View) bool { return len(v.Between(hash, end-1)) > 0 })
+	hasRefs := func(v *index.View) bool { return len(v.Between(hash, end-1)) > 0 }
+	return hash >= 0 && !slices.ContainsFunc(n.index.Views(t.Path), hasRefs)
 }
 
 // isBroken reports whether every parse of a file had errors.

@@ -56,7 +56,8 @@ func (s *Symbol) Declaration() Place {
 
 // IsMember reports whether a class declares the symbol.
 func (s *Symbol) IsMember() bool {
-	return s.class != shard.ID{} || s.Kind == shard.Field || s.Kind == shard.StaticField || s.Kind.IsFunction() && s.Kind != shard.Function
+	isMethod := s.Kind.IsFunction() && s.Kind != shard.Function
+	return isMethod || s.Kind == shard.Field || s.Kind == shard.StaticField || s.class != shard.ID{}
 }
 
 func (s *Symbol) has(id shard.ID) bool { return slices.Contains(s.ids, id) }
@@ -284,12 +285,15 @@ func (n *Navigator) adopt(p Parsed, in string) (*Symbol, error) {
 				return nil, err
 			}
 		}
-		found := filter(n.namesakes(p.Name), func(s *Symbol) bool { return s.has(p.ID) || slices.Contains(s.Declarations, p.Declaration) })
+		found := filter(n.namesakes(p.Name), func(s *Symbol) bool {
+			return s.has(p.ID) || slices.Contains(s.Declarations, p.Declaration)
+		})
 		if found = prefer(found, func(s *Symbol) bool { return s.has(p.ID) }); len(found) > 0 {
 			return n.symbolOf(&found[0].Symbol, in), nil
 		}
 	}
-	s := &Symbol{Symbol: index.Symbol{ID: p.ID, Kind: p.Kind, Name: p.Name, Scope: p.Scope}, ids: []shard.ID{p.ID}, Local: p.Local, unindexed: true}
+	s := &Symbol{ids: []shard.ID{p.ID}, Local: p.Local, unindexed: true}
+	s.Symbol = index.Symbol{ID: p.ID, Kind: p.Kind, Name: p.Name, Scope: p.Scope}
 	for _, at := range []Place{p.Declaration, p.Definition} {
 		if at.Path != "" && !slices.Contains(s.Declarations, at) {
 			s.Declarations = append(s.Declarations, at)
@@ -326,7 +330,8 @@ func (n *Navigator) current(s *Symbol) *Symbol {
 
 // classScope returns the name of a member's class, which every declaration of the member spells.
 func (n *Navigator) classScope(s *Symbol) []string {
-	if scopes := splitScopes(s.Scope); s.IsMember() && len(scopes) > 0 && cxxlex.IsIdentifier(withoutArguments(scopes[len(scopes)-1])) {
+	scopes := splitScopes(s.Scope)
+	if s.IsMember() && len(scopes) > 0 && cxxlex.IsIdentifier(withoutArguments(scopes[len(scopes)-1])) {
 		return scopes[len(scopes)-1:]
 	}
 	return nil

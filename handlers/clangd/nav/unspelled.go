@@ -16,11 +16,13 @@ const buildSettles = "; a fresh debug build settles it"
 
 // calledByName holds the functions that the language, the standard library and
 // common libraries look for in a type that they are given.
-const calledByName = " begin end cbegin cend rbegin rend size data empty get swap lock unlock try_lock lock_shared unlock_shared" +
-	" push_back push_front pop_back pop_front emplace_back insert front back allocate deallocate construct destroy max_size" +
-	" parse format format_as await_ready await_suspend await_resume await_transform get_return_object initial_suspend final_suspend" +
-	" return_void return_value yield_value unhandled_exception make_error_code make_error_condition" +
-	" PrintTo AbslHashValue AbslStringify to_json from_json serialize hash_value qHash intrusive_ptr_add_ref intrusive_ptr_release "
+const calledByName = " begin end cbegin cend rbegin rend size data empty get swap lock unlock try_lock lock_shared" +
+	" unlock_shared push_back push_front pop_back pop_front emplace_back insert front back allocate" +
+	" deallocate construct destroy max_size parse format format_as await_ready await_suspend" +
+	" await_resume await_transform get_return_object initial_suspend final_suspend return_void" +
+	" return_value yield_value unhandled_exception make_error_code make_error_condition PrintTo" +
+	" AbslHashValue AbslStringify to_json from_json serialize hash_value qHash intrusive_ptr_add_ref" +
+	" intrusive_ptr_release "
 
 // isImplicit reports whether a function can be called without its name being spelled.
 func isImplicit(s *Symbol) bool {
@@ -155,7 +157,8 @@ func (s *search) doubtConstructions(constructor *Symbol) {
 	isDefault := s.takesNoArguments(constructor)
 	files, given := s.unprovenFiles(), false
 	for _, t := range s.classSpellings(constructor, files) {
-		isField := cxxlex.IsName(t.after()) && t.Word(t.Parent(t.i)) == "{" && t.BlockAt(t.Parent(t.i)) == cxxlex.Class && t.Word(t.i+2) != "("
+		inClass := t.Word(t.Parent(t.i)) == "{" && t.BlockAt(t.Parent(t.i)) == cxxlex.Class
+		isField := inClass && cxxlex.IsName(t.after()) && t.Word(t.i+2) != "("
 		switch {
 		case isTemplateArgument(t):
 			given = true
@@ -195,7 +198,9 @@ func (s *search) doubtCallsByName(function *Symbol) {
 		s.doubt(function.Declaration(), "a library's template may call a function of this name"+buildSettles)
 	}
 	for _, t := range s.classSpellings(function, files) {
-		if open := t.OpenAngle(t.i); isTemplateArgument(t) && !slices.ContainsFunc(s.spelledAt(t.at(open-1)), func(m mention) bool { return m.symbol.Library == nil }) {
+		// The project's own templates spell the name.
+		isOwn := func(m mention) bool { return m.symbol.Library == nil }
+		if isTemplateArgument(t) && !slices.ContainsFunc(s.spelledAt(t.at(t.OpenAngle(t.i)-1)), isOwn) {
 			s.doubt(t.place(), "this template may call it by name"+buildSettles)
 		}
 	}
@@ -208,10 +213,16 @@ func (s *search) doubtCallsByName(function *Symbol) {
 				t := token{text, i}
 				if s.word == "get" && isBinding(t) {
 					s.doubt(t.place(), "a structured binding may call it"+buildSettles)
-				} else if open := t.Parent(i); s.word != "get" && t.word() == ":" && t.Word(t.Previous(open)) == "for" && !strings.Contains(t.Joined(open, t.End(open)), ";") {
+				} else if s.word != "get" && isRangeColon(t) {
 					s.doubt(t.place(), "a range-based for may call it"+buildSettles)
 				}
 			}
 		}
 	}
+}
+
+// isRangeColon reports whether a token is the colon of a range-based for.
+func isRangeColon(t token) bool {
+	open := t.Parent(t.i)
+	return t.word() == ":" && t.Word(t.Previous(open)) == "for" && !strings.Contains(t.Joined(open, t.End(open)), ";")
 }

@@ -190,7 +190,9 @@ func (s *search) relate(given []*Symbol) []*Symbol {
 			return slices.Concat(overriding(symbol), s.renamedWith(symbol))
 		}
 		// A use of a specialization is a use of the template.
-		return filter(s.specializations(symbol), func(other *Symbol) bool { return symbol.Arguments == "" && other.Scope == symbol.Scope })
+		return filter(s.specializations(symbol), func(other *Symbol) bool {
+			return symbol.Arguments == "" && other.Scope == symbol.Scope
+		})
 	})...)
 	ancestors, descendants := closure(s.symbols, overridden), closure(s.symbols, overriding)
 	var twins []*Symbol

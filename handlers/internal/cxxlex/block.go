@@ -159,7 +159,8 @@ func (s *Source) InTemplate(i int) bool {
 		}
 		for t := s.StatementStart(i); t >= 0 && t < i; t = s.Next(t) {
 			isList := s.Word(t) == "template" && s.Word(s.Next(t)) == "<" && s.Word(s.Next(s.Next(t))) != ">"
-			if isList || s.Word(t) == "auto" && s.Word(s.Parent(t)) == "(" && !s.Is(s.Previous(s.Parent(t)), "for", "if", "while", "decltype") {
+			inParameters := s.Word(s.Parent(t)) == "(" && !s.Is(s.Previous(s.Parent(t)), "for", "if", "while", "decltype")
+			if isList || s.Word(t) == "auto" && inParameters {
 				return true
 			}
 		}
