@@ -1,13 +1,11 @@
 package search
 
 import (
-	"encoding/binary"
 	"errors"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"forgemcp.example/forgemcp/gen/api"
@@ -15,13 +13,14 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
-// pattern is a compiled query. The regex alone decides whether a line matches.
+// pattern is a compiled query.
 type pattern struct {
 	regex *regexp.Regexp
 	tree  *syntax.Regexp
-	// Every matching line holds one of the needles, once its ASCII letters are
-	// in lower case. Nil says nothing.
-	needles [][]byte
+	// Every matching line holds one of the probes. Nil says nothing.
+	probes []probe
+	// plain means that the query is just one needle, so a line that holds it needs no regex.
+	plain bool
 }
 
 func compile(q api.SearchQuery) (*pattern, error) {
@@ -45,7 +44,9 @@ func compile(q api.SearchQuery) (*pattern, error) {
 			WithHint("search for one of its lines, with context_lines")
 	}
 	regex, err := regexp.Compile(source)
-	return &pattern{regex, tree, needlesOf(tree)}, err
+	plain := tree.Op == syntax.OpLiteral && len(tree.Rune) <= longestNeedle &&
+		slices.Min(tree.Rune) >= ' ' && slices.Max(tree.Rune) < utf8.RuneSelf
+	return &pattern{regex, tree, probesOf(tree), plain}, err
 }
 
 func needsLineBreak(re *syntax.Regexp) bool {
@@ -56,76 +57,4 @@ func needsLineBreak(re *syntax.Regexp) bool {
 		return slices.ContainsFunc(re.Sub, needsLineBreak)
 	}
 	return false
-}
-
-// mostNeedles bounds the passes over a file.
-const mostNeedles = 16
-
-func needlesOf(re *syntax.Regexp) (needles [][]byte) {
-	switch re.Op {
-	case syntax.OpLiteral:
-		return literalNeedle(re)
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, part := range re.Sub {
-			if found := needlesOf(part); shortest(found) > shortest(needles) {
-				needles = found
-			}
-		}
-	case syntax.OpAlternate:
-		for _, branch := range re.Sub {
-			found := needlesOf(branch)
-			if needles = append(needles, found...); found == nil || len(needles) > mostNeedles {
-				return nil
-			}
-		}
-	}
-	return needles
-}
-
-func shortest(needles [][]byte) int {
-	if needles == nil {
-		return 0
-	}
-	return len(slices.MinFunc(needles, func(a, b []byte) int { return len(a) - len(b) }))
-}
-
-// literalNeedle is the longest run of characters that lowerASCII gives one
-// spelling. That leaves out k and s too, which match the Kelvin sign and ſ.
-func literalNeedle(re *syntax.Regexp) [][]byte {
-	var run, longest []byte
-	for _, r := range re.Rune {
-		if forms := spellings(r, re.Flags); len(forms) > 1 && slices.Max(forms) >= utf8.RuneSelf {
-			run = nil
-		} else if run = utf8.AppendRune(run, r); len(run) > len(longest) {
-			longest = run
-		}
-	}
-	if longest == nil {
-		return nil
-	}
-	return [][]byte{lowerASCII(nil, longest)}
-}
-
-// spellings lists the characters that a literal r matches.
-func spellings(r rune, flags syntax.Flags) []rune {
-	forms := []rune{r}
-	for other := unicode.SimpleFold(r); flags&syntax.FoldCase != 0 && other != r; other = unicode.SimpleFold(other) {
-		forms = append(forms, other)
-	}
-	return forms
-}
-
-// lowerASCII copies text over buffer with A to Z in lower case, so that offsets
-// stay the same. It takes eight bytes a step, since every file passes through it.
-func lowerASCII(buffer, text []byte) []byte {
-	const each = 0x0101010101010101
-	buffer = append(append(buffer[:0], text...), make([]byte, 7)...)
-	for rest := buffer; len(rest) >= 8; rest = rest[8:] {
-		word := binary.LittleEndian.Uint64(rest)
-		low := word & (each * 0x7F)
-		// Each sum sets a byte's top bit if the byte is at least that letter.
-		isUpper := (low + each*(0x80-'A')) &^ (low + each*(0x80-'Z'-1)) &^ word & (each * 0x80)
-		binary.LittleEndian.PutUint64(rest, word|isUpper>>2)
-	}
-	return buffer[:len(text)]
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/runtime/textpos"
 )
 
@@ -24,19 +25,24 @@ const firstRead = 64 << 10
 // scanner is the built-in search. It reuses its buffers, so it is for one goroutine.
 type scanner struct {
 	*pattern
-	raw, lowered []byte
+	raw  []byte
+	next []int // for each probe, its next place in the text at hand
+	// scanned counts the bytes of text, and tried those of the lines that were given to the regex.
+	scanned, tried int
 }
 
 // blocks gives a file's text to each as UTF-8, in pieces of whole lines, until
 // it returns false. A file of up to limit.SearchLine bytes is one piece.
-func (s *scanner) blocks(file io.Reader, each func(text []byte) bool) error {
+func (s *scanner) blocks(name string, file io.Reader, each func(text []byte) bool) error {
 	var encoding textpos.Encoding
 	s.raw = s.raw[:0]
 	for {
 		atEnd, err := s.fill(file, firstRead)
 		if err == nil && !atEnd {
-			if encoding == "" && !isText(s.raw) {
-				return errBinary
+			if encoding == "" {
+				if _, _, isText := detect(name, s.raw); !isText {
+					return errBinary
+				}
 			}
 			atEnd, err = s.fill(file, limit.SearchLine)
 		}
@@ -46,7 +52,7 @@ func (s *scanner) blocks(file io.Reader, each func(text []byte) bool) error {
 		start, end := 0, len(s.raw)
 		if encoding == "" {
 			var ok bool
-			if encoding, start, ok = textpos.Detect(s.raw); !ok {
+			if encoding, start, ok = detect(name, s.raw); !ok {
 				return errBinary
 			}
 		}
@@ -66,9 +72,21 @@ func (s *scanner) blocks(file io.Reader, each func(text []byte) bool) error {
 	}
 }
 
-func isText(head []byte) bool {
-	_, _, ok := textpos.Detect(head)
-	return ok
+// detect is textpos.Detect, but also takes for text a file with a few stray NULs,
+// which compilers accept. A file that is no C or C++ must look like text otherwise.
+func detect(name string, raw []byte) (e textpos.Encoding, bom int, isText bool) {
+	if e, bom, isText = textpos.Detect(raw); isText {
+		return e, bom, true
+	}
+	const codePerNUL, textPerNUL = 8, 256 // the fewest bytes for each NUL
+	head := raw[:min(len(raw), firstRead)]
+	nuls := bytes.Count(head, []byte{0})
+	isControl := func(b byte) bool { return b > 0 && b < '\t' || b > '\r' && b < ' ' }
+	if cxxfile.IsCode(name) && nuls*codePerNUL <= len(head) ||
+		nuls*textPerNUL <= len(head) && !slices.ContainsFunc(head, isControl) {
+		return textpos.Detect(bytes.ReplaceAll(raw, []byte{0}, []byte{' '}))
+	}
+	return "", 0, false
 }
 
 // fill reads until the buffer holds size bytes, or the file ends.
@@ -99,38 +117,45 @@ func afterLastLine(raw []byte, encoding textpos.Encoding) int {
 // matches yields the offset of each matching line of text, and the line.
 func (s *scanner) matches(ctx context.Context, text []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
-		skip := s.skipper(text)
-		for start := skip(0); start < len(text) && ctx.Err() == nil; {
-			line, rest, _ := bytes.Cut(text[start:], []byte{'\n'})
-			if line = bytes.TrimSuffix(line, []byte{'\r'}); s.regex.Match(line) && !yield(start, line) {
+		s.scanned += len(text)
+		s.next = s.next[:0]
+		for range s.probes {
+			s.next = append(s.next, -1)
+		}
+		for from := 0; from < len(text); {
+			start, certain := s.skip(text, from)
+			if start == len(text) || ctx.Err() != nil {
 				return
 			}
-			start = skip(len(text) - len(rest))
+			line, rest, _ := bytes.Cut(text[start:], []byte{'\n'})
+			line, from = bytes.TrimSuffix(line, []byte{'\r'}), len(text)-len(rest)
+			if !certain {
+				s.tried += len(line)
+			}
+			if (certain || s.regex.Match(line)) && !yield(start, line) {
+				return
+			}
 		}
 	}
 }
 
-// skipper returns a function that goes from the start of a line to the start of
-// the next that holds a needle, or to the end. It passes over text once a needle.
-func (s *scanner) skipper(text []byte) func(from int) int {
-	if s.needles == nil {
-		return func(from int) int { return from }
+// skip goes from the start of a line to the start of the next that holds a probe, or to
+// the end, and tells if that line is certain to match. In all, each probe passes over text once.
+func (s *scanner) skip(text []byte, from int) (start int, certain bool) {
+	if s.probes == nil {
+		return from, false
 	}
-	s.lowered = lowerASCII(s.lowered, text)
-	next := slices.Repeat([]int{-1}, len(s.needles))
-	return func(from int) int {
-		for i, needle := range s.needles {
-			if next[i] < from {
-				next[i] = len(text)
-				if at := bytes.Index(s.lowered[from:], needle); at >= 0 {
-					next[i] = from + at
-				}
-			}
+	nearest := len(text)
+	for i := range s.probes {
+		if s.next[i] < from {
+			s.next[i] = from + s.probes[i].index(text[from:])
 		}
-		nearest := slices.Min(next)
-		if nearest == len(text) {
-			return nearest
-		}
-		return from + bytes.LastIndexByte(text[from:nearest], '\n') + 1
+		nearest = min(nearest, s.next[i])
 	}
+	if nearest == len(text) {
+		return nearest, false
+	}
+	// A sign that stands for k or s is not the query's own needle.
+	certain = s.plain && text[nearest] < utf8.RuneSelf
+	return from + bytes.LastIndexByte(text[from:nearest], '\n') + 1, certain
 }

@@ -1,7 +1,7 @@
 // Package search finds text and file names in a workspace. It chooses the files,
-// lets ripgrep rule some out, counts the matches in the rest in parallel, and
-// then reads the files of one page again. So the total is exact, and no more
-// than a page is held.
+// lets ripgrep rule some out if the regex is slow, counts the matches in the rest
+// in parallel, and then reads the files of one page again. So the total is exact,
+// and no more than a page is held.
 package search
 
 import (
@@ -9,8 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -21,6 +21,7 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/workfs"
@@ -74,7 +75,7 @@ func (s *Searcher) Find(ctx context.Context, q api.SearchQuery) (api.SearchResul
 	r := run{files: s.FS, query: q, pattern: p, choice: c, noneChosen: c.paths == nil && c.passedOver > 0}
 	if q.FilesOnly {
 		r.findNames()
-	} else if r.paths, err = sift(c); err == nil {
+	} else if r.paths, err = sift(&r); err == nil {
 		r.findText(ctx)
 		err = ctx.Err()
 	}
@@ -136,14 +137,14 @@ func (r *run) findText(ctx context.Context) {
 		}
 		r.result.Total += t.matches
 		r.result.Files += min(t.matches, 1)
-		if reason := r.reasonFor(t.err); reason != "" {
+		if reason := r.reasonFor(r.paths[i], t.err); reason != "" {
 			r.gaps = append(r.gaps, gap{r.paths[i], reason})
 		}
 	}
 }
 
 func (r *run) read(s *scanner, rel string, each func(text []byte) bool) (err error) {
-	var file *os.File
+	var file io.ReadCloser
 	if r.named {
 		file, _, err = r.files.OpenFile(rel)
 	} else {
@@ -153,7 +154,7 @@ func (r *run) read(s *scanner, rel string, each func(text []byte) bool) (err err
 		return err
 	}
 	defer file.Close()
-	return s.blocks(file, each)
+	return s.blocks(rel, file, each)
 }
 
 func (r *run) count(ctx context.Context, s *scanner, rel string) (t tally) {
@@ -202,9 +203,9 @@ func (r *run) collect(ctx context.Context, s *scanner, rel string) (t tally) {
 }
 
 // reasonFor says why a file was not searched, or nothing if nobody expects it to be.
-func (r *run) reasonFor(err error) string {
+func (r *run) reasonFor(rel string, err error) string {
 	switch {
-	case err == nil, errors.Is(err, fs.ErrNotExist), err == errBinary && !r.named:
+	case err == nil, errors.Is(err, fs.ErrNotExist), err == errBinary && !r.named && !cxxfile.IsCode(rel):
 		return ""
 	case err == errBinary:
 		return "binary"

@@ -58,12 +58,13 @@ func drawFile(t *rapid.T) string {
 // plainSearch is the definition: decode each file, and try each line.
 func plainSearch(names []string, files map[string]string, regex *regexp.Regexp) (places []string) {
 	for _, name := range names {
-		document, err := textpos.Decode([]byte(files[name]))
-		if err != nil {
+		raw := []byte(files[name])
+		encoding, bom, isText := detect(name, raw)
+		if !isText {
 			continue
 		}
 		number := 0
-		for line := range strings.Lines(document.Text) {
+		for line := range strings.Lines(encoding.Decode(raw[bom:])) {
 			number++
 			if at := regex.FindStringIndex(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")); at != nil {
 				places = append(places, fmt.Sprint(name, ":", number, ":", utf8.RuneCountInString(line[:at[0]])+1))
@@ -115,9 +116,21 @@ func TestRipgrepRulesFilesOut(t *testing.T) {
 	for _, query := range []string{"task", `^\w+\s.*\d{2}$`, `\b(é|ü|)_[^a-z]+`, `(a|\n)?[\s\S]42`} {
 		p, err := compile(api.SearchQuery{Query: query})
 		assert.NilError(t, err)
-		left, err := s.sieve(t.Context(), api.SearchQuery{Path: "."}, p)(choice{start: ".", paths: []string{"no", "yes"}})
+		without, err := s.unmatched(t.Context(), ".", p)
 		assert.NilError(t, err)
-		assert.DeepEqual(t, left, []string{"yes"})
+		assert.DeepEqual(t, without, map[string]bool{"no": true})
+	}
+}
+
+func TestRipgrepIsOnlyForSlowRegexes(t *testing.T) {
+	_, s := searchers(t, mcptest.WriteFiles(t, t.TempDir(), map[string]string{"no": "other\n", "yes": "Task 42\n"}))
+	for query, left := range map[string]int{"task": 2, `task \d`: 2, `\d\d`: 1, `other\d|task`: 1} {
+		p, err := compile(api.SearchQuery{Query: query})
+		assert.NilError(t, err)
+		r := &run{files: s.FS, pattern: p, choice: choice{start: ".", paths: []string{"no", "yes"}}}
+		paths, err := s.sieve(t.Context(), api.SearchQuery{Path: "."}, p)(r)
+		assert.NilError(t, err)
+		assert.Equal(t, len(paths), left, query)
 	}
 }
 
@@ -140,6 +153,19 @@ func TestLongLinesAndLargeFiles(t *testing.T) {
 	server.Call("workspace__search", `{"query":"needle","path":"program"}`).Want(`{"total":0,"unsearched":["program: binary"]}`)
 }
 
+func TestTextWithANUL(t *testing.T) {
+	server := mcptest.Start(t, mcptest.WriteFiles(t, t.TempDir(), map[string]string{
+		"a.cpp":     "// \x00\nint needle_1;\n",
+		"data":      "needle_1\x00",
+		"notes.txt": strings.Repeat("a line\n", 50) + "\x00 needle_2\n",
+		"zeros.h":   "needle_1\x00\x00\x00",
+	}))
+	for _, query := range []string{`{"query":"needle"}`, `{"query":"\\w{7}\\d","fixed_string":false}`} {
+		server.Call("workspace__search", query).Want(`{"total":2,"unsearched":["zeros.h: binary"],
+			"matches":[{"path":"a.cpp","line":2,"column":5},{"path":"notes.txt","line":51,"column":3}]}`)
+	}
+}
+
 func FuzzScanner(f *testing.F) {
 	f.Add(`(Ab|é)+\d`, "x\r\nab1 É2\n\xFF")
 	f.Fuzz(func(t *testing.T, query, file string) {
@@ -148,7 +174,7 @@ func FuzzScanner(f *testing.F) {
 			return
 		}
 		s, found := &scanner{pattern: p}, 0
-		_ = s.blocks(strings.NewReader(file), func(text []byte) bool {
+		_ = s.blocks("f", strings.NewReader(file), func(text []byte) bool {
 			for range s.matches(t.Context(), text) {
 				found++
 			}
