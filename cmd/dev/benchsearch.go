@@ -12,6 +12,9 @@ import (
 
 const searchedFiles, searchedText = 20000, "needle_marker"
 
+// slowRegex has no text that rules lines out, so the server hands it to ripgrep.
+const slowRegex = "[a-z]{6}_[a-z]{6}"
+
 // searchBenchmarks compare calls on a running server with ripgrep and git in a shell.
 func (c checkout) searchBenchmarks(server string) ([]benchmark, error) {
 	project := filepath.Join(c.scratch, "searched")
@@ -28,8 +31,11 @@ func (c checkout) searchBenchmarks(server string) ([]benchmark, error) {
 	return []benchmark{
 		{name: "`git__status`, 20,000 files", unit: "ms", rounds: 31, maxRatio: 1.3, baselineName: "`git status`",
 			ours: usual.timedCall("git__status", "{}", "untracked.cpp"), baseline: c.in(project).timedProgram("git", "status")},
-		{name: "Search, 20,000 files", unit: "ms", rounds: 15, maxRatio: 1.3, baselineName: "ripgrep",
+		{name: "Search, 20,000 files", unit: "ms", rounds: 15, maxRatio: 1.15, baselineName: "ripgrep",
 			ours: usual.timedCall("workspace__search", query, `"total":50`), baseline: ripgrep},
+		{name: "Search for a slow regex, 20,000 files", unit: "ms", rounds: 15, baselineName: "ripgrep",
+			ours:     usual.timedCall("workspace__search", fmt.Sprintf(`{"query":%q,"fixed_string":false}`, slowRegex), `"total":50`),
+			baseline: c.in(project).timedProgram("rg", "--no-config", "--ignore-case", "--column", slowRegex, ".")},
 		{name: "Built-in search, 20,000 files", unit: "ms", rounds: 15, maxRatio: 3, baselineName: "ripgrep",
 			ours: builtIn.timedCall("workspace__search", query, `"total":50`), baseline: ripgrep},
 	}, errors.Join(err1, err2)

@@ -43,7 +43,7 @@ func BlobID(content []byte, digits int) string {
 }
 
 // ReadBlob returns a file's bytes or a link's target, given its Lstat. Like
-// OpenWalked, it leaves the policy and the folders above to the caller.
+// an Opener, it leaves the policy and the folders above to the caller.
 func (w *FS) ReadBlob(rel string, info fs.FileInfo) (mode string, content []byte, err error) {
 	return readBlob(wholeDisk{w.Abs}, rel, info)
 }

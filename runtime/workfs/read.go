@@ -99,10 +99,6 @@ func (w *FS) OpenFile(name string) (*os.File, fs.FileInfo, error) {
 	return w.open(p)
 }
 
-// OpenWalked opens a regular file whose path Walk has just given. It is several
-// times cheaper than OpenFile, because it does not check the folders again.
-func (w *FS) OpenWalked(rel string) (io.ReadCloser, error) { return openPlain(w.Abs(rel)) }
-
 func decode(rel string, raw []byte, info fs.FileInfo) (*File, error) {
 	document, err := textpos.Decode(raw)
 	if err != nil {

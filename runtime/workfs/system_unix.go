@@ -5,7 +5,6 @@ package workfs
 import (
 	"bytes"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -16,35 +15,6 @@ import (
 )
 
 const noFollow = unix.O_NOFOLLOW
-
-// A descriptor is an open file. For a small one it takes half the time of an os.File,
-// which tries to join the runtime's poller.
-type descriptor int
-
-// openPlain opens a file to read, without following a link or waiting for a pipe's writer.
-func openPlain(abs string) (io.ReadCloser, error) {
-	for {
-		fd, err := unix.Open(abs, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC|noFollow, 0)
-		if err == nil {
-			return descriptor(fd), nil
-		} else if err != unix.EINTR {
-			return nil, err
-		}
-	}
-}
-
-func (d descriptor) Read(p []byte) (int, error) {
-	for {
-		n, err := unix.Read(int(d), p)
-		if n == 0 && err == nil && len(p) > 0 {
-			return 0, io.EOF
-		} else if err != unix.EINTR {
-			return max(n, 0), err
-		}
-	}
-}
-
-func (d descriptor) Close() error { return unix.Close(int(d)) }
 
 func mayWrite(abs string) bool { return unix.Access(abs, unix.W_OK) == nil }
 

@@ -1,15 +1,12 @@
 package workfs
 
 import (
-	"io"
 	"io/fs"
 	"os"
 	"time"
 )
 
 const noFollow = 0
-
-func openPlain(abs string) (io.ReadCloser, error) { return os.Open(abs) }
 
 // mayWrite leaves ACLs to the write itself; the read-only attribute shows in the mode.
 func mayWrite(string) bool { return true }

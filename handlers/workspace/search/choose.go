@@ -29,21 +29,23 @@ type choice struct {
 // gap is something that a query covers, and that could not be searched.
 type gap struct{ path, reason string }
 
-func (s *Searcher) choose(ctx context.Context, q api.SearchQuery) (c choice, err error) {
+// choose fills in c, and calls found with each of its paths at once.
+func (s *Searcher) choose(ctx context.Context, q api.SearchQuery, c *choice, found func(rel string)) (err error) {
 	if c.start, err = s.FS.Resolve(q.Path); err != nil {
-		return c, err
+		return err
 	}
 	f, err := newFilter(q, c.start)
 	if err != nil {
-		return c, err
+		return err
 	}
 	if info, err := os.Stat(s.FS.Abs(c.start)); err == nil && !info.IsDir() {
 		c.named, c.paths = true, []string{c.start}
 		file, _, err := s.FS.OpenFile(c.start)
 		if err == nil {
 			file.Close()
+			found(c.start)
 		}
-		return c, err
+		return err
 	}
 	ignores := ignoreFiles{s.FS, map[string]*gitignore.Rules{}}
 	options := workfs.WalkOptions{Ignored: q.IncludeIgnored, Unreadable: func(rel string) {
@@ -61,10 +63,11 @@ func (s *Searcher) choose(ctx context.Context, q api.SearchQuery) (c choice, err
 			c.gaps = append(c.gaps, gap{e.Path, "over max_file_size_bytes"})
 		default:
 			c.paths = append(c.paths, e.Path)
+			found(e.Path)
 		}
 		return nil
 	})
-	return c, err
+	return err
 }
 
 func sizeOf(e workfs.Entry) int64 {

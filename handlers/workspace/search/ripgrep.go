@@ -3,83 +3,28 @@ package search
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
-	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 )
 
-// sieve returns a function that drops, of the chosen files, those in which ripgrep
-// finds nothing. That is all that ripgrep is trusted with, so its ideas of
-// regexes, encodings and ignore files cannot change a result: what it skips or
-// fails on is left for the built-in search. Ending ctx ends ripgrep.
-//
-// The built-in search is the faster while needles rule out nearly every line, so
-// ripgrep runs only when they do not.
-func (s *Searcher) sieve(ctx context.Context, q api.SearchQuery, p *pattern) func(*run) ([]string, error) {
-	unmatched := sync.OnceValues(func() (map[string]bool, error) { return s.unmatched(ctx, q.Path, p) })
-	if !s.BuiltInOnly && !q.FilesOnly && len(q.Glob)+len(q.Exclude) == 0 && p.probes == nil {
-		// It will be wanted, so it runs while the files are chosen.
-		go unmatched()
-	}
-	return func(r *run) ([]string, error) {
-		// ripgrep would read all the files that a narrow glob leaves out.
-		if s.BuiltInOnly || r.named || len(r.paths) <= r.passedOver {
-			return r.paths, nil
-		}
-		if _, found, err := s.ripgrep(ctx); !found || !r.regexIsSlow(ctx) {
-			return r.paths, err
-		}
-		without, err := unmatched()
-		return slices.DeleteFunc(r.paths, func(rel string) bool { return without[rel] }), err
-	}
-}
-
-// regexIsSlow searches a sample of the files, and reports whether the regex had to try
-// so much of those without a match that it would take longer than reading them.
-func (r *run) regexIsSlow(ctx context.Context) bool {
-	const samples, readPerTried = 64, 100
-	if r.pattern.plain || r.pattern.probes == nil {
-		return !r.pattern.plain
-	}
-	s, wasted := &scanner{pattern: r.pattern}, 0
-	for i := 0; i < len(r.paths); i += len(r.paths)/samples + 1 {
-		if s.tried = 0; r.count(ctx, s, r.paths[i]).matches == 0 {
-			wasted += s.tried
-		}
-	}
-	return wasted*readPerTried > s.scanned
-}
-
-// ripgrep finds the program. That it is missing is an error only if the operator named it.
-func (s *Searcher) ripgrep(ctx context.Context) (path string, found bool, err error) {
+// unmatched returns the rels of the files below the folder start in which ripgrep finds
+// nothing. That is all that ripgrep is trusted with, so its ideas of regexes, encodings
+// and ignore files cannot change a result: what it skips or fails on is left for the
+// built-in search.
+func (s *Searcher) unmatched(ctx context.Context, start string, p *pattern) map[string]bool {
 	rg, err := s.Tools.Find(ctx, toolchain.Ripgrep)
-	if err != nil && !s.RipgrepNamed {
-		return "", false, nil
-	}
-	return rg.Path, err == nil, err
-}
-
-// unmatched returns the rels of the files below a folder in which ripgrep finds nothing.
-func (s *Searcher) unmatched(ctx context.Context, folder string, p *pattern) (map[string]bool, error) {
-	start, err := s.FS.Resolve(folder)
-	if info, statErr := os.Stat(s.FS.Abs(start)); err != nil || statErr != nil || !info.IsDir() {
-		return nil, err
-	}
-	rg, found, err := s.ripgrep(ctx)
-	if !found {
-		return nil, err
+	if err != nil {
+		return nil
 	}
 	// Short paths open faster. The dot keeps a folder named "-" from meaning the input.
 	const here = "./"
@@ -88,11 +33,11 @@ func (s *Searcher) unmatched(ctx context.Context, folder string, p *pattern) (ma
 	}
 	var listed nameList
 	_, _ = s.Runner.Run(ctx, proc.Command{
-		Path: rg, Dir: s.FS.Root(), Trusted: true, Timeout: limit.RipgrepTime,
+		Path: rg.Path, Dir: s.FS.Root(), Trusted: true, Timeout: limit.RipgrepTime,
 		Args:  []string{"--no-config", "--no-messages", "--hidden", "--glob=!.git", "--files-without-match", "--null", "--file=-", "--", start},
 		Stdin: strings.NewReader("(?-u)" + byteRegex(p.tree)), Stdout: &listed,
 	})
-	return listed.set(here), ctx.Err()
+	return listed.set(here)
 }
 
 // nameList collects paths that end in NUL.

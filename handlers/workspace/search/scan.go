@@ -12,6 +12,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/runtime/textpos"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 var (
@@ -25,8 +26,9 @@ const firstRead = 64 << 10
 // scanner is the built-in search. It reuses its buffers, so it is for one goroutine.
 type scanner struct {
 	*pattern
-	raw  []byte
-	next []int // for each probe, its next place in the text at hand
+	opener workfs.Opener
+	raw    []byte
+	next   []int // for each probe, its next place in the text at hand
 	// scanned counts the bytes of text, and tried those of the lines that were given to the regex.
 	scanned, tried int
 }

@@ -1,22 +1,19 @@
 // Package search finds text and file names in a workspace. It chooses the files,
-// lets ripgrep rule some out if the regex is slow, counts the matches in the rest
-// in parallel, and then reads the files of one page again. So the total is exact,
-// and no more than a page is held.
+// counts their matches in parallel, with ripgrep's help if the regex is slow, and
+// then reads the files of one page again. So the total is exact, and no more than
+// a page is held.
 package search
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"runtime"
 	"strings"
-	"sync/atomic"
 	"unicode/utf8"
-
-	"github.com/sourcegraph/conc"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
@@ -28,9 +25,8 @@ import (
 )
 
 const (
-	mostScanners = 8
-	namedGaps    = 5
-	cannotRead   = "cannot be read"
+	namedGaps  = 5
+	cannotRead = "cannot be read"
 )
 
 // Options are what a Searcher works with.
@@ -65,22 +61,46 @@ func (s *Searcher) Find(ctx context.Context, q api.SearchQuery) (api.SearchResul
 	if err != nil {
 		return api.SearchResult{}, err
 	}
-	ctx, endRipgrep := context.WithCancel(ctx)
-	defer endRipgrep()
-	sift := s.sieve(ctx, q, p)
-	c, err := s.choose(ctx, q)
+	r := &run{files: s.FS, query: q, pattern: p}
+	if q.FilesOnly {
+		err = s.choose(ctx, q, &r.choice, func(string) {})
+		r.findNames()
+	} else {
+		err = s.findText(ctx, r)
+	}
 	if err != nil {
 		return api.SearchResult{}, err
 	}
-	r := run{files: s.FS, query: q, pattern: p, choice: c, noneChosen: c.paths == nil && c.passedOver > 0}
-	if q.FilesOnly {
-		r.findNames()
-	} else if r.paths, err = sift(&r); err == nil {
-		r.findText(ctx)
-		err = ctx.Err()
-	}
 	r.explain()
-	return r.result, err
+	return r.result, nil
+}
+
+func (s *Searcher) findText(ctx context.Context, r *run) error {
+	if s.RipgrepNamed && !s.BuiltInOnly {
+		if _, err := s.Tools.Find(ctx, toolchain.Ripgrep); err != nil {
+			return err
+		}
+	}
+	chosen := make(chan struct{})
+	counter := newCounter(r, func() map[string]bool {
+		if len(r.query.Glob)+len(r.query.Exclude) > 0 {
+			<-chosen
+			if len(r.paths) <= r.passedOver {
+				return nil // ripgrep would read all the files that a narrow glob leaves out.
+			}
+		}
+		if s.BuiltInOnly || r.named {
+			return nil
+		}
+		return s.unmatched(ctx, r.start, r.pattern)
+	})
+	err := s.choose(ctx, r.query, &r.choice, func(rel string) { counter.add(ctx, rel) })
+	close(chosen)
+	tallies := counter.finish(ctx)
+	if err == nil {
+		r.fillPage(ctx, tallies)
+	}
+	return cmp.Or(err, ctx.Err())
 }
 
 // run is one search under way.
@@ -89,8 +109,7 @@ type run struct {
 	query   api.SearchQuery
 	pattern *pattern
 	choice
-	noneChosen bool
-	result     api.SearchResult
+	result api.SearchResult
 }
 
 // onPage reports whether the match with this number, from 0, is to be shown.
@@ -109,27 +128,10 @@ func (r *run) findNames() {
 	}
 }
 
-// tally is what one file held.
-type tally struct {
-	matches int
-	err     error
-}
-
-func (r *run) findText(ctx context.Context) {
-	tallies := make([]tally, len(r.paths))
-	var next atomic.Int64
-	var scanners conc.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), mostScanners, len(r.paths)) {
-		scanners.Go(func() {
-			s := &scanner{pattern: r.pattern}
-			for i := next.Add(1) - 1; int(i) < len(r.paths) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				tallies[i] = r.count(ctx, s, r.paths[i])
-			}
-		})
-	}
-	scanners.Wait()
-
+// fillPage adds up the tallies, and reads again the files that have matches on the page.
+func (r *run) fillPage(ctx context.Context, tallies []tally) {
 	s := &scanner{pattern: r.pattern}
+	defer s.opener.Close()
 	for i, t := range tallies {
 		if t.matches > 0 && r.onPage(r.result.Total+t.matches-1) {
 			// The second reading counts, in case the file has just changed.
@@ -148,7 +150,7 @@ func (r *run) read(s *scanner, rel string, each func(text []byte) bool) (err err
 	if r.named {
 		file, _, err = r.files.OpenFile(rel)
 	} else {
-		file, err = r.files.OpenWalked(rel)
+		file, err = s.opener.Open(r.files, rel)
 	}
 	if err != nil {
 		return err
@@ -229,7 +231,7 @@ func (r *run) explain() {
 	r.result.Warning = Warning(shown, r.gitFailure)
 	switch q := r.query; {
 	case r.result.Total > 0:
-	case r.noneChosen:
+	case r.paths == nil && r.passedOver > 0:
 		r.result.Note = "no file is left by glob, exclude and the ignore files"
 	case q.FilesOnly:
 		r.result.Note = "files_only finds query in paths; glob takes wildcards, and one_per_file lists the files that hold a text"

@@ -96,9 +96,14 @@ func TestBothEnginesAgreeWithAPlainSearch(t *testing.T) {
 		}
 		ours, err := builtIn.Find(t.Context(), q)
 		assert.NilError(rt, err)
-		sifted, err := withRipgrep.Find(t.Context(), q)
-		assert.NilError(rt, err)
-		assert.DeepEqual(rt, ours, sifted)
+		if p.probes == nil { // Otherwise these files are too small to be worth ripgrep.
+			sifted, err := withRipgrep.Find(t.Context(), q)
+			assert.NilError(rt, err)
+			assert.DeepEqual(rt, ours, sifted)
+		}
+		for name := range withRipgrep.unmatched(t.Context(), ".", p) {
+			assert.Assert(rt, plainSearch([]string{name}, files, p.regex) == nil, "ripgrep rules out %s", name)
+		}
 
 		want := plainSearch(names, files, p.regex)
 		assert.Equal(rt, ours.Total, len(want))
@@ -116,21 +121,22 @@ func TestRipgrepRulesFilesOut(t *testing.T) {
 	for _, query := range []string{"task", `^\w+\s.*\d{2}$`, `\b(é|ü|)_[^a-z]+`, `(a|\n)?[\s\S]42`} {
 		p, err := compile(api.SearchQuery{Query: query})
 		assert.NilError(t, err)
-		without, err := s.unmatched(t.Context(), ".", p)
-		assert.NilError(t, err)
-		assert.DeepEqual(t, without, map[string]bool{"no": true})
+		assert.DeepEqual(t, s.unmatched(t.Context(), ".", p), map[string]bool{"no": true})
 	}
 }
 
 func TestRipgrepIsOnlyForSlowRegexes(t *testing.T) {
-	_, s := searchers(t, mcptest.WriteFiles(t, t.TempDir(), map[string]string{"no": "other\n", "yes": "Task 42\n"}))
-	for query, left := range map[string]int{"task": 2, `task \d`: 2, `\d\d`: 1, `other\d|task`: 1} {
+	files := map[string]string{"no": strings.Repeat("other text\n", leastWasted/8), "yes": "Task 42\n"}
+	s, _ := searchers(t, mcptest.WriteFiles(t, t.TempDir(), files))
+	for query, slow := range map[string]bool{"task": false, `task \d`: false, `\d\d`: true, `other\d|task`: true} {
 		p, err := compile(api.SearchQuery{Query: query})
 		assert.NilError(t, err)
-		r := &run{files: s.FS, pattern: p, choice: choice{start: ".", paths: []string{"no", "yes"}}}
-		paths, err := s.sieve(t.Context(), api.SearchQuery{Path: "."}, p)(r)
-		assert.NilError(t, err)
-		assert.Equal(t, len(paths), left, query)
+		asked := false
+		c := newCounter(&run{files: s.FS, pattern: p}, func() map[string]bool { asked = true; return nil })
+		c.add(t.Context(), "no")
+		c.add(t.Context(), "yes")
+		assert.Equal(t, c.finish(t.Context())[1].matches, 1)
+		assert.Equal(t, asked, slow, query)
 	}
 }
 
