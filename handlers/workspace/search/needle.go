@@ -48,9 +48,8 @@ type probe struct {
 	sought byte
 }
 
-// probesOf returns probes of which one is found in each line that re matches, or nil if there are none.
-func probesOf(re *syntax.Regexp) (probes []probe) {
-	needles := needlesOf(re)
+// probesOf returns probes of which one is found in each line that holds one of the needles.
+func probesOf(needles []needle) (probes []probe) {
 	// Without regard to case, k and s also match a sign beyond ASCII. A line with that sign is tried too.
 	for _, twin := range []struct{ letter, sign string }{{"k", "\u212A"}, {"s", "ſ"}} {
 		if slices.ContainsFunc(needles, func(n needle) bool { return n.anyCase && bytes.Contains(n.text, []byte(twin.letter)) }) {
@@ -96,6 +95,7 @@ const (
 	longestNeedle = 64
 )
 
+// needlesOf returns needles of which each line that re matches holds one, or nil if there are none.
 func needlesOf(re *syntax.Regexp) (needles []needle) {
 	switch re.Op {
 	case syntax.OpLiteral:

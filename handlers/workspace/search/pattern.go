@@ -21,6 +21,8 @@ type pattern struct {
 	probes []probe
 	// plain means that the query is just one needle, so a line that holds it needs no regex.
 	plain bool
+	// sameBytes means that there are probes, and that they also find their lines in 8-bit text that is not decoded.
+	sameBytes bool
 }
 
 func compile(q api.SearchQuery) (*pattern, error) {
@@ -46,7 +48,9 @@ func compile(q api.SearchQuery) (*pattern, error) {
 	regex, err := regexp.Compile(source)
 	plain := tree.Op == syntax.OpLiteral && len(tree.Rune) <= longestNeedle &&
 		slices.Min(tree.Rune) >= ' ' && slices.Max(tree.Rune) < utf8.RuneSelf
-	return &pattern{regex, tree, probesOf(tree), plain}, err
+	needles := needlesOf(tree)
+	sameBytes := needles != nil && !slices.ContainsFunc(needles, func(n needle) bool { return slices.Max(n.text) >= utf8.RuneSelf })
+	return &pattern{regex, tree, probesOf(needles), plain, sameBytes}, err
 }
 
 func needsLineBreak(re *syntax.Regexp) bool {

@@ -51,6 +51,10 @@ func (s *scanner) blocks(name string, file io.Reader, each func(text []byte) boo
 		if err != nil {
 			return err
 		}
+		if encoding == "" && atEnd && s.rulesOut(s.raw) {
+			s.scanned += len(s.raw)
+			return nil
+		}
 		start, end := 0, len(s.raw)
 		if encoding == "" {
 			var ok bool
@@ -72,6 +76,15 @@ func (s *scanner) blocks(name string, file io.Reader, each func(text []byte) boo
 		}
 		s.raw = append(s.raw[:0], s.raw[end:]...)
 	}
+}
+
+// rulesOut reports whether a whole file surely is text without a match, which saves decoding
+// most files. ASCII is the same in every encoding but UTF-16, which has a mark or NULs.
+func (s *scanner) rulesOut(raw []byte) bool {
+	if !s.sameBytes || len(raw) == 0 || raw[0] >= 0xFE || bytes.IndexByte(raw, 0) >= 0 {
+		return false
+	}
+	return !slices.ContainsFunc(s.probes, func(p probe) bool { return p.index(raw) < len(raw) })
 }
 
 // detect is textpos.Detect, but also takes for text a file with a few stray NULs,

@@ -82,7 +82,7 @@ func (s *Searcher) findText(ctx context.Context, r *run) error {
 		}
 	}
 	chosen := make(chan struct{})
-	counter := newCounter(r, func() map[string]bool {
+	counter := startCounter(ctx, r, func() map[string]bool {
 		if len(r.query.Glob)+len(r.query.Exclude) > 0 {
 			<-chosen
 			if len(r.paths) <= r.passedOver {
@@ -94,9 +94,9 @@ func (s *Searcher) findText(ctx context.Context, r *run) error {
 		}
 		return s.unmatched(ctx, r.start, r.pattern)
 	})
-	err := s.choose(ctx, r.query, &r.choice, func(rel string) { counter.add(ctx, rel) })
+	err := s.choose(ctx, r.query, &r.choice, counter.add)
 	close(chosen)
-	tallies := counter.finish(ctx)
+	tallies := counter.finish()
 	if err == nil {
 		r.fillPage(ctx, tallies)
 	}

@@ -131,12 +131,11 @@ func TestRipgrepIsOnlyForSlowRegexes(t *testing.T) {
 	for query, slow := range map[string]bool{"task": false, `task \d`: false, `\d\d`: true, `other\d|task`: true} {
 		p, err := compile(api.SearchQuery{Query: query})
 		assert.NilError(t, err)
-		asked := false
-		c := newCounter(&run{files: s.FS, pattern: p}, func() map[string]bool { asked = true; return nil })
-		c.add(t.Context(), "no")
-		c.add(t.Context(), "yes")
-		assert.Equal(t, c.finish(t.Context())[1].matches, 1)
-		assert.Equal(t, asked, slow, query)
+		c := startCounter(t.Context(), &run{files: s.FS, pattern: p}, func() map[string]bool { return nil })
+		c.add("no")
+		c.add("yes")
+		assert.Equal(t, c.finish()[1].matches, 1)
+		assert.Equal(t, c.slow.Load(), slow, query)
 	}
 }
 
