@@ -12,6 +12,7 @@ import (
 func (ws *openedWorkspace) newExec(cfg *config.Config) *exec.Handler {
 	environment := exec.Environment{Inherit: cfg.InheritEnvironment, Deny: cfg.DenyEnvironment, Extra: cfg.ExtraEnvironment}
 	for _, name := range slices.Sorted(maps.Keys(environment.Extra)) {
+		ws.secrets.AddEnv([]string{name + "=" + environment.Extra[name]})
 		if environment.Denies(name) {
 			ws.log.Warn("a secret-like or denied variable in extra_environment is not passed to commands", "name", name)
 		}

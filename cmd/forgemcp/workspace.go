@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/config"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/token"
@@ -20,6 +21,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/redact"
+	"forgemcp.example/forgemcp/runtime/secretfile"
 	"forgemcp.example/forgemcp/runtime/tool"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/trust"
@@ -114,6 +116,7 @@ func openWorkspace(inv *invocation, log *slog.Logger) (*openedWorkspace, error) 
 
 func pathPolicy(cfg *config.Config, surface tool.Surface) workfs.Policy {
 	policy := workfs.Policy{ReadRoots: cfg.ReadRoots, WriteRoots: cfg.WriteRoots, Denied: slices.Clip(cfg.DeniedPaths), FullAccess: surface.Mode == tool.FullAccess}
+	policy.AllowSecrets = cfg.AllowSecretFiles
 	// Tokens are denied only where a tool could reach them, since any denied path slows listings.
 	roots := slices.Concat([]string{cfg.Workspace}, cfg.ReadRoots)
 	for _, tokens := range []string{token.Store{Dir: cfg.ConfigDir}.Path(), cfg.RelaysDir(), cfg.OAuthDir()} {
@@ -126,7 +129,9 @@ func pathPolicy(cfg *config.Config, surface tool.Surface) workfs.Policy {
 
 // assemble makes the parts of a workspace that has its site and its trust.
 func (ws *openedWorkspace) assemble(cfg *config.Config, surface tool.Surface, policy workfs.Policy) (err error) {
-	root, secrets, log := ws.site.Root, ws.secrets, ws.log
+	root, log := ws.site.Root, ws.log
+	secrets := ws.secrets.Concealing(func(name string) bool { return ws.files.Conceals(name) })
+	tracker := sync.OnceValue(func() *gitcmd.Tracker { return gitcmd.NewTracker(ws.runner, ws.programs, secretfile.IsCode) })
 	ws.stateDir = cfg.WorkspaceStateDir(root)
 	ws.jobs = job.NewTable(filepath.Join(ws.stateDir, "jobs"), secrets)
 	ws.env = toolchain.ChildEnv(cfg.Env, root)
@@ -157,6 +162,7 @@ func (ws *openedWorkspace) assemble(cfg *config.Config, surface tool.Surface, po
 		Protected:    []string{cfg.ConfigDir, cfg.StateDir, cfg.File},
 		ReadOnly:     surface.Mode == tool.ReadOnly,
 		Git:          ws.git,
+		Tracks:       func(abs string) bool { return tracker().Tracks(abs) },
 		Log:          log,
 	})
 	if err != nil {
@@ -169,9 +175,21 @@ func (ws *openedWorkspace) assemble(cfg *config.Config, surface tool.Surface, po
 			return strings.ReplaceAll(ws.files.Scrub(text), ws.stateDir, "<state folder>")
 		},
 	})
+	ws.addSecretFiles()
 	ws.addHooks(cfg)
 	ws.addToolsets(cfg)
 	return nil
+}
+
+// addSecretFiles has the values in the workspace's secret and denied files redacted.
+// They are looked for before each call that may pass on what a program prints.
+func (ws *openedWorkspace) addSecretFiles() {
+	scanner := ws.files.SecretScanner()
+	ws.tools.FindSecrets = func(spec *tool.Spec) {
+		if spec.Effect != tool.Read || spec.Job || ws.tools.Hooks != nil {
+			scanner.Scan(func(rel string, content []byte) { ws.secrets.AddFile(ws.files.Abs(rel), content) })
+		}
+	}
 }
 
 // close ends every job and every process.

@@ -366,6 +366,15 @@ const (
 	SearchQuery = 2000
 	// The searches in one workspace__multi_search.
 	Searches = 16
+	// The denied files whose quoted values are redacted.
+	SecretDeniedFiles = 32
+	// The size of a file whose values are redacted.
+	SecretFile = 262144
+	// The folders, nearest the top first, in which .env files, keys and denied files are looked
+	// for so that their values can be redacted.
+	SecretFolders = 256
+	// The values that are redacted of one file.
+	SecretValues = 256
 	// The size of an mcp.json, or of a file in a hooks folder.
 	SettingsFile = 1048576
 	// The lines of trace, and of logs, that foundry__run_tests gives for a failure.

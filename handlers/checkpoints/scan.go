@@ -18,11 +18,11 @@ import (
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
-	"forgemcp.example/forgemcp/handlers/internal/staging"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/secretfile"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
@@ -34,6 +34,7 @@ const (
 	isReserved   = "the server's own settings and data"
 	isHidden     = "hidden by the path policy"
 	isKey        = "an untracked private key"
+	isEnv        = "an untracked .env file"
 	isTooLarge   = "too large"
 	isUnreadable = "cannot be read"
 )
@@ -170,8 +171,10 @@ func (c *candidate) read(files *workfs.FS, digits int) []byte {
 	case hostfs.IsMissing(err):
 	case err != nil:
 		c.skipping = isUnreadable
-	case c.index.ID == "" && staging.IsKey(c.path, content):
+	case c.index.ID == "" && secretfile.MayBeKey(c.path, content):
 		c.skipping = isKey
+	case c.index.ID == "" && secretfile.IsEnv(c.path) && !files.AllowsSecrets():
+		c.skipping = isEnv
 	default:
 		c.blob = workfs.Blob{Mode: mode, ID: workfs.BlobID(content, digits)}
 	}

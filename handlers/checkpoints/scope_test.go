@@ -109,9 +109,9 @@ func TestPrivateKeys(t *testing.T) {
 
 func TestPolicy(t *testing.T) {
 	t.Parallel()
-	const all = "src/a src/locked src/secret.env doc .forgemcp/hook"
+	const all = "src/a src/locked src/secret.txt doc .forgemcp/hook"
 	dir := repository(t, "mkdir src .forgemcp; echo 1 | tee "+all)
-	strict, open := serve(t, dir, "--denied-path", "*.env", "--write-root", "src"), serve(t, dir)
+	strict, open := serve(t, dir, "--denied-path", "*.txt", "--write-root", "src"), serve(t, dir)
 	without := strict.Call("checkpoint__create", nil).Want(`{"left_alone":[{"path":".forgemcp"}],"warning":"~policy"}`).Get("checkpoint_id")
 	assert.Equal(t, strict.saved(), "doc src/a src/locked\n")
 	with := open.create()

@@ -52,11 +52,13 @@ func (h *Handler) CodeActions(ctx context.Context, in api.ClangdCodeActionsInput
 			return len(in.Kinds) > 0 && !slices.ContainsFunc(in.Kinds, func(kind string) bool { return strings.HasPrefix(kind, a.Kind) })
 		})
 		out = api.ClangdCodeActionsOutput{Total: len(actions), ClangdCoverage: q.Coverage(), Truncated: overLimit("actions", len(actions), in.Limit)}
+		mask := q.Mask(doc)
 		for _, a := range actions[:min(len(actions), in.Limit)] {
 			listed := api.CodeAction{ActionID: h.offers.add(offer{doc.Path, doc.SHA256, selection, a}), Title: h.opts.FS.Scrub(a.Title), Kind: a.Kind}
 			if len(a.Diagnostics) > 0 {
 				listed.Fixes = h.opts.FS.Scrub(strings.TrimSuffix(a.Diagnostics[0].Message, " (fix available)"))
 			}
+			listed.Title, listed.Fixes = mask.Message(listed.Title), mask.Message(listed.Fixes)
 			out.Actions = append(out.Actions, listed)
 		}
 		return err
@@ -138,6 +140,9 @@ func (h *Handler) ApplyCodeAction(ctx context.Context, in api.ClangdApplyCodeAct
 			return cmp.Or(err, error(expired))
 		}
 		edit, err := editOf(ctx, q, actions[i])
+		if err == nil {
+			err = checkConcealed(q.Mask(doc), actions[i], edit)
+		}
 		if err == nil && actions[i].Command != nil {
 			err = h.keepLayout(q, edit.Changes)
 		}

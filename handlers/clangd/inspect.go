@@ -67,13 +67,18 @@ func (h *Handler) Hover(ctx context.Context, in api.ClangdHoverInput) (out api.C
 }
 
 func hover(ctx context.Context, q *session.Query, at nav.Place) (string, error) {
+	if q.Hidden(at.Path) {
+		return "", declaredOutOfReach(q, at)
+	}
 	doc, err := q.OpenAt(ctx, at)
 	if err != nil {
 		return "", err
 	}
 	var answer struct{ Contents lsp.Markup }
-	err = q.Call(ctx, "textDocument/hover", doc.At(at.Offset), &answer)
-	return answer.Contents.Value, err
+	if err := q.Call(ctx, "textDocument/hover", doc.At(at.Offset), &answer); err != nil {
+		return "", err
+	}
+	return concealHover(ctx, q, doc, at, answer.Contents.Value)
 }
 
 // WorkspaceSymbols serves clangd__workspace_symbols.

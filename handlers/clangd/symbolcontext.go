@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/nav"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
+	"forgemcp.example/forgemcp/runtime/fault"
 )
 
 // SymbolContext serves clangd__symbol_context.
@@ -99,8 +101,9 @@ func (h *Handler) addSource(ctx context.Context, q *session.Query, s *nav.Symbol
 	if doc == nil {
 		return nil
 	}
+	// A readable definition of what a denied header declares has a body, but no signature.
 	contents, err := hover(ctx, q, home)
-	if err != nil {
+	if err != nil && !fault.Is(err, errcode.PathDenied) {
 		return err
 	}
 	first, last, err := extent(ctx, q, doc, doc.PositionOf(home.Offset))

@@ -16,6 +16,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/progress"
+	"forgemcp.example/forgemcp/runtime/redact"
 )
 
 // A run is what came of configuring, building, or both.
@@ -75,13 +76,15 @@ func (h *Handler) execute(ctx context.Context, t *tree, a activity, c proc.Comma
 		r.worked = r.worked || !isIdleLine(line)
 		parser.Line(line)
 	})
-	output := io.MultiWriter(job.Log(ctx), lines)
+	parsed := redact.Excerpts(lines, h.opts.FS.Conceals)
+	output := io.MultiWriter(job.Log(ctx), parsed)
 	c.Dir, c.Env, c.Stdout, c.Stderr = t.dir, slices.Concat(c.Env, plainOutput(), t.ownPDBServer()), output, output
 	if a == configuring {
 		c.Dir = t.source // where a preset's relative paths start
 	}
 	progress.Report(ctx, a.verb, 0, 0)
 	result, err := h.opts.Runner.Run(ctx, c)
+	parsed.Flush()
 	lines.Close()
 	r.Report, r.passed = parser.Finish(), err == nil && result.OK()
 

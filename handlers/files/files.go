@@ -55,7 +55,9 @@ func (h *Handler) Stat(ctx context.Context, in api.WorkspaceStatInput) (out api.
 	out.ModifiedAt, out.Permissions = info.ModTime().UTC().Format(time.RFC3339), fmt.Sprintf("%04o", info.Mode().Perm())
 	if !info.IsDir() {
 		out.Kind, out.SizeBytes = "file", new(int(info.Size()))
-		out.SHA256, err = h.files.HashFile(ctx, out.Path)
+		if !h.files.IsSecret(out.Path) { // a hash would let a short secret be guessed
+			out.SHA256, err = h.files.HashFile(ctx, out.Path)
+		}
 	}
 	return out, err
 }

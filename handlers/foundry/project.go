@@ -20,6 +20,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/lazy"
 	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/secretfile"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
@@ -60,7 +61,7 @@ func (h *Handler) open(ctx context.Context) (*project, error) {
 		return nil, err
 	}
 	env := h.Runner.Env()
-	h.Secrets.AddEnv(forgeout.DotEnv(string(dotEnv), func(name string) string { return proc.Getenv(env, name) }))
+	h.Secrets.AddEnv(secretfile.DotEnv(string(dotEnv), func(name string) string { return proc.Getenv(env, name) }))
 	p.settings, err = p.readSettings(ctx)
 	return p, err
 }

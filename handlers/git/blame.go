@@ -16,6 +16,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // Blame implements git__blame.
@@ -86,6 +87,9 @@ func (h *Handler) readTracked(ctx context.Context, path string, to io.Writer) (s
 
 // readCommitted copies a file as it was at a revision, and returns that commit.
 func (h *Handler) readCommitted(ctx context.Context, path, revision string, to io.Writer) (string, error) {
+	if h.files.WasSecret(path) {
+		return "", workfs.SecretError(path)
+	}
 	commit, err := h.commit(ctx, revision)
 	if err != nil {
 		return "", err

@@ -16,6 +16,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/git/porcelain"
+	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 )
@@ -103,23 +104,39 @@ func (h *Handler) compare(ctx context.Context, subcommand string, sides []string
 	if err != nil {
 		return out, err
 	}
+	var except []string
 	run := func(stdout io.Writer, format ...string) error {
 		args := slices.Concat([]string{subcommand, "--relative", "--find-renames"}, format, sides)
-		return h.git.Run(ctx, gitcmd.Command{Args: args, Paths: []string{path}, Except: hidden, Stdout: stdout})
+		return h.git.Run(ctx, gitcmd.Command{Args: args, Paths: []string{path}, Except: except, Stdout: stdout})
 	}
 	contextLines := 3
 	if in.ContextLines != nil {
 		contextLines = *in.ContextLines
 	}
-	files := page[api.GitDiffFile]{size: limit.GitFiles}
-	patch := lineWindow{skip: in.LineStart - 1}
-	both := pool.New().WithErrors().WithFirstError()
-	both.Go(func() error {
-		return run(gitcmd.Fields((&porcelain.Diff{Prefix: repo.Prefix, File: files.add}).Field), "--raw", "--numstat", "-z")
-	})
-	both.Go(func() error { return run(&patch, "--patch", fmt.Sprintf("--unified=%d", contextLines)) })
-	if err := both.Wait(); err != nil {
-		return out, err
+	var files page[api.GitDiffFile]
+	var patch lineWindow
+	var secrets []string
+	add := func(file api.GitDiffFile) {
+		files.add(file)
+		if h.files.WasSecret(file.Path) && !slices.Contains(secrets, file.Path) {
+			secrets = append(secrets, file.Path)
+		}
+	}
+	read := func() error {
+		both := pool.New().WithErrors().WithFirstError()
+		both.Go(func() error {
+			return run(gitcmd.Fields((&porcelain.Diff{Prefix: repo.Prefix, File: add}).Field), "--raw", "--numstat", "-z")
+		})
+		both.Go(func() error { return run(&patch, "--patch", fmt.Sprintf("--unified=%d", contextLines)) })
+		return both.Wait()
+	}
+	// Few diffs have a secret file, so only those are read again. Leaving out one end of a rename can bring up the other.
+	for known := -1; known < len(secrets); {
+		known, except = len(secrets), slices.Concat(hidden, secrets)
+		files, patch = page[api.GitDiffFile]{size: limit.GitFiles}, lineWindow{skip: in.LineStart - 1}
+		if err := read(); err != nil {
+			return out, err
+		}
 	}
 	if in.LineStart > max(patch.lines, 1) {
 		return out, fault.New(errcode.InvalidArguments, "line_start is %d, but the patch has %d lines", in.LineStart, patch.lines).
@@ -132,6 +149,9 @@ func (h *Handler) compare(ctx context.Context, subcommand string, sides []string
 	}
 	if len(hidden) > 0 {
 		out.Warnings = append(out.Warnings, hiddenWarning)
+	}
+	if len(secrets) > 0 {
+		out.Warnings = append(out.Warnings, "left out, as .env files or keys that git does not track now: "+bound.Few(secrets))
 	}
 	cut := &wire.Truncation{Omitted: map[string]int{}}
 	if patch.after > 0 {

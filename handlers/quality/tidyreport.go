@@ -15,6 +15,7 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/handlers/quality/tidyout"
+	"forgemcp.example/forgemcp/runtime/redact"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
@@ -194,7 +195,7 @@ func (r *tidyReport) addFinding(f tidyout.Finding, a analysis, compileError bool
 }
 
 func (r *tidyReport) describe(f tidyout.Finding, at wire.Location, notes []tidyout.Message) wire.Diagnostic {
-	d := wire.Diagnostic{Severity: wire.SeverityWarning, Kind: "lint", Code: f.Check, Message: r.readable(f.Message.Text), Location: at}
+	d := wire.Diagnostic{Severity: wire.SeverityWarning, Kind: "lint", Code: f.Check, Message: r.said(f.Message), Location: at}
 	if f.Level == "Error" {
 		d.Severity = wire.SeverityError
 	}
@@ -206,13 +207,21 @@ func (r *tidyReport) describe(f tidyout.Finding, at wire.Location, notes []tidyo
 	})
 	// The end of the analyser's path is nearest to the fault.
 	for _, n := range notes[max(0, len(notes)-limit.DiagnosticNotes):] {
-		note := wire.Note{Message: r.readable(n.Text)}
+		note := wire.Note{Message: r.said(n)}
 		if place := r.locate(n); place.Path != at.Path || place.Line != at.Line {
 			note.Location = place
 		}
 		d.Notes = append(d.Notes, note)
 	}
 	return d
+}
+
+// said returns a message, unless it is about a file that may not be read, which it might quote.
+func (r *tidyReport) said(m tidyout.Message) string {
+	if m.File != "" && r.opts.FS.Conceals(m.File) {
+		return redact.Withheld
+	}
+	return r.readable(m.Text)
 }
 
 // locate turns a byte offset into a line and a column. A file outside the workspace gets neither.

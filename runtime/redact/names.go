@@ -7,6 +7,7 @@ import (
 
 var (
 	secretParts    = []string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "MNEMONIC", "RPC_URL", "PRIVATE_KEY", "API_KEY"}
+	secretEndings  = []string{"PASS", "PWD", "PW", "PASSCODE", "AUTH", "DBPASS", "PGPASS", "SSHPASS", "STOREPASS", "KEYPASS"}
 	secretPrefixes = []string{"AWS_", "AZURE_", "GITHUB_"}
 	// What these services say about a run, such as GITHUB_SHA, is all over its results.
 	publicWords = []string{
@@ -19,13 +20,17 @@ var (
 // the side of keeping: KEYBOARD and GITHUB_SHA count, though neither is redacted.
 func SecretLike(name string) bool {
 	name = strings.ToUpper(name)
-	return strings.Contains(name, "KEY") || ofService(name) || holdsSecret(name)
+	return strings.Contains(name, "KEY") || ofService(name) || hasSecretPart(name)
 }
 
 // holdsSecret reports whether a variable's value is to be redacted.
 func holdsSecret(name string) bool {
 	name = strings.ToUpper(name)
-	if slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(name, part) }) {
+	if hasSecretPart(name) {
+		return true
+	}
+	last := name[strings.LastIndexByte(name, '_')+1:]
+	if slices.Contains(secretEndings, last) && name != "PWD" {
 		return true
 	}
 	public := false
@@ -36,6 +41,10 @@ func holdsSecret(name string) bool {
 		public = public || slices.Contains(publicWords, word)
 	}
 	return ofService(name) && !public
+}
+
+func hasSecretPart(name string) bool {
+	return slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(name, part) })
 }
 
 func ofService(name string) bool {

@@ -1,4 +1,6 @@
-// Package redact replaces the values of secret variables with [redacted:NAME].
+// Package redact replaces the values of secret variables and files with
+// [redacted:NAME], and the password of any URL.
+//
 // It knows a value as it is, escaped for JSON, and for a hex number in its other
 // spellings. It guards against accidents: any other encoding gets past it.
 package redact
@@ -16,6 +18,25 @@ import (
 type Redactor struct {
 	adding sync.Mutex
 	known  atomic.Pointer[forms]
+
+	// These are set only by Concealing.
+	shared   *Redactor
+	conceals func(name string) bool
+}
+
+// Concealing returns a redactor for one workspace, which shares its secrets with r.
+// Its writers also withhold what a compiler says about a file that conceals
+// accepts, given as an absolute path or one from the workspace.
+func (r *Redactor) Concealing(conceals func(name string) bool) *Redactor {
+	return &Redactor{shared: r.holder(), conceals: conceals}
+}
+
+// holder returns the redactor that keeps r's secrets.
+func (r *Redactor) holder() *Redactor {
+	if r != nil && r.shared != nil {
+		return r.shared
+	}
+	return r
 }
 
 // form is one spelling of a secret.
@@ -35,17 +56,21 @@ func New(env []string) *Redactor {
 	return r
 }
 
-// AddEnv adds the NAME=value entries whose names say that they hold a secret.
+// AddEnv adds the NAME=value entries whose names say that they hold a secret,
+// and the passwords of the URLs in any.
 func (r *Redactor) AddEnv(env []string) {
 	for _, entry := range env {
-		if name, value, _ := strings.Cut(entry, "="); holdsSecret(name) {
+		name, value, _ := strings.Cut(entry, "=")
+		if holdsSecret(name) {
 			r.Add(name, value)
 		}
+		r.addURLPassword(name, value)
 	}
 }
 
 // Add makes value a secret whatever its name, unless it is too commonplace to be one.
 func (r *Redactor) Add(name, value string) {
+	r = r.holder()
 	r.adding.Lock()
 	defer r.adding.Unlock()
 	known, mark := slices.Clone(r.forms()), "[redacted:"+name+"]"
@@ -62,7 +87,7 @@ func (r *Redactor) Add(name, value string) {
 
 func (r *Redactor) forms() forms {
 	if r != nil {
-		if known := r.known.Load(); known != nil {
+		if known := r.holder().known.Load(); known != nil {
 			return *known
 		}
 	}
@@ -75,7 +100,14 @@ const ellipsis = "…"
 // Text returns text without its secrets, and without the start of one that an
 // ellipsis cuts short.
 func (r *Redactor) Text(text string) string {
-	known := r.forms()
+	text = r.forms().text(text)
+	if r != nil && strings.Contains(text, "://") {
+		text = string(new(urlFilter).pass(nil, []byte(text), false))
+	}
+	return text
+}
+
+func (known forms) text(text string) string {
 	if len(known) == 0 {
 		return text
 	}

@@ -25,6 +25,8 @@ type Policy struct {
 	Denied []string
 	// FullAccess lifts the roots, but not Denied.
 	FullAccess bool
+	// AllowSecrets lets tools have the .env files and private keys that git does not track.
+	AllowSecrets bool
 	// Home is the folder that the policy was written for, if that is not the
 	// workspace. What is denied below Home is denied below the workspace too.
 	Home string

@@ -109,6 +109,11 @@ func (w *FS) Move(ctx context.Context, from, to, expect string) (Outcome, error)
 	if slices.ContainsFunc(t.files(t.rel), w.Hides) {
 		return Outcome{}, outsideRoots("some of "+t.rel, "read")
 	}
+	for _, m := range t.members {
+		if m.kind.IsRegular() && w.IsSecret(t.rel+m.name) {
+			return Outcome{}, SecretError(t.rel + m.name)
+		}
+	}
 	if to, err = w.destination(t, to); err != nil {
 		return Outcome{}, err
 	}

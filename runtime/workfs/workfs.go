@@ -38,6 +38,9 @@ type Options struct {
 	ReadOnly bool
 	// Git tells a walk what is ignored. Without it the .gitignore files alone decide.
 	Git *gitcmd.Git
+	// Tracks reports whether git tracks the file at an absolute path. It is asked only
+	// about files that look secret. Nil means that nothing is tracked.
+	Tracks func(abs string) bool
 	// Log hears of repairs after a crash. It may be nil.
 	Log *slog.Logger
 }

@@ -74,6 +74,7 @@ func (q *Query) Diagnose(ctx context.Context, subjects ...Subject) (reports []Re
 			if err != nil {
 				return reports, err
 			}
+			q.withhold(part.Code, queue[0].unit)
 			parts, queue = append(parts, part), queue[1:]
 		}
 		reports = append(reports, q.merge(subject, parts))

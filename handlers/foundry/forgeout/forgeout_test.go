@@ -92,12 +92,6 @@ func TestCapturedBuild(t *testing.T) {
 	assert.DeepEqual(t, build.Problems, []Problem{{Severity: "warning", Code: "2072", Message: "Unused local variable.", At: Span{File: "src/Till.sol", Start: 744}}})
 }
 
-func TestDotEnv(t *testing.T) {
-	text := "\uFEFFA=1 # note\r\nbroken line\nexport B = \"x $A\\n\\\"\"\nC='$A\ny'\n# D=4\nE=${A}/$OUTER#z\n"
-	getenv := func(name string) string { return map[string]string{"OUTER": "o"}[name] }
-	assert.DeepEqual(t, DotEnv(text, getenv), []string{"A=1", "B=x 1\n\"", "C=$A\ny", "E=1/o#z"})
-}
-
 func TestReportKeepsEveryVerdictAndRefusesAnyPart(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		statuses := rapid.MapOfN(rapid.StringMatching(`test\w{0,5}\(\)`), rapid.SampledFrom([]Status{Passed, Failed, Skipped}), 1, 8).Draw(t, "statuses")
@@ -122,7 +116,7 @@ func TestNoSpellingOfAKeyIsLeft(t *testing.T) {
 		hex := rapid.StringMatching(`[1-9a-f][0-9a-f]{63}`).Draw(t, "key")
 		number, _ := new(big.Int).SetString(hex, 16)
 		decimal := number.String()
-		secrets := redact.New(DotEnv("KEY='0x"+hex+"'", func(string) string { return "" }))
+		secrets := redact.New([]string{"KEY=0x" + hex})
 		text := fmt.Sprintf("%s [%s.%se%d], custom error 0x%s: %s, T::%[5]s(%[6]s", decimal, decimal[:1], decimal[1:4], len(decimal)-1, hex[:8], hex[8:])
 		assert.Equal(t, Redact(text, secrets.Text), "[redacted:KEY], custom error [redacted:KEY], T::[redacted:KEY]")
 	})
@@ -144,9 +138,6 @@ func FuzzParsers(f *testing.F) {
 			for _, call := range traced.Calls {
 				assert.Assert(t, len(call) > 0)
 			}
-		}
-		for _, entry := range DotEnv(string(data), func(string) string { return "" }) {
-			assert.Assert(t, strings.Contains(entry, "="))
 		}
 		assert.Assert(t, len(Redact(string(data), strings.Clone)) <= len(data))
 	})

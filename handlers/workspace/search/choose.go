@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/runtime/secretfile"
 	"forgemcp.example/forgemcp/runtime/workfs"
 	"forgemcp.example/forgemcp/runtime/workfs/gitignore"
 )
@@ -59,6 +60,8 @@ func (s *Searcher) choose(ctx context.Context, q api.SearchQuery, c *choice, fou
 		case !e.Type().IsRegular():
 		case skip || !f.includes(e):
 			c.passedOver++
+		case !q.FilesOnly && secretfile.Named(e.Path) && s.FS.IsSecret(e.Path):
+			c.gaps = append(c.gaps, gap{e.Path, workfs.ErrSecret.Error()})
 		case q.MaxFileSizeBytes > 0 && sizeOf(e) > int64(q.MaxFileSizeBytes):
 			c.gaps = append(c.gaps, gap{e.Path, "over max_file_size_bytes"})
 		default:

@@ -20,6 +20,7 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/secretfile"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
@@ -168,6 +169,10 @@ func (r *run) count(ctx context.Context, s *scanner, rel string) (t tally) {
 		}
 		return ctx.Err() == nil
 	})
+	// A key can have any name. Only a file with a match is worth a look for one.
+	if t.matches > 0 && !secretfile.IsCode(rel) && r.files.IsSecret(rel) {
+		return tally{err: workfs.ErrSecret}
+	}
 	return t
 }
 
@@ -211,6 +216,8 @@ func (r *run) reasonFor(rel string, err error) string {
 		return ""
 	case err == errBinary:
 		return "binary"
+	case err == workfs.ErrSecret:
+		return err.Error()
 	case err == errLongLine:
 		return fmt.Sprintf("stopped at a line of over %d MiB", limit.SearchLine>>20)
 	}

@@ -74,7 +74,7 @@ func (s *session) checkEdit(r *record, tree checkout, e edit) error {
 	if err := s.mayWrite(r, tree, e.path); err != nil || e.staged == 'D' {
 		return err
 	}
-	return staging.NoKey(e.path, tree.abs(e.path))
+	return staging.NoSecret(s.FS, e.path, tree.abs(e.path))
 }
 
 // mayWrite applies the source's policy, which a worktree must not be a way around.

@@ -50,6 +50,7 @@ type Config struct {
 
 	// The roots and denied paths are absolute. No roots means the workspace.
 	ReadRoots, WriteRoots, DeniedPaths []string
+	AllowSecretFiles                   bool
 	MaxConcurrency, MaxFileReadBytes   int
 
 	Network, DefaultShell                             string
@@ -125,6 +126,7 @@ func (c *Config) declare() []*setting {
 		{flag: "read-root", key: "allowed_read_roots", value: paths(&c.ReadRoots), help: "a `folder` that tools may read; repeat for more (default: the workspace)"},
 		{flag: "write-root", key: "allowed_write_roots", value: paths(&c.WriteRoots), help: "a `folder` that tools may change; repeat for more (default: the workspace)"},
 		{flag: "denied-path", key: "denied_paths", value: paths(&c.DeniedPaths), help: "a `path` or glob that no tool reads or changes; repeat for more"},
+		{flag: "allow-secret-files", value: boolean(&c.AllowSecretFiles), initial: "false", help: "let tools read untracked .env files and private keys"},
 		{flag: "max-concurrency", value: integer(&c.MaxConcurrency, 1, limit.PendingRequests), initial: strconv.Itoa(limit.ConcurrentCalls), help: "the calls that run at once"},
 		{flag: "max-file-read-bytes", value: integer(&c.MaxFileReadBytes, 1, math.MaxInt32), initial: strconv.Itoa(limit.FileSize), help: "the largest file that is edited; it can only lower the default"},
 

@@ -1,0 +1,57 @@
+package secretfile
+
+import (
+	"os"
+	"strings"
+
+	"forgemcp.example/forgemcp/runtime/lazy"
+)
+
+var (
+	assignment = lazy.Regexp(`(?m)^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*=[ \t]*((?:'[^']*'|"(?:[^"\\]|\\(?s:.))*"|\\.|\S)*)`)
+	valuePart  = lazy.Regexp(`'[^']*'|"(?:[^"\\]|\\(?s:.))*"|(?:\\.|[^'"])+`)
+	escape     = lazy.Regexp(`\\.`)
+)
+
+// DotEnv returns the NAME=value entries of a .env file, with quotes, escapes and
+// $NAME resolved. It passes over a malformed line, so that no later secret is missed.
+func DotEnv(text string, getenv func(name string) string) (entries []string) {
+	earlier := map[string]string{}
+	lookUp := func(name string) string {
+		if value := getenv(name); value != "" {
+			return value
+		}
+		return earlier[name]
+	}
+	for _, m := range assignment().FindAllStringSubmatch(strings.TrimPrefix(text, "\uFEFF"), -1) {
+		value := valuePart().ReplaceAllStringFunc(m[2], func(part string) string {
+			switch part[0] {
+			case '\'':
+				return part[1 : len(part)-1]
+			case '"':
+				part = part[1 : len(part)-1]
+			}
+			return expand(part, lookUp)
+		})
+		// Values that repeat each other could otherwise grow without bound.
+		if len(value) <= len(text) {
+			earlier[m[1]] = value
+		}
+		entries = append(entries, m[1]+"="+value)
+	}
+	return entries
+}
+
+func expand(text string, lookUp func(string) string) string {
+	var out strings.Builder
+	from := 0
+	for _, at := range escape().FindAllStringIndex(text, -1) {
+		escaped := text[at[0]+1 : at[1]]
+		if escaped == "n" {
+			escaped = "\n"
+		}
+		out.WriteString(os.Expand(text[from:at[0]], lookUp) + escaped)
+		from = at[1]
+	}
+	return out.String() + os.Expand(text[from:], lookUp)
+}

@@ -1,0 +1,9 @@
+package secretfile_test
+
+import (
+	"testing"
+
+	"forgemcp.example/forgemcp/runtime/mcptest"
+)
+
+func TestScenarios(t *testing.T) { mcptest.RunScenarios(t, "secrets", mcptest.GitEnv()...) }

@@ -1,0 +1,72 @@
+package workfs
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/secretfile"
+)
+
+// A secret file is a .env file or a private key that git does not track. Unlike a
+// denied path it is listed, and may be created; only its content is kept back.
+
+// ErrSecret says why a secret file is not read.
+var ErrSecret = errors.New("an untracked .env file or private key")
+
+// SecretError is the refusal of a secret file.
+func SecretError(rel string) error {
+	return fault.New(errcode.PathDenied, "%s is %v", rel, ErrSecret).
+		WithHint("ask the user for what you need of it; only the operator can pass --allow-secret-files")
+}
+
+func (w *FS) tracks(abs string) bool { return w.options.Tracks != nil && w.options.Tracks(abs) }
+
+// isSecret judges an open file by the name it was asked for and by its own.
+func (w *FS) isSecret(p place, file *os.File) bool {
+	return !w.options.AllowSecrets && (secretfile.Is(p.target, file) || p.rel != p.target && secretfile.Is(p.rel, file)) &&
+		!w.tracks(w.Abs(p.target))
+}
+
+// IsSecret reports whether a rel, or any absolute path, leads to a secret file.
+func (w *FS) IsSecret(name string) bool {
+	if w.options.AllowSecrets {
+		return false
+	}
+	abs := w.Abs(name)
+	if info, err := os.Stat(abs); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.OpenFile(abs, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return w.isSecret(place{w.nameOf(abs), w.nameOf(Target(abs))}, file)
+}
+
+// WasSecret is IsSecret for a rel in git's history, where a stash or a careless
+// commit may have put a secret file. It goes by the name alone.
+func (w *FS) WasSecret(rel string) bool {
+	return !w.options.AllowSecrets && secretfile.Named(rel) && !w.tracks(w.Abs(rel))
+}
+
+// AllowsSecrets reports whether the operator lets tools have secret files.
+func (w *FS) AllowsSecrets() bool { return w.options.AllowSecrets }
+
+// Conceals reports whether the text of a file must not come back in what a
+// program prints. It takes a rel, or any absolute path.
+func (w *FS) Conceals(name string) bool {
+	abs := w.Abs(name)
+	if w.Restricted() && slices.ContainsFunc(spellingsOf(abs), func(abs string) bool {
+		rel, inside := w.Rel(abs)
+		return w.denies(abs) || inside && !w.mayRead(rel)
+	}) {
+		return true
+	}
+	return secretfile.Named(filepath.ToSlash(abs)) && w.IsSecret(abs)
+}
