@@ -3,6 +3,8 @@ package nav
 import (
 	"context"
 	"slices"
+
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 )
 
 // findLocal takes a local name's uses from a parse, and checks them against the spellings in its function.
@@ -27,23 +29,50 @@ func (s *search) findLocal(ctx context.Context) error {
 	if body := declared.Function(declared.i); body >= 0 {
 		last = declared.End(body)
 	}
-	if end := declared.LocalScope(declared.i); end >= 0 {
+	// A local that no bracket holds is a template's parameter, or else in a file that a function includes.
+	isIncluded := declared.Parent(declared.i) < 0 && declared.OpenAngle(declared.i) < 0
+	if isIncluded {
+		last = len(declared.Tokens) - 1
+	} else if end := declared.LocalScope(declared.i); end >= 0 {
 		last, s.member = min(last, end), false
 	}
-	expanding := s.catalog.Expanding(s.word)
-	for i := declared.i; i <= last; i++ {
-		t := declared.at(i)
-		if _, sure := s.uses[t.place()]; sure || len(s.spelledAt(t)) > 0 {
-			continue
-		}
-		resolved := slices.ContainsFunc(s.mentions(t.Text, i, i), func(m mention) bool { return m.symbol.Name == s.word })
-		if t.word() == s.word && !s.cannotMean(t) && t.before() != "::" {
-			s.open = append(s.open, spelling{t, s.whyUnresolved(t)})
-		} else if expanding[t.word()] && !resolved && s.capturedBy(t.word()) {
-			s.doubt(t.place(), "this macro's body has the name")
+	s.checkLocalSpellings(declared, last)
+	// An #include in the function, or of the file that declares the name, carries the scope into other files.
+	includes := slices.ContainsFunc(declared.Tokens[declared.i:last+1], func(t cxxlex.Token) bool { return t.Directive == "include" })
+	if includes || isIncluded {
+		related := s.catalog.Includers([]string{declared.Path})
+		for _, path := range s.catalog.Naming(s.word) {
+			text, err := s.catalog.Text(path)
+			if err != nil || path == declared.Path {
+				continue
+			}
+			isFragment := includes && slices.Contains(s.catalog.Includers([]string{path}), declared.Path)
+			if isFragment || isIncluded && slices.Contains(related, path) {
+				s.checkLocalSpellings(token{text, 0}, len(text.Tokens)-1)
+			}
 		}
 	}
 	return s.parseOpen(ctx)
+}
+
+// checkLocalSpellings opens the spellings in a range of tokens that are not yet known to be uses.
+func (s *search) checkLocalSpellings(first token, last int) {
+	expanding := s.catalog.Expanding(s.word)
+	for i := first.i; i <= last; i++ {
+		t := first.at(i)
+		if _, sure := s.uses[t.place()]; sure || t.word() != s.word && !expanding[t.word()] {
+			continue
+		}
+		switch {
+		case slices.ContainsFunc(s.mentions(t.Text, i, i), func(m mention) bool { return m.symbol.Name == s.word }):
+		case t.word() != s.word:
+			if s.capturedBy(t.word()) {
+				s.doubt(t.place(), "this macro's body has the name")
+			}
+		case !s.cannotMean(t) && t.before() != "::":
+			s.open = append(s.open, spelling{t, s.whyUnresolved(t)})
+		}
+	}
 }
 
 // capturedBy reports whether a macro, or one that it expands, has the word as a name that it does not declare itself.

@@ -116,7 +116,7 @@ func (s *search) settleMacroBody(t token, macro string) {
 	switch {
 	case ours > 0:
 		s.add(Use{Place: t.place(), Spelled: true, InMacro: true, Shared: others > 0 || unresolved > 0 && t.IsMemberAccess(t.i)})
-	case others > 0 && unresolved == 0, isLocal:
+	case others > 0 && unresolved == 0, isLocal, s.word == "operator" && !t.IsQualified(t.i):
 	case others == 0 && s.isOnlyMeaning(t):
 		s.add(Use{Place: t.place(), Spelled: true, InMacro: true})
 	case others+unresolved == 0:
