@@ -1,9 +1,16 @@
 package gitcmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+
+	"forgemcp.example/forgemcp/runtime/proc"
 )
 
 // Ignored calls emit with each untracked file and folder below the absolute path
@@ -40,6 +47,31 @@ func (g *Git) MatchingIgnoreRules(ctx context.Context, top string, paths ...stri
 		return nil, nil
 	}
 	return matching, err
+}
+
+// IgnoreState returns a value that changes with the index, the settings and the ignore
+// files of the workspace's repository, other than the .gitignore files in the workspace.
+// As a rule it starts no process.
+func (g *Git) IgnoreState(ctx context.Context) (string, error) {
+	repo, err := g.Repository(ctx)
+	if err != nil {
+		return "", err
+	}
+	env := g.runner.Env()
+	userDir := cmp.Or(proc.Getenv(env, "XDG_CONFIG_HOME"), filepath.Join(homeOf(env), ".config"))
+	files := append(slices.Clip(repo.sources),
+		cmp.Or(repo.excludes, filepath.Join(userDir, "git", "ignore")), filepath.Join(repo.CommonDir, "info", "exclude"))
+	dir := g.dir
+	for range strings.Count(repo.Prefix, "/") {
+		dir = filepath.Dir(dir)
+		files = append(files, filepath.Join(dir, ".gitignore"))
+	}
+	state := fingerprint(files)
+	// The index is too large to hash. A path that comes or goes changes its size, or else its time.
+	if index, err := os.Stat(filepath.Join(repo.GitDir, "index")); err == nil {
+		state += fmt.Sprint(index.Size(), index.ModTime().UnixNano())
+	}
+	return state, nil
 }
 
 // listIn runs a command in any folder, in one process. The command must neither read

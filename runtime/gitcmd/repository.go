@@ -27,6 +27,8 @@ type Repository struct {
 	program string
 	filters []string // the names of the configured filter drivers
 	hooks   []string // the names of the configured hooks
+	// excludes is the file that core.excludesFile names, if any.
+	excludes string
 	// sources are the files, present or not, that all of this was learnt from.
 	sources []string
 	// state is their fingerprint from before it was learnt, or "" if there is none to trust.
@@ -130,6 +132,10 @@ func (r *Repository) readConfig(fields []string, top, home string) (complete boo
 			r.filters = append(r.filters, rest[:dot])
 		case section == "hook" && dot >= 0:
 			r.hooks = append(r.hooks, rest[:dot])
+		case key == "core.excludesfile":
+			if r.excludes = joinUncleaned(top, value); strings.HasPrefix(value, "~/") {
+				r.excludes = home + value[1:]
+			}
 		case section != "include" && section != "includeif":
 		case strings.HasPrefix(value, "~/"):
 			r.sources = append(r.sources, home+value[1:])

@@ -130,6 +130,17 @@ func (k walker) nestedIgnorer(ctx context.Context, rel string, outer ignorer) ig
 	return ignorerByFiles(abs, abs)
 }
 
+// IgnoreState is for those who keep what a walk found. It changes when git may ignore
+// other files for a reason that a watch on the workspace's files would not show.
+func (w *FS) IgnoreState(ctx context.Context) string {
+	if _, found := workTreeOf(w.root); !found || w.options.Git == nil {
+		return ""
+	}
+	// While git fails, only the .gitignore files count.
+	state, _ := w.options.Git.IgnoreState(ctx)
+	return state
+}
+
 // workTreeOf returns the nearest folder at or above abs that has a .git.
 func workTreeOf(abs string) (top string, found bool) {
 	for top = abs; !hostfs.HasEntry(filepath.Join(top, ".git")); top = filepath.Dir(top) {

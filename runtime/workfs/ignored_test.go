@@ -28,6 +28,24 @@ func TestWalkFollowsGitsIndexAndSettings(t *testing.T) {
 	assert.DeepEqual(t, walked(t, w, "."), []string{".gitignore", "a.gen", "d/b.gen"})
 }
 
+func TestIgnoreStateFollowsGit(t *testing.T) {
+	r := newRepository(t, tree{"src/a.c": ""})
+	w := r.open(t, "src")
+	for i, change := range []func(){
+		func() { r.git(t, ".", "add", "src") },
+		func() { tree{".git/info/exclude": "a\n"}.write(t, r.top) },
+		func() { tree{".gitignore": "a\n"}.write(t, r.top) },
+		func() { tree{".config/git/ignore": "a\n"}.write(t, r.home) },
+		func() { r.git(t, ".", "config", "core.excludesFile", "~/list") },
+		func() { tree{"list": "a\n"}.write(t, r.home) },
+	} {
+		before := w.IgnoreState(t.Context())
+		assert.Equal(t, w.IgnoreState(t.Context()), before)
+		change()
+		assert.Assert(t, w.IgnoreState(t.Context()) != before, "change %d", i)
+	}
+}
+
 func TestWalkInOtherCheckouts(t *testing.T) {
 	r := newRepository(t, tree{
 		".gitignore": "*.o\n/skipped\n/linked\nmodule\n", "kept.o": "", "src/a.c": "", "far/.gitignore": "*.tmp\n", "far/b.c": "",

@@ -26,6 +26,8 @@ type Redater struct {
 	folders watch.Folders // those of the last walk
 	since   time.Time
 	recent  map[string]times // by absolute path: every matching file that changed after since
+	// ignoreState is from just before the last walk.
+	ignoreState string
 }
 
 type times struct{ modified, changed time.Time }
@@ -47,9 +49,11 @@ func (w *FS) Redater(match func(name string) bool) *Redater {
 func (r *Redater) Redate(ctx context.Context, started, ended time.Time) (refused []string, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.surelyNone(started, ended) {
+	ignoreState := r.fs.IgnoreState(ctx)
+	if ignoreState == r.ignoreState && r.surelyNone(started, ended) {
 		return nil, nil
 	}
+	r.ignoreState = ignoreState
 	r.folders.Close()
 	r.folders, r.since, r.recent = watch.NewFolders(r.fs.root), started, map[string]times{}
 	r.folders.Add(r.fs.root)

@@ -52,6 +52,8 @@ type listing struct {
 	others []string
 	// unreadable are folders.
 	unreadable []string
+	// ignoreState is from just before the walk.
+	ignoreState string
 }
 
 // New returns a catalog. It reads nothing.
@@ -88,6 +90,19 @@ func (c *Catalog) Update(paths []string) {
 		} else if c.summary(path).includes != old.includes {
 			c.graph = nil
 		}
+	}
+}
+
+// CheckIgnored lists the files again if git may now ignore others, as after git add -f.
+func (c *Catalog) CheckIgnored(ctx context.Context) {
+	old := c.listing
+	if old == nil || old.ignoreState == c.FS.IgnoreState(ctx) {
+		return
+	}
+	c.listing = nil
+	if c.list(ctx) != nil || !slices.Equal(old.code, c.listing.code) || !slices.Equal(old.others, c.listing.others) {
+		c.graph, c.macros = nil, nil
+		c.Generation++
 	}
 }
 
@@ -139,7 +154,7 @@ func (c *Catalog) Load(ctx context.Context) error {
 }
 
 func (c *Catalog) list(ctx context.Context) error {
-	l := &listing{}
+	l := &listing{ignoreState: c.FS.IgnoreState(ctx)}
 	options := workfs.WalkOptions{Unreadable: func(rel string) { l.unreadable = append(l.unreadable, c.FS.Abs(rel)) }}
 	err := c.FS.Walk(ctx, ".", options, func(e workfs.Entry) error {
 		switch path := c.FS.Abs(e.Path); {

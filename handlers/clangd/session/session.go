@@ -188,6 +188,7 @@ func (s *Session) refresh(ctx context.Context) error {
 		s.crashes = 0
 		s.catalog.Update(changed)
 	}
+	s.catalog.CheckIgnored(ctx)
 	reconfigured := s.settings.update(s.opts.FS.Root(), s.opts.Runner.Env(), s.tree, first, changed)
 	replaced, err := s.openDatabase(ctx, touched || reconfigured)
 	if replaced || reconfigured {
