@@ -1,6 +1,8 @@
 package search
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"regexp"
 	"regexp/syntax"
@@ -51,6 +53,37 @@ func compile(q api.SearchQuery) (*pattern, error) {
 	needles := needlesOf(tree)
 	sameBytes := needles != nil && !slices.ContainsFunc(needles, func(n needle) bool { return slices.Max(n.text) >= utf8.RuneSelf })
 	return &pattern{regex, tree, probesOf(needles), plain, sameBytes}, err
+}
+
+// longLine is the length from which a regex may run for long enough to need cancelling.
+const longLine = 64 << 10
+
+func (p *pattern) matchesLine(ctx context.Context, line []byte) bool {
+	if len(line) < longLine {
+		return p.regex.Match(line)
+	}
+	return p.find(ctx, line) != nil
+}
+
+// find returns the offsets of a line's first match, or nil. Ending ctx stops it, with any answer.
+func (p *pattern) find(ctx context.Context, line []byte) []int {
+	if len(line) < longLine || p.plain {
+		return p.regex.FindIndex(line)
+	}
+	return p.regex.FindReaderIndex(cancellableRunes{ctx, bytes.NewReader(line)})
+}
+
+// cancellableRunes ends its text early when the context ends, which is the only way to stop a regex.
+type cancellableRunes struct {
+	ctx  context.Context
+	text *bytes.Reader
+}
+
+func (c cancellableRunes) ReadRune() (r rune, size int, err error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, 0, err
+	}
+	return c.text.ReadRune()
 }
 
 func needsLineBreak(re *syntax.Regexp) bool {

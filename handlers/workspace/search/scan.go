@@ -147,7 +147,7 @@ func (s *scanner) matches(ctx context.Context, text []byte) iter.Seq2[int, []byt
 			if !certain {
 				s.tried += len(line)
 			}
-			if (certain || s.regex.Match(line)) && !yield(start, line) {
+			if (certain || s.matchesLine(ctx, line)) && !yield(start, line) {
 				return
 			}
 		}

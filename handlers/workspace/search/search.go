@@ -192,7 +192,10 @@ func (r *run) collect(ctx context.Context, s *scanner, rel string) (t tally) {
 			}
 			if r.onPage(r.result.Total + t.matches) {
 				number, counted = number+bytes.Count(text[counted:start], []byte{'\n'}), start
-				at := r.pattern.regex.FindIndex(line)
+				at := r.pattern.find(ctx, line)
+				if at == nil {
+					return false // The call was cancelled.
+				}
 				_, rest, _ := bytes.Cut(text[start:], []byte{'\n'})
 				r.result.Matches = append(r.result.Matches, api.SearchMatch{
 					Location: wire.Location{Path: rel, Line: number, Column: utf8.RuneCount(line[:at[0]]) + 1, Text: quote(line, at[0], at[1])},

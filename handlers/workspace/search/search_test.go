@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -156,6 +157,16 @@ func TestLongLinesAndLargeFiles(t *testing.T) {
 		{"path":"single","line":1}],
 		"unsearched":["single: stopped at a line of over 16 MiB"]}`, lines, lines+1))
 	server.Call("workspace__search", `{"query":"needle","path":"program"}`).Want(`{"total":0,"unsearched":["program: binary"]}`)
+}
+
+func TestCancellingStopsARegexInALongLine(t *testing.T) {
+	p, err := compile(api.SearchQuery{Query: `\d$`})
+	assert.NilError(t, err)
+	line := []byte(strings.Repeat("é", longLine) + "1")
+	ctx, cancel := context.WithCancel(t.Context())
+	assert.DeepEqual(t, p.find(ctx, line), []int{len(line) - 1, len(line)})
+	cancel()
+	assert.Assert(t, !p.matchesLine(ctx, line))
 }
 
 func TestTextWithANUL(t *testing.T) {
