@@ -60,7 +60,8 @@ func (g *Git) IgnoreState(ctx context.Context) (string, error) {
 	env := g.runner.Env()
 	userDir := cmp.Or(proc.Getenv(env, "XDG_CONFIG_HOME"), filepath.Join(homeOf(env), ".config"))
 	files := append(slices.Clip(repo.sources),
-		cmp.Or(repo.excludes, filepath.Join(userDir, "git", "ignore")), filepath.Join(repo.CommonDir, "info", "exclude"))
+		cmp.Or(repo.excludes, filepath.Join(userDir, "git", "ignore")),
+		filepath.Join(repo.CommonDir, "info", "exclude"))
 	dir := g.dir
 	for range strings.Count(repo.Prefix, "/") {
 		dir = filepath.Dir(dir)

@@ -14,7 +14,9 @@ func (r repository) commit(t *testing.T, dir string, forced ...string) {
 }
 
 func TestWalkFollowsGitsIndexAndSettings(t *testing.T) {
-	r := newRepository(t, tree{".gitignore": "*.gen\n*.LOG\n", "a.gen": "", "d/b.gen": "", "c.gen": "", "x.log": "", "mine": ""})
+	r := newRepository(t, tree{
+		".gitignore": "*.gen\n*.LOG\n", "a.gen": "", "d/b.gen": "", "c.gen": "", "x.log": "", "mine": "",
+	})
 	w := r.open(t, ".")
 	assert.DeepEqual(t, walked(t, w, "."), []string{".gitignore", "mine", "x.log"})
 	r.git(t, ".", "add", "-f", "a.gen")
@@ -23,7 +25,8 @@ func TestWalkFollowsGitsIndexAndSettings(t *testing.T) {
 	assert.DeepEqual(t, walked(t, w, "."), []string{".gitignore", "a.gen", "d/b.gen", "mine", "x.log"})
 	r.git(t, ".", "config", "core.ignoreCase", "true")
 	tree{
-		".gitconfig": "[includeIf \"gitdir:**\"]\npath = more\n", "more": "[core]\nexcludesFile = ~/list\n", "list": "mine\n",
+		".gitconfig": "[includeIf \"gitdir:**\"]\npath = more\n", "more": "[core]\nexcludesFile = ~/list\n",
+		"list": "mine\n",
 	}.write(t, r.home)
 	assert.DeepEqual(t, walked(t, w, "."), []string{".gitignore", "a.gen", "d/b.gen"})
 }
@@ -48,7 +51,8 @@ func TestIgnoreStateFollowsGit(t *testing.T) {
 
 func TestWalkInOtherCheckouts(t *testing.T) {
 	r := newRepository(t, tree{
-		".gitignore": "*.o\n/skipped\n/linked\nmodule\n", "kept.o": "", "src/a.c": "", "far/.gitignore": "*.tmp\n", "far/b.c": "",
+		".gitignore": "*.o\n/skipped\n/linked\nmodule\n", "kept.o": "",
+		"src/a.c": "", "far/.gitignore": "*.tmp\n", "far/b.c": "",
 		"module/.gitignore": "*.x\n", "module/kept.x": "", "module/made.x": "", "module/own.o": "",
 		"new/nested/.gitignore": "*.y\n", "new/nested/made.y": "", "new/nested/own.o": "", "skipped/a.c": "",
 		"copied/.git": "gitdir: ../gone\n", "copied/a.c": "", "copied/a.o": "",
@@ -59,7 +63,8 @@ func TestWalkInOtherCheckouts(t *testing.T) {
 	r.commit(t, "module", "kept.x")
 	r.commit(t, ".", ".gitignore", "kept.o", "src", "far", "module")
 	assert.DeepEqual(t, walked(t, r.open(t, "."), "."), []string{
-		".gitignore", "copied/a.c", "far/.gitignore", "far/b.c", "kept.o", "module/.gitignore", "module/kept.x", "module/own.o",
+		".gitignore", "copied/a.c", "far/.gitignore", "far/b.c", "kept.o",
+		"module/.gitignore", "module/kept.x", "module/own.o",
 		"new/nested/.gitignore", "new/nested/own.o", "src/a.c",
 	})
 	r.assertAgrees(t, "module")
@@ -72,7 +77,9 @@ func TestWalkInOtherCheckouts(t *testing.T) {
 }
 
 func TestWalkVisitsFoldersThatAreNotThemselvesIgnored(t *testing.T) {
-	r := newRepository(t, tree{".gitignore": "*.o\nout/\n", "objects/deep/a.o": "", "objects/out/a.c": "", ":odd/out/a.c": ""})
+	r := newRepository(t, tree{
+		".gitignore": "*.o\nout/\n", "objects/deep/a.o": "", "objects/out/a.c": "", ":odd/out/a.c": "",
+	})
 	assert.NilError(t, os.Mkdir(filepath.Join(r.top, "empty"), 0o777))
 	w := r.open(t, ".")
 	var seen []string
@@ -86,7 +93,9 @@ func TestWalkVisitsFoldersThatAreNotThemselvesIgnored(t *testing.T) {
 }
 
 func TestWalkInAnIgnoredWorkspace(t *testing.T) {
-	r := newRepository(t, tree{".gitignore": "*", "project/a.c": "", "project/.gitignore": "*.o\n", "project/src/a.o": ""})
+	r := newRepository(t, tree{
+		".gitignore": "*", "project/a.c": "", "project/.gitignore": "*.o\n", "project/src/a.o": "",
+	})
 	withoutGit, err := Open(filepath.Join(r.top, "project"), Options{})
 	assert.NilError(t, err)
 	for _, w := range []*FS{r.open(t, "project"), withoutGit} {

@@ -52,7 +52,8 @@ type probe struct {
 func probesOf(needles []needle) (probes []probe) {
 	// Without regard to case, k and s also match a sign beyond ASCII. A line with that sign is tried too.
 	for _, twin := range []struct{ letter, sign string }{{"k", "\u212A"}, {"s", "ſ"}} {
-		if slices.ContainsFunc(needles, func(n needle) bool { return n.anyCase && bytes.Contains(n.text, []byte(twin.letter)) }) {
+		hasLetter := func(n needle) bool { return n.anyCase && bytes.Contains(n.text, []byte(twin.letter)) }
+		if slices.ContainsFunc(needles, hasLetter) {
 			needles = append(needles, newNeedle([]byte(twin.sign), false))
 		}
 	}

@@ -51,7 +51,8 @@ func compile(q api.SearchQuery) (*pattern, error) {
 	plain := tree.Op == syntax.OpLiteral && len(tree.Rune) <= longestNeedle &&
 		slices.Min(tree.Rune) >= ' ' && slices.Max(tree.Rune) < utf8.RuneSelf
 	needles := needlesOf(tree)
-	sameBytes := needles != nil && !slices.ContainsFunc(needles, func(n needle) bool { return slices.Max(n.text) >= utf8.RuneSelf })
+	beyondASCII := func(n needle) bool { return slices.Max(n.text) >= utf8.RuneSelf }
+	sameBytes := needles != nil && !slices.ContainsFunc(needles, beyondASCII)
 	return &pattern{regex, tree, probesOf(needles), plain, sameBytes}, err
 }
 
