@@ -15,6 +15,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/foundry"
 	"forgemcp.example/forgemcp/handlers/git"
 	"forgemcp.example/forgemcp/handlers/gitwrite"
+	"forgemcp.example/forgemcp/handlers/project"
 	"forgemcp.example/forgemcp/handlers/projectcontext"
 	"forgemcp.example/forgemcp/handlers/quality"
 	"forgemcp.example/forgemcp/handlers/todo"
@@ -25,14 +26,16 @@ import (
 // addToolsets is the composition root: the only place where toolsets meet each
 // other and the configuration. Making a handler reads and starts nothing.
 func (ws *openedWorkspace) addToolsets(cfg *config.Config) {
-	builds := cmake.New(cmake.Options{
-		FS: ws.files, Runner: ws.runner, Tools: ws.programs, Git: ws.git, Jobs: cfg.Jobs,
-		LockDir:   filepath.Join(ws.stateDir, "trees"),
-		SourceDir: cfg.SourceDir, BuildDir: cfg.BuildDir, Preset: cfg.Preset, Kit: cfg.Kit, Generator: cfg.Generator,
-		Configuration: cfg.Configuration, Toolchain: cfg.Toolchain, CompileCommands: cfg.CompileCommands,
-		ConfigureTimeout: cfg.ConfigureTimeout, BuildTimeout: cfg.BuildTimeout, TestTimeout: cfg.TestTimeout,
+	builds := project.NewBuilds(project.BuildOptions{
+		Host: project.Host{
+			FS: ws.files, Runner: ws.runner, Tools: ws.programs, Git: ws.git, Jobs: cfg.Jobs,
+			SourceDir: cfg.SourceDir, BuildDir: cfg.BuildDir, Configuration: cfg.Configuration,
+			CompileCommands:  cfg.CompileCommands,
+			ConfigureTimeout: cfg.ConfigureTimeout, BuildTimeout: cfg.BuildTimeout, TestTimeout: cfg.TestTimeout,
+		},
+		LockDir: filepath.Join(ws.stateDir, "trees"),
+		CMake:   project.CMakeOptions{Preset: cfg.Preset, Kit: cfg.Kit, Generator: cfg.Generator, Toolchain: cfg.Toolchain},
 	})
-	ws.tools.Add(api.CMakeTools(builds))
 
 	code := clangd.New(clangd.Options{
 		FS: ws.files, Runner: ws.runner, Tools: ws.programs, Builds: builds,
@@ -67,16 +70,18 @@ func (ws *openedWorkspace) addToolsets(cfg *config.Config) {
 	})))
 
 	debugging := debugger.New(debugger.Options{
-		FS: ws.files, Runner: ws.runner, Tools: ws.programs, Builder: builds,
+		FS: ws.files, Runner: ws.runner, Tools: ws.programs, Builds: builds,
 		Workspace: cfg.Workspace, NamedLLDB: cfg.LLDBDAP != "", NamedGDB: cfg.GDB != "",
 		AllowCalls: cfg.AllowDebuggerCalls, Wait: cfg.Wait,
 	})
 	ws.tools.Add(api.DebuggerTools(debugging))
-	builds.UseExaminer(debugging)
+
+	cmakeTools := cmake.New(builds, debugging)
+	ws.tools.Add(api.CMakeTools(cmakeTools))
 
 	checks := quality.New(quality.Options{
 		FS: ws.files, Runner: ws.runner, Tools: ws.programs,
-		Jobs: ws.jobs, Tester: builds, Git: ws.git, Builds: builds,
+		Jobs: ws.jobs, Git: ws.git, Builds: builds,
 	})
 	ws.tools.Add(api.QualityTools(checks))
 
@@ -100,7 +105,7 @@ func (ws *openedWorkspace) addToolsets(cfg *config.Config) {
 	ws.tools.Add(api.CoreTools(core.New(core.Options{
 		Version: version, Tools: ws.tools,
 		Reporters: map[string]core.Reporter{
-			"cmake":    builds,
+			"cmake":    cmakeTools,
 			"git":      history,
 			"clangd":   code,
 			"quality":  checks,

@@ -12,7 +12,8 @@ import (
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
-	"forgemcp.example/forgemcp/handlers/cmake"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/build/cmake"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/mcptest"
 	"forgemcp.example/forgemcp/runtime/workfs"
@@ -82,25 +83,28 @@ add_custom_target(alone ALL COMMAND mkdir lock COMMAND sleep 0.05 COMMAND rmdir 
 	assert.Equal(t, string(runs), "x")
 }
 
-// The handler here has no runner, so it could not start a program if it tried.
+// The workspace here has no runner, so it could not start a program if it tried.
 func TestOtherToolsetsReadTheTreeWithoutRunningAnything(t *testing.T) {
 	t.Parallel()
 	dir := plainProject(t, "enable_language(C)\nadd_library(a a.c)\n")
 	mcptest.WriteFiles(t, dir, map[string]string{"a.c": ""})
 	files, err := workfs.Open(dir, workfs.Options{})
 	assert.NilError(t, err)
-	h := cmake.New(cmake.Options{FS: files})
-	assert.Equal(t, h.Component().State, "not_configured")
-	_, _, _, err = h.CurrentDatabase()
+	host := &build.Host{FS: files}
+	builds := build.NewWorkspace(host, "", cmake.New(host, cmake.Options{}))
+	component := func() api.Component { return builds.Component("cmake", build.Selection{}) }
+	assert.Equal(t, component().State, "not_configured")
+	_, err = builds.Database()
 	assert.Assert(t, fault.Is(err, errcode.NotConfigured))
 
 	mcptest.Start(t, dir).Call("cmake__configure", nil)
-	assert.Assert(t, h.Component().State == "ready" && !h.Component().Stale)
+	assert.Assert(t, component().State == "ready" && !component().Stale)
 
 	mcptest.WriteFiles(t, dir, map[string]string{"CMakeLists.txt": ""})
-	folder, _, stale, err := h.CurrentDatabase()
+	database, err := builds.Database()
 	assert.NilError(t, err)
-	assert.Equal(t, folder, files.Abs("build"))
-	assert.Equal(t, stale, "CMakeLists.txt changed since the tree was configured, so compiler flags may be out of date: call cmake__configure")
-	assert.Assert(t, h.Component().Stale)
+	assert.Equal(t, database.Dir, files.Abs("build"))
+	assert.Equal(t, database.Stale,
+		"CMakeLists.txt changed since the tree was configured, so compiler flags may be out of date: call cmake__configure")
+	assert.Assert(t, component().Stale)
 }

@@ -6,42 +6,39 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
-	"forgemcp.example/forgemcp/gen/errcode"
-	"forgemcp.example/forgemcp/handlers/cmake/fileapi"
-	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/build/cmake/fileapi"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // ListTargets serves cmake__list_targets.
 func (h *Handler) ListTargets(ctx context.Context, in api.CMakeListTargetsInput) (out api.CMakeListTargetsOutput, err error) {
-	t, err := h.resolve(ctx, selection{BinaryDir: in.BinaryDir, Preset: in.Preset, Configuration: in.Configuration})
+	sel := build.Selection{BinaryDir: in.BinaryDir, Preset: in.Preset, Configuration: in.Configuration}
+	tree, err := h.openConfigured(ctx, sel)
 	if err != nil {
 		return out, err
 	}
-	if err := h.requireConfigured(t); err != nil {
-		return out, h.offerOtherTrees(t, err)
-	}
-	model, err := t.model()
+	all, configuration, err := tree.TargetNames()
 	if err != nil {
 		return out, err
 	}
 	filter := strings.ToLower(in.Filter)
-	names := slices.DeleteFunc(slices.Clone(model.Names), func(name string) bool {
+	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
 		return !strings.Contains(strings.ToLower(name), filter)
 	})
 	out = api.CMakeListTargetsOutput{
-		BinaryDir: t.relDir, Configuration: model.Configuration, Configurations: t.configurations(),
-		Stale: h.readStaleness(t), Total: len(names),
+		BinaryDir: tree.Info().RelDir, Configuration: configuration, Configurations: tree.Configurations(),
+		Stale: tree.Staleness(), Total: len(names),
 	}
 	// Reading a target costs a file, so stop once the budget is surely spent.
 	// The runtime cuts the list to size, and says where to go on.
-	locator, size := h.opts.FS.Locator(), 0
+	locator, size := h.builds.FS.Locator(), 0
 	for _, name := range names[min(in.Offset, len(names)):] {
 		entry := api.Target{Name: name}
 		if size <= in.MaxBytes {
-			target, err := model.Target(name)
+			target, err := tree.DescribeTarget(name)
 			if err != nil {
-				return out, damagedReply(t)
+				return out, err
 			}
 			entry = h.describeTarget(target, in.Details, locator)
 			size += len(`{"name":"","type":""}`) + len(name) + len(entry.Type)
@@ -54,7 +51,7 @@ func (h *Handler) ListTargets(ctx context.Context, in api.CMakeListTargetsInput)
 func (h *Handler) describeTarget(target fileapi.Target, details bool, locator *workfs.Locator) api.Target {
 	display := func(paths []string) (shown []string) {
 		for _, path := range paths {
-			shown = append(shown, h.display(path))
+			shown = append(shown, h.builds.Display(path))
 		}
 		return shown
 	}
@@ -70,43 +67,4 @@ func (h *Handler) describeTarget(target fileapi.Target, details bool, locator *w
 		}
 	}
 	return entry
-}
-
-// model returns the target list of the tree's configuration.
-func (t *tree) model() (*fileapi.Model, error) {
-	if t.reply == nil {
-		return nil, fault.New(errcode.NotConfigured, "%s was configured without asking CMake for its targets", t.relDir).
-			WithHint("cmake__configure or cmake__build adds that, and keeps the tree's settings")
-	}
-	model, err := t.reply.Model(t.source, t.dir, t.configuration)
-	if err != nil {
-		return nil, damagedReply(t)
-	}
-	return model, nil
-}
-
-// targets returns every target of the tree's configuration. It reads a file for each.
-func (h *Handler) targets(t *tree) ([]fileapi.Target, error) {
-	model, err := t.model()
-	if err != nil {
-		return nil, err
-	}
-	targets, err := model.Targets()
-	if err != nil {
-		return nil, damagedReply(t)
-	}
-	return targets, nil
-}
-
-func damagedReply(t *tree) error {
-	return fault.New(errcode.NotConfigured, "CMake's description of the targets in %s is damaged, or is being rewritten", t.relDir).
-		WithHint("cmake__configure writes it again")
-}
-
-// display is an absolute path as results give it.
-func (h *Handler) display(path string) string {
-	if rel, inside := h.opts.FS.Rel(path); inside {
-		return rel
-	}
-	return workfs.ShortPath(path)
 }

@@ -13,26 +13,19 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
-// A Builder brings a target or a test up to date, and says how to run it. The
-// command's Env is the whole environment.
-type Builder interface {
-	TargetCommand(ctx context.Context, name string) (proc.Command, error)
-	// TestCommand returns a setUp if the test has fixtures.
-	TestCommand(ctx context.Context, name string) (c proc.Command, setUp func(context.Context) (cleanUp func(), err error), err error)
-}
-
 // Options are what the handler works with.
 type Options struct {
-	FS      *workfs.FS
-	Runner  *proc.Runner
-	Tools   *toolchain.Finder
-	Builder Builder
+	FS     *workfs.FS
+	Runner *proc.Runner
+	Tools  *toolchain.Finder
+	Builds *build.Workspace
 	// Workspace is the root as the operator spelled it, perhaps through a link.
 	Workspace string
 	// NamedLLDB and NamedGDB say which adapters the operator gave a path for.

@@ -10,44 +10,42 @@ import (
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
-// Examine runs a program, given by its absolute path, in a session of its own
-// until it crashes. After patience it interrupts the program instead, and the
-// stop's reason is "pause". A program that exits gives a stop with no reason.
-// env adds to the runner's. The stop has no ids, since its session is over.
-func (h *Handler) Examine(ctx context.Context, program string, args []string, dir string, env []string, patience time.Duration) (stop api.DebugStop, output string, err error) {
-	p := plan{Command: proc.Command{Path: program, Args: args, Dir: dir, Env: slices.Concat(h.opts.Runner.Env(), env)}}
+// Examine runs a command, whose Env is its whole environment, in a session of its
+// own until it crashes. After the timeout it interrupts the program instead, and
+// the stop's reason is "pause". A program that exits gives a stop with no reason.
+// The stop has no ids, since its session is over.
+func (h *Handler) Examine(ctx context.Context, c proc.Command, timeout time.Duration) (stop api.DebugStop, err error) {
+	p := plan{Command: c}
 	if err := p.prepare(); err != nil {
-		return stop, "", err
+		return stop, err
 	}
 	s, err := h.start(ctx, "", p)
 	if err != nil {
-		return stop, "", err
+		return stop, err
 	}
 	defer s.kill()
 
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(timeout); ; {
 		if !s.awaitStop(ctx, time.Until(deadline)) && ctx.Err() == nil {
 			if err := s.move("pause", ""); err != nil {
-				return stop, output, err
+				return stop, err
 			}
 			s.awaitStop(ctx, limit.DebugRequest)
 		}
 		if ctx.Err() != nil {
-			return stop, output, ctx.Err()
+			return stop, ctx.Err()
 		}
 		state := s.report()
-		output += state.Output
-		output = output[max(0, len(output)-limit.DebugOutput):]
 		switch {
 		case state.State == terminated:
-			return stop, output, nil
+			return stop, nil
 		case state.Stop == nil:
-			return stop, output, s.require()
+			return stop, s.require()
 		case isFinal(state.Stop) || time.Now().After(deadline):
-			return withoutIDs(*state.Stop), output, nil
+			return withoutIDs(*state.Stop), nil
 		}
 		if err := s.move("continue", ""); err != nil {
-			return stop, output, err
+			return stop, err
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/debugger/dap"
 	"forgemcp.example/forgemcp/handlers/debugger/expr"
-	"forgemcp.example/forgemcp/handlers/internal/testout"
+	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
 )
 
 // judgeHit applies conditions, hit counts and log messages. The cause has no
@@ -113,11 +113,11 @@ func (s *session) fill(m *message, thread int64) string {
 // explainAbort adds what the C and C++ libraries print just before they abort.
 func (s *session) explainAbort(c cause) cause {
 	s.terminal.drain()
-	for _, f := range testout.Parse([]byte(s.log.lastLines(20))).Failures {
+	for _, f := range framework.Parse([]byte(s.log.lastLines(20))).Failures {
 		switch {
-		case f.Kind == testout.Exception && strings.HasPrefix(f.Message, "uncaught"):
+		case f.Kind == framework.Exception && strings.HasPrefix(f.Message, "uncaught"):
 			c.reason, c.description = "exception", f.Message
-		case f.Kind == testout.Assertion && strings.HasPrefix(f.Message, "assert("):
+		case f.Kind == framework.Assertion && strings.HasPrefix(f.Message, "assert("):
 			c.description = f.Message
 		}
 	}

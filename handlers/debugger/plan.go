@@ -12,6 +12,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/handlers/internal/workflow"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
@@ -22,7 +23,7 @@ type plan struct {
 	core        string
 	breakpoints breakpoints
 	// setUp is nil unless the program is a test with fixtures.
-	setUp func(context.Context) (cleanUp func(), err error)
+	setUp workflow.SetUp
 	// built is when the program was last known to match its sources.
 	built           time.Time
 	randomAddresses bool
@@ -57,9 +58,9 @@ func (h *Handler) plan(ctx context.Context, in api.DebuggerLaunchInput) (p plan,
 
 	switch {
 	case in.Target != "":
-		p.Command, err = h.opts.Builder.TargetCommand(ctx, in.Target)
+		p.Command, err = workflow.TargetCommand(ctx, h.opts.Builds, in.Target)
 	case in.Test != "":
-		p.Command, p.setUp, err = h.opts.Builder.TestCommand(ctx, in.Test)
+		p.Command, p.setUp, err = workflow.TestCommand(ctx, h.opts.Builds, in.Test)
 	default:
 		p.Dir, p.Env = h.opts.FS.Root(), h.opts.Runner.Env()
 		p.Path, err = h.file(in.Program)
@@ -123,7 +124,7 @@ func (p *plan) prepare() error {
 	var magic [4]byte
 	_, _ = file.ReadAt(magic[:], 0) // what is too short matches nothing
 	if !slices.ContainsFunc([]string{elf.ELFMAG, "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, func(m string) bool { return strings.HasPrefix(string(magic[:]), m) }) {
-		return invalid("%s is not a compiled program", info.Name()).WithHint("pass the executable as program, or its CMake target as target")
+		return invalid("%s is not a compiled program", info.Name()).WithHint("pass the executable as program, or its target as target")
 	}
 	if f, err := elf.NewFile(file); err == nil && f.Section(".debug_info") == nil && f.Section(".zdebug_info") == nil && f.Section(".gnu_debuglink") == nil {
 		p.warnings = append(p.warnings, info.Name()+" has no debug information, so it has no lines or variables; build it with -g, as the Debug configuration does")

@@ -10,14 +10,6 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
-// Builds is what clang-tidy needs of the build system.
-type Builds interface {
-	// PrepareDatabase configures the current tree if it needs that, and returns the
-	// absolute folder of its compilation database: "" if it has none, or there is
-	// no CMake project. configuration is set for a tree that has several.
-	PrepareDatabase(ctx context.Context) (dir, configuration string, err error)
-}
-
 // openDatabase also returns the database's folder, from the workspace.
 func (h *Handler) openDatabase(ctx context.Context, asked, scratch string) (*compdb.Project, string, error) {
 	const hint = "have the build system write it, or leave compile_commands_dir out"
@@ -58,8 +50,8 @@ func (h *Handler) findDatabase(ctx context.Context, asked string) (dir, configur
 		}
 		return h.opts.FS.Abs(rel), "", err
 	}
-	if dir, configuration, err = h.opts.Builds.PrepareDatabase(ctx); dir != "" || err != nil {
-		return dir, configuration, err
+	if database, err := h.opts.Builds.PrepareDatabase(ctx); database.Dir != "" || err != nil {
+		return database.Dir, database.Configuration, err
 	}
 	if dir = compdb.Search(h.opts.FS.Root()); dir == "" {
 		return "", "", fault.New(errcode.NotConfigured,

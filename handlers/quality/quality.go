@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/buildout"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/job"
@@ -21,9 +22,8 @@ type Options struct {
 	Runner *proc.Runner
 	Tools  *toolchain.Finder
 	Git    *gitcmd.Git
-	Builds Builds
+	Builds *build.Workspace
 	Jobs   *job.Table
-	Tester SanitizedTester
 }
 
 // Handler serves the quality toolset for one workspace. It is safe for concurrent use.

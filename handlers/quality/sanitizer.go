@@ -3,51 +3,32 @@ package quality
 import (
 	"context"
 	"io"
-	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/sanitizerout"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/handlers/internal/workflow"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
-// A SanitizedTester builds a project with sanitizers, in a tree of their own, and runs its tests.
-type SanitizedTester interface {
-	RunSanitized(context.Context, api.SanitizerRunInput) (api.CMakeCTestRunOutput, error)
-}
-
 // RunSanitizers serves sanitizer__run.
-func (h *Handler) RunSanitizers(ctx context.Context, in api.SanitizerRunInput) (out api.SanitizerRunOutput, err error) {
-	if in.Sanitizers, err = combine(in.Sanitizers); err != nil {
-		return out, err
+func (h *Handler) RunSanitizers(ctx context.Context, in api.SanitizerRunInput) (api.SanitizerRunOutput, error) {
+	if len(in.Sanitizers) == 0 {
+		in.Sanitizers = []string{"address", "undefined"}
 	}
-	run, err := h.opts.Tester.RunSanitized(ctx, in)
-	if err != nil {
-		return out, err
-	}
-	if len(run.Findings) > 0 {
-		run.Status = wire.StatusFailed
-	}
+	run, err := workflow.Test(ctx, h.opts.Builds, workflow.TestRequest{
+		Selection:  build.Selection{BinaryDir: in.BinaryDir, Preset: in.Preset, Kit: in.Kit},
+		Sanitizers: in.Sanitizers, Names: in.TestNames,
+		Settings: testrun.Settings{Timeout: workflow.Seconds(in.TimeoutSeconds)},
+	})
 	return api.SanitizerRunOutput{
 		Status: run.Status, Findings: run.Findings, Summary: run.Summary, Failures: run.Failures,
 		BinaryDir: run.BinaryDir, Warnings: run.Warnings, Truncated: run.Truncated,
-	}, nil
-}
-
-// combine returns the sanitizers once each and in order, if one program can have them all.
-func combine(sanitizers []string) ([]string, error) {
-	if len(sanitizers) == 0 {
-		return []string{"address", "undefined"}, nil
-	}
-	sanitizers = slices.Compact(slices.Sorted(slices.Values(sanitizers)))
-	exclusive := slices.DeleteFunc(slices.Clone(sanitizers), func(name string) bool { return name == "undefined" })
-	if len(exclusive) > 1 {
-		return nil, fault.New(errcode.InvalidArguments, "%s cannot be combined in one build", strings.Join(exclusive, " and ")).
-			WithHint("make a call for each; undefined goes with any of them")
-	}
-	return sanitizers, nil
+	}, err
 }
 
 // ParseSanitizerReport serves sanitizer__parse_report.

@@ -33,13 +33,13 @@ type database struct {
 	stale string
 
 	chosen bool
-	tree   string // Builds.CurrentTree when it was chosen
+	tree   string // Builds.CurrentID when it was chosen
 }
 
 // openDatabase chooses again if a file or the current tree has changed, and
 // reports whether the catalog has another project.
 func (s *Session) openDatabase(ctx context.Context, touched bool) (replaced bool, err error) {
-	old, now := s.database, database{chosen: true, added: s.settings.added, tree: s.opts.Builds.CurrentTree()}
+	old, now := s.database, database{chosen: true, added: s.settings.added, tree: s.opts.Builds.CurrentID()}
 	project := s.catalog.Project
 	rewritten := project == nil || project.Stale()
 	if old.chosen && old.tree == now.tree && !touched && !rewritten {
@@ -80,7 +80,9 @@ func (s *Session) findDatabase(d *database) (err error) {
 	if d.dir = s.given; d.dir != "" || s.opts.CompileCommands == "off" {
 		return nil
 	}
-	if d.dir, d.configuration, d.stale, err = s.opts.Builds.CurrentDatabase(); d.dir != "" {
+	current, err := s.opts.Builds.Database()
+	d.dir, d.configuration, d.stale = current.Dir, current.Configuration, current.Stale
+	if d.dir != "" {
 		return nil
 	}
 	if d.dir = compdb.Choose(s.opts.FS.Root(), s.tree.Files()); d.dir != "" {

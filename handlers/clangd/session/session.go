@@ -19,6 +19,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/nav"
 	"forgemcp.example/forgemcp/handlers/clangd/server"
+	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/progress"
@@ -27,22 +28,12 @@ import (
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
-// Builds is what the session needs to know of the project's build trees.
-type Builds interface {
-	// CurrentTree changes when another tree or configuration becomes current. It is instant.
-	CurrentTree() string
-	// CurrentDatabase returns the absolute folder of the current tree's
-	// compilation database, and why it may be out of date. Without one, a CMake
-	// project gives an error and any other an empty folder.
-	CurrentDatabase() (dir, configuration, stale string, err error)
-}
-
 // Options are what a session stands on.
 type Options struct {
 	FS     *workfs.FS
 	Runner *proc.Runner
 	Tools  *toolchain.Finder
-	Builds Builds
+	Builds *build.Workspace
 	// StateDir keeps the index, and the files that clangd is given.
 	StateDir string
 	// CompileCommands is the database policy: auto, required or off.

@@ -1,0 +1,76 @@
+package build
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/runtime/fault"
+)
+
+// A Varier is a tree that can have a twin with more flags, such as the sanitizers'.
+type Varier interface {
+	// Variant returns a tree that is set up like this one, with the flags added. It writes nothing.
+	// The new tree is a Varier too, and preparing it never changes this one.
+	Variant(Variant) (Tree, error)
+	// Compiler describes a prepared tree's compiler.
+	Compiler() Compiler
+	// CompileFlags returns the options of each group of a target's C and C++
+	// sources, as words in the order of the command line.
+	CompileFlags(target string) ([][]string, error)
+}
+
+// A Variant says how a tree differs from the one whose settings it copies.
+type Variant struct {
+	// Purpose is a plural, such as "sanitizers". Name tells the variants of one purpose apart.
+	Purpose, Name           string
+	CompileFlags, LinkFlags []string
+	// Options are the project's settings in which it differs too.
+	Options map[string]string
+	// BaseNamed means that the call named the base tree, so that it must have settings to copy.
+	BaseNamed bool
+}
+
+// Dir returns the variant's folder, given that of its base. Both start at the workspace.
+func (v Variant) Dir(base string) string {
+	name := strings.ReplaceAll(base, "/", "-") + "-" + v.Name
+	return path.Join("build-"+v.Purpose, strings.TrimLeft(name, ".-"))
+}
+
+// A Compiler is the one that a tree uses.
+type Compiler struct {
+	// Family is GNU, Clang, AppleClang, IntelLLVM, MSVC or the like.
+	Family, Version string
+	// CXX means that the project compiles C++.
+	CXX bool
+}
+
+func (c Compiler) String() string { return strings.TrimSpace(c.Family + " " + c.Version) }
+
+// A Tracer is a configured tree that knows which files went into what.
+type Tracer interface {
+	// Inputs returns the absolute paths of the files that configuring read. Callers share the list.
+	Inputs() ([]string, error)
+	// Compilations visits the record of each object file that has been built.
+	// What cannot be read is left out, like what was never built.
+	Compilations(ctx context.Context, visit func(Compilation)) error
+	// GeneratedFrom returns the targets whose own commands, such as a code
+	// generator's, may read a file with one of the base names.
+	GeneratedFrom(bases map[string]bool) ([]string, error)
+}
+
+// A Compilation is the record that a build kept of one object file.
+type Compilation struct {
+	Target string
+	// Object is absolute.
+	Object string
+	// Files are what the compiler read, the source first. A relative one starts at Dir.
+	Dir   string
+	Files []string
+}
+
+// Unsupported is the error for something that a tree's system cannot do.
+func Unsupported(tree Tree, what string) *fault.Error {
+	return fault.New(errcode.Unsupported, "in a %s project the server cannot %s", tree.Info().System.Title, what)
+}

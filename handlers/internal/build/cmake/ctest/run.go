@@ -1,0 +1,103 @@
+package ctest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/proc"
+)
+
+// Settings are what a test preset adds to a run.
+type Settings struct {
+	// TestTimeout ends a test that has no TIMEOUT property. Zero leaves that to the project.
+	TestTimeout time.Duration
+	// Options are more of CTest's own, such as --repeat.
+	Options []string
+}
+
+// Run runs CTest once. The run's Env has to be in the tree's.
+func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) error {
+	numbers, err := writeNumbers(run.Tests)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(numbers)
+	testTimeout := min(cmp.Or(settings.TestTimeout, t.projectTimeout(), run.Timeout), run.Timeout)
+	seconds := strconv.FormatFloat(testTimeout.Seconds(), 'f', -1, 64)
+	args := append([]string{"-V", "--no-tests=error", "--timeout", seconds, "-I", numbers}, settings.Options...)
+	switch run.Fixtures {
+	case build.SetUpOnly:
+		args = append(args, "--fixture-exclude-cleanup", ".")
+	case build.NoFixtures:
+		args = append(args, "--fixture-exclude-any", ".")
+	}
+	if run.Jobs > 0 {
+		args = append(args, "--parallel", strconv.Itoa(run.Jobs))
+	}
+
+	c := newConsole(run, slices.Contains(args, "--repeat"))
+	lines := proc.NewLineWriter(limit.TestOutputLine, c.line)
+	command := t.command(max(time.Until(run.Deadline), time.Millisecond), args...)
+	command.Stdout, command.Stderr = lines, lines
+	result, err := t.Runner.Run(ctx, command)
+	lines.Close()
+	if err != nil {
+		return err
+	}
+	if result.TimedOut {
+		c.close(build.TimedOut, fmt.Sprintf("the run reached its time limit of %v", run.Timeout))
+		return nil
+	}
+	// An exit code that no test accounts for must not end as a pass.
+	if len(c.ended) == 0 || (result.ExitCode != 0 || result.Signal != "") && !c.summarised {
+		return fault.New(errcode.ToolFailed, "ctest ended after %d tests:\n%s", len(c.ended), c.said).
+			WithHint("job__read_log has the tests' output")
+	}
+	c.close(build.Failed, "CTest stopped")
+	return nil
+}
+
+// projectTimeout returns the project's default for its tests, or zero. CTest
+// forgets it when given --timeout.
+func (t Tree) projectTimeout() time.Duration {
+	settings, _ := treefile.Read(filepath.Join(t.Dir, "DartConfiguration.tcl"))
+	for line := range strings.Lines(string(settings)) {
+		if value, ok := strings.CutPrefix(line, "TimeOut:"); ok {
+			timeout, _ := time.ParseDuration(strings.TrimSpace(value) + "s")
+			return max(timeout, 0)
+		}
+	}
+	return 0
+}
+
+// writeNumbers writes a file for CTest's -I, which takes any number of tests
+// and no regular expression. The caller removes it.
+func writeNumbers(tests []*build.Test) (path string, err error) {
+	content := []byte("0,0,0")
+	for _, test := range tests {
+		content = fmt.Appendf(content, ",%d", test.Number)
+	}
+	file, err := os.CreateTemp("", "forgemcp-tests-")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(append(content, '\n'))
+	if err = errors.Join(err, file.Close()); err != nil {
+		os.Remove(file.Name())
+		return "", err
+	}
+	return file.Name(), nil
+}

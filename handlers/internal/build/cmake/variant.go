@@ -1,0 +1,161 @@
+package cmake
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/build/cmake/cache"
+	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/runtime/fault"
+)
+
+const includeVariable = "CMAKE_PROJECT_INCLUDE"
+
+// A variant is what a tree with more flags remembers of where it comes from.
+type variant struct {
+	build.Variant
+	base *Tree
+	// settings set the tree up like base. They are nil until it is first prepared.
+	settings *configureRequest
+}
+
+// variantScript names the file that adds a variant's flags. It also marks a tree as the server's to replace.
+func variantScript(v build.Variant) string { return path.Join(stateDir, v.Purpose+".cmake") }
+
+// Variant implements [build.Varier].
+func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
+	if treefile.Exists(filepath.Join(t.dir, variantScript(v))) {
+		return nil, fault.New(errcode.InvalidArguments, "%s is itself a %s' tree", t.relDir, v.Purpose).
+			WithHint("pass the ordinary tree, whose settings are to be copied, as binary_dir")
+	}
+	if v.BaseNamed && t.cache == nil && t.configurePreset == nil && t.kit == nil {
+		err := fault.New(errcode.NotConfigured, "%s is not a build tree, so it has no settings to copy", t.relDir)
+		return nil, t.offerOtherTrees(err, nil)
+	}
+	if err := cmp.Or(t.checkProject(), t.checkTree()); err != nil {
+		return nil, err
+	}
+	twin := *t
+	twin.variant, twin.origin = &variant{Variant: v, base: t}, v.Purpose
+	twin.defaultConfiguration = cmp.Or(t.configuration, t.defaultConfiguration)
+	return &twin, twin.open(v.Dir(t.relDir), false)
+}
+
+// followBase copies the settings of a variant's base, which it only reads, once
+// in a call. When they have changed it empties the variant's folder, since a
+// cache cannot forget a variable or change its compiler.
+func (t *Tree) followBase() error {
+	v := t.variant
+	if v.settings != nil {
+		return nil
+	}
+	variables, ownInclude, err := v.base.settingsFor(t)
+	if err != nil {
+		return err
+	}
+	for key := range v.Options {
+		name, _, _ := strings.Cut(key, ":")
+		maps.DeleteFunc(variables, func(other, _ string) bool { return strings.HasPrefix(other+":", name+":") })
+	}
+	maps.Copy(variables, v.Options)
+	script := variantScript(v.Variant)
+	variables[includeVariable+":FILEPATH"] = filepath.ToSlash(filepath.Join(t.dir, script))
+	identity := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q",
+		variables, v.base.Generator(), v.base.settings(), v.base.kitID, t.source, t.dir))
+	v.settings = &configureRequest{generator: v.base.Generator(), variables: variables}
+	return t.startOverUnless(script, flagsScript(v.Variant, ownInclude, identity[:8]))
+}
+
+// startOverUnless leaves a tree whose script is the given one alone, and replaces any other of the server's.
+func (t *Tree) startOverUnless(name, script string) error {
+	old, err := treefile.Read(filepath.Join(t.dir, name))
+	if string(old) == script {
+		return nil
+	}
+	if entries, _ := os.ReadDir(t.dir); err != nil && len(entries) > 0 {
+		return t.conflict("was not made by this server").WithHint("nothing was changed; move that folder away")
+	}
+	if err == nil {
+		if err := os.RemoveAll(t.dir); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(treefile.Store(t.dir, name, []byte(script)), treefile.Store(t.dir, ".gitignore", []byte("*\n")))
+}
+
+// flagsScript is the script that runs after each project(). Unlike
+// CMAKE_CXX_FLAGS, directory options add to the flags of the project, its
+// preset and its toolchain, and survive a project that overwrites those.
+func flagsScript(v build.Variant, ownInclude string, identity []byte) string {
+	compile := strings.ReplaceAll(strings.Join(v.CompileFlags, ";"), ",", "$<COMMA>")
+	return fmt.Sprintf(`# Written by ForgeMCP, format %d, for the settings %x.
+set(_forgemcp_includes [====[%s]====])
+foreach(_forgemcp_include IN LISTS _forgemcp_includes)
+  include("${_forgemcp_include}")
+endforeach()
+if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:%s>")
+  add_link_options(%s)
+endif()
+`, formatVersion, identity, ownInclude, compile, strings.Join(v.LinkFlags, " "))
+}
+
+// settingsFor returns the cache variables, keyed by NAME:TYPE, that set another
+// tree up like t. The project's own CMAKE_PROJECT_INCLUDE is returned apart.
+func (t *Tree) settingsFor(other *Tree) (variables map[string]string, include string, err error) {
+	// What the preset has yet to apply to t is newer than t's cache.
+	pending := map[string]bool{}
+	if t.presetPending() {
+		for name := range t.configurePreset.CacheVariables {
+			pending[name] = true
+		}
+		include = string(t.configurePreset.CacheVariables[includeVariable])
+	}
+	variables = map[string]string{}
+	if t.cache == nil {
+		return variables, include, nil
+	}
+	data, err := treefile.Read(t.cacheFile())
+	for _, e := range cache.Entries(data) {
+		key := strings.TrimSuffix(e.Name+":"+e.Type, ":UNINITIALIZED")
+		if e.Type == "INTERNAL" || e.Name == exportVariable || pending[e.Name] || checkVariable(key, e.Value) != nil {
+			continue
+		}
+		switch {
+		case e.Name == includeVariable:
+			include = e.Value
+		case namesInput(e) || sameFile(t.dir, t.source):
+			variables[key] = e.Value
+		default:
+			variables[key] = moveBelow(e.Value, cmp.Or(t.cache["CMAKE_CACHEFILE_DIR"], t.dir), filepath.ToSlash(other.dir))
+		}
+	}
+	return variables, include, err
+}
+
+// namesInput reports whether a path in an entry is only read, as are the files
+// that a package manager puts in a build tree. Any other may be written to.
+func namesInput(e cache.Entry) bool {
+	return e.Type == "FILEPATH" || strings.HasPrefix(e.Name, "FETCHCONTENT_SOURCE_DIR_") ||
+		slices.Contains([]string{"CMAKE_TOOLCHAIN_FILE", "CMAKE_PREFIX_PATH", "CMAKE_MODULE_PATH", "CMAKE_PROJECT_TOP_LEVEL_INCLUDES"}, e.Name)
+}
+
+// moveBelow changes the items of a CMake list that lie in one folder to lie in another.
+func moveBelow(list, from, to string) string {
+	items := strings.Split(list, ";")
+	for i, item := range items {
+		if rest, ok := strings.CutPrefix(item, from); ok && (rest == "" || rest[0] == '/') {
+			items[i] = to + rest
+		}
+	}
+	return strings.Join(items, ";")
+}

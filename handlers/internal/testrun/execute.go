@@ -1,0 +1,148 @@
+package testrun
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
+	"forgemcp.example/forgemcp/runtime/progress"
+)
+
+// An execution is a selection to run, and who hears of it.
+type execution struct {
+	Selection
+	Settings
+	fixtures build.Fixtures
+	log      io.Writer
+	// line gets each line that a test prints, and ended each test, run or not. Either may be nil.
+	line  func(*build.Test, []byte)
+	ended func(result)
+}
+
+// A result is the end of one test, as its runner and its output tell it.
+type result struct {
+	build.TestResult
+	// Cases are those that were asked of the test, if not all were.
+	Cases Cases
+	// Report is what its output said.
+	Report framework.Report
+}
+
+// kind returns how a test that failed or did not run ended.
+func (r result) kind() framework.Kind {
+	switch r.Verdict {
+	case build.Crashed:
+		return framework.Crash
+	case build.TimedOut:
+		return framework.Timeout
+	case build.NotRun:
+		return framework.NotRun
+	}
+	return framework.Exit
+}
+
+// failures explains a test that failed or did not run, the cause first.
+func (r result) failures() []framework.Failure {
+	if r.Test.OwnVerdict && r.Verdict == build.Failed {
+		// Its failed assertions may be meant; what failed is the project's rule.
+		ending := framework.Failure{Kind: framework.Exit, Message: r.Reason, Count: 1, Output: r.Report.Tail}
+		return append([]framework.Failure{ending}, r.Report.Failures...)
+	}
+	return r.Report.Explain(r.kind(), r.Reason)
+}
+
+// execute has the driver run each batch of a selection, and reads the tests' output as it comes.
+func (r *Runner) execute(ctx context.Context, e execution) error {
+	timeout := cmp.Or(e.Timeout, r.lease.TestTimeout)
+	deadline := time.Now().Add(timeout + limit.TestGrace)
+	batches := e.batches()
+	done, total := 0, 0
+	for _, b := range batches {
+		total += len(e.fixtures.With(e.All, b.tests))
+	}
+	progress.Report(ctx, "testing", 0, total)
+
+	for _, b := range batches {
+		parsers := map[*build.Test]*framework.Parser{}
+		err := r.tester.RunTests(ctx, build.TestRun{
+			All: e.All, Tests: b.tests, Fixtures: e.fixtures, Env: slices.Concat(r.env, b.all.filter()),
+			Jobs: e.Jobs, Timeout: timeout, Deadline: deadline, Log: e.log,
+			Started: func(test *build.Test) { parsers[test] = &framework.Parser{} },
+			Output: func(test *build.Test, line []byte) {
+				parsers[test].Line(line)
+				if e.line != nil {
+					e.line(test, line)
+				}
+			},
+			Ended: func(ending build.TestResult) {
+				done++
+				progress.Report(ctx, "testing", done, max(done, total))
+				whole := result{TestResult: ending, Cases: Cases{b.all.Framework, b.cases[ending.Test]}}
+				if parser := parsers[ending.Test]; parser != nil {
+					whole.Report = parser.Report()
+					delete(parsers, ending.Test)
+				}
+				if e.ended != nil {
+					e.ended(whole)
+				}
+			},
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A batch is one call of the driver. A framework's filter reaches the tests
+// through the environment, so whole tests and single cases cannot share one.
+type batch struct {
+	tests []*build.Test
+	// cases holds those of each test, and all those of the whole batch.
+	cases map[*build.Test][]string
+	all   Cases
+}
+
+func (s Selection) batches() []*batch {
+	type key struct {
+		selector framework.Selector
+		name     string
+	}
+	// Executables may share a case's name, and each must run it once.
+	whole, holders := &batch{}, map[key][]*build.Test{}
+	var keys []key
+	for _, test := range s.Tests {
+		cases := s.Cases[test]
+		if len(cases.Names) == 0 {
+			whole.tests = append(whole.tests, test)
+		}
+		for _, name := range cases.Names {
+			k := key{cases.Framework, name}
+			if holders[k] == nil {
+				keys = append(keys, k)
+			}
+			holders[k] = append(holders[k], test)
+		}
+	}
+	batches, size := []*batch{whole}, 0
+	for _, k := range keys {
+		b := batches[len(batches)-1]
+		if b.all.Framework != k.selector || size > limit.CaseFilter {
+			b, size = &batch{cases: map[*build.Test][]string{}, all: Cases{Framework: k.selector}}, 0
+			batches = append(batches, b)
+		}
+		b.all.Names, size = append(b.all.Names, k.name), size+len(k.name)+1
+		for _, test := range holders[k] {
+			if b.cases[test] == nil {
+				b.tests = append(b.tests, test)
+			}
+			b.cases[test] = append(b.cases[test], k.name)
+		}
+	}
+	return slices.DeleteFunc(batches, func(b *batch) bool { return len(b.tests) == 0 })
+}

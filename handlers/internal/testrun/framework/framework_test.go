@@ -1,0 +1,162 @@
+package framework
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/golden"
+	"pgregory.net/rapid"
+
+	"forgemcp.example/forgemcp/gen/limit"
+)
+
+// captures returns the output of the programs in testdata/output/test/src, by path.
+func captures(t testing.TB) map[string][]byte {
+	dir, err := filepath.Abs("../../../../testdata/output/test")
+	assert.NilError(t, err)
+	paths, err := filepath.Glob(filepath.Join(dir, "*.txt"))
+	assert.NilError(t, err)
+	assert.Assert(t, len(paths) > 0)
+	all := map[string][]byte{}
+	for _, path := range paths {
+		all[path], err = os.ReadFile(path)
+		assert.NilError(t, err)
+	}
+	return all
+}
+
+func describe(r Report) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%+v unfinished=%q ran_nothing=%v\n", r.Cases, r.Unfinished, r.RanNothing())
+	for _, f := range r.Failures {
+		fmt.Fprintf(&b, "%s [%s] %s:%d x%d %q", f.Kind, f.Case, f.File, f.Line, f.Count, f.Message)
+		if f.Expected != "" {
+			fmt.Fprintf(&b, " expected=%q actual=%q", f.Expected, f.Actual)
+		}
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+func TestCapturedOutput(t *testing.T) {
+	for path, output := range captures(t) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			got := describe(Parse(output))
+			golden.Assert(t, got, strings.TrimSuffix(path, ".txt")+".golden")
+			assert.Equal(t, describe(Parse([]byte(strings.ReplaceAll(string(output), "\n", "\r\n")))), got)
+		})
+	}
+}
+
+// These forms are written from the libraries' format strings, not captured.
+func TestOtherPlatforms(t *testing.T) {
+	for output, want := range map[string]string{
+		"Assertion failed: f(n) == 2 (/src/a.c: main: 5)":                             "assertion /src/a.c:5 assert(f(n) == 2) failed",
+		"Assertion failed: (n == 2), function main, file a.c, line 5.":                "assertion a.c:5 assert(n == 2) failed",
+		`Assertion failed: n == 2, file C:\src\a.c, line 5`:                           `assertion C:\src\a.c:5 assert(n == 2) failed`,
+		"/usr/include/v.h:11: T& std::vector<T>::at(): Assertion '__n < 2' failed.":   "assertion /usr/include/v.h:11 assert(__n < 2) failed",
+		"libc++abi: terminating due to uncaught exception of type std::bad_cast: no":  "exception :0 uncaught std::bad_cast: no",
+		"[ RUN      ] A.B\nC:\\a.cpp(7): error: Value of: x\n[  FAILED  ] A.B (0 ms)": `assertion C:\a.cpp:7 Value of: x`,
+		"C:\\a.cpp(7): FAILED:\n  CHECK( x )":                                         `assertion C:\a.cpp:7 CHECK( x )`,
+	} {
+		failures := Parse([]byte(output)).Failures
+		assert.Equal(t, len(failures), 1, output)
+		f := failures[0]
+		assert.Equal(t, fmt.Sprintf("%s %s:%d %s", f.Kind, f.File, f.Line, f.Message), want)
+	}
+}
+
+func TestExplain(t *testing.T) {
+	const failedCase = "[ RUN      ] A.B\na.cpp:1: Failure\nno\n[  FAILED  ] A.B (0 ms)\n"
+	const failedAssert = "t: a.c:5: main: Assertion `0' failed.\n"
+	for _, c := range []struct {
+		output string
+		ending Kind
+		want   string
+	}{
+		{"something else\n", Exit, "exit//something else"},
+		{failedCase, Exit, "assertion/A.B/"},
+		{failedCase + "[ RUN      ] A.C\nlast words\n", Crash, "crash/A.C/last words assertion/A.B/"},
+		{failedCase + "[ RUN      ] A.C\n", Exit, "exit/A.C/ assertion/A.B/"},
+		{"[ RUN      ] A.C\n", Timeout, "timeout/A.C/"},
+		{failedAssert, Crash, "assertion//"},
+		{failedAssert + "TEST CASE:  c\na.cpp:1: FATAL ERROR: test case CRASHED: SIGABRT\n", Crash, "assertion/c/"},
+		{"log.cpp:3: ERROR: not doctest\n", Exit, "exit//log.cpp:3: ERROR: not doctest"},
+	} {
+		var got []string
+		for _, f := range Parse([]byte(c.output)).Explain(c.ending, "ended") {
+			got = append(got, string(f.Kind)+"/"+f.Case+"/"+f.Output)
+		}
+		assert.Equal(t, strings.Join(got, " "), c.want)
+	}
+}
+
+func TestFloodIsBounded(t *testing.T) {
+	var p Parser
+	for i := range 500 {
+		p.Line(fmt.Appendf(nil, "a.cpp:%d: Failure", i+1))
+		p.Line([]byte(strings.Repeat("é", 1000)))
+	}
+	p.Line([]byte("the end"))
+	r := p.Report()
+	checkBounds(t, r)
+	assert.Equal(t, len(r.Failures)+r.Omitted, 500)
+	assert.Equal(t, r.Tail, "the end")
+}
+
+func TestGTestCases(t *testing.T) {
+	listing := "Running main() from x.cc\nBox.\n  Fits\r\nSize/0.  # TypeParam = int\n  IsFour\nSmall/Even.\n  Is/0  # GetParam() = 2\n"
+	assert.DeepEqual(t, gtestCases([]byte(listing)), []string{"Box.Fits", "Size/0.IsFour", "Small/Even.Is/0"})
+}
+
+func checkBounds(t assert.TestingT, r Report) {
+	assert.Assert(t, len(r.Failures) <= limit.TestFailures)
+	assert.Assert(t, len(r.Tail) <= limit.TestOutputTail && utf8.ValidString(r.Tail))
+	for _, f := range r.Failures {
+		assert.Assert(t, len(f.Message) <= limit.TestMessage && utf8.ValidString(f.Message))
+		assert.Assert(t, f.Line >= 0 && f.Count >= 1)
+	}
+	assert.Assert(t, len(r.Explain(Exit, "ended")) > 0 && len(r.Explain(Crash, "ended")) > 0)
+}
+
+// Whatever a case prints between GoogleTest's lines, its verdict and its failure's place are found.
+func TestNoiseHidesNothing(t *testing.T) {
+	noise := rapid.StringMatching(`[a-z =.\-\n]{0,90}`)
+	rapid.Check(t, func(t *rapid.T) {
+		var output, want, got strings.Builder
+		var cases Cases
+		for i, fails := range rapid.SliceOfN(rapid.Bool(), 0, 20).Draw(t, "fails") {
+			fmt.Fprintf(&output, "[ RUN      ] S.C%d\n%s", i, noise.Draw(t, "before"))
+			if fails {
+				fmt.Fprintf(&output, "\na.cpp:%d: Failure\n%s[  FAILED  ] S.C%d (0 ms)\n", i+1, noise.Draw(t, "after"), i)
+				fmt.Fprintf(&want, "S.C%d:%d ", i, i+1)
+				cases.Failed++
+			} else {
+				fmt.Fprintf(&output, "[       OK ] S.C%d (0 ms)\n", i)
+				cases.Passed++
+			}
+		}
+		r := Parse([]byte(output.String()))
+		for _, f := range r.Failures {
+			fmt.Fprintf(&got, "%s:%d ", f.Case, f.Line)
+		}
+		assert.Equal(t, got.String(), want.String())
+		assert.Equal(t, r.Cases, cases)
+		checkBounds(t, r)
+	})
+}
+
+func FuzzParse(f *testing.F) {
+	for _, output := range captures(f) {
+		f.Add(output)
+	}
+	f.Fuzz(func(t *testing.T, output []byte) {
+		checkBounds(t, Parse(output))
+		gtestCases(output)
+	})
+}

@@ -1,0 +1,265 @@
+package framework
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"forgemcp.example/forgemcp/handlers/internal/printed"
+	"forgemcp.example/forgemcp/runtime/lazy"
+	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/textpos"
+)
+
+type googleTest struct{}
+
+func (googleTest) newReader(p *Parser) func(string) bool {
+	var g gtestState
+	return func(line string) bool { return g.line(p, line) }
+}
+
+type gtestState struct {
+	seen    bool // any of its markers
+	summary bool // in the closing list, which repeats the verdicts
+	passed  int  // the passes of this run that are already counted
+	named   int  // the failures before this one have their case
+}
+
+var (
+	// A marker follows on the same line when the test's own output has no newline.
+	gtestMarker   = lazy.Regexp(`\[( RUN      |       OK |  FAILED  |  SKIPPED |  PASSED  | DISABLED |==========|----------)\] (.*)`)
+	gtestName     = lazy.Regexp(`^[^ ,]*`)
+	gtestDisabled = lazy.Regexp(`^  YOU HAVE (\d+) DISABLED TEST`)
+	gtestWindows  = lazy.Regexp(`^(.+\(\d+\)|unknown file): error: (.*)`)
+	gmockExpected = lazy.Regexp(`^(.+?): (?:tried expectation #\d+: )?EXPECT_CALL\(`)
+)
+
+func (g *gtestState) line(p *Parser, line string) bool {
+	if strings.Contains(line, "] ") {
+		if m := gtestMarker().FindStringSubmatch(line); m != nil {
+			p.end()
+			g.marker(p, strings.TrimSpace(m[1]), m[2])
+			return true
+		}
+	}
+	if where, ok := strings.CutSuffix(line, ": Failure"); ok {
+		if file, n, ok := splitPlace(where); ok || strings.HasSuffix(where, "unknown file") {
+			p.begin(Failure{Kind: Assertion, File: file, Line: n}, finishGTest)
+			return true
+		}
+	}
+	if !g.seen {
+		return false
+	}
+	if strings.HasSuffix(line, ": Skipped") {
+		p.end()
+		return true
+	}
+	if g.summary {
+		if m := gtestDisabled().FindStringSubmatch(line); m != nil {
+			p.report.Cases.Disabled += printed.Number(m[1])
+			return true
+		}
+	} else if strings.Contains(line, ": error: ") {
+		if m := gtestWindows().FindStringSubmatch(line); m != nil {
+			file, n, _ := splitPlace(m[1])
+			p.begin(Failure{Kind: Assertion, File: file, Line: n}, finishGTest)
+			p.body = append(p.body, m[2])
+			return true
+		}
+	}
+	// What a death test's child printed is part of the message, whatever it says.
+	if text, ok := strings.CutPrefix(line, "[  DEATH   ]"); ok {
+		if p.open != nil && len(p.body) < deathLines {
+			p.body = append(p.body, text)
+		}
+		return true
+	}
+	return false
+}
+
+// deathLines is how long the message of a failed death test may grow.
+const deathLines = 20
+
+func (g *gtestState) marker(p *Parser, marker, text string) {
+	cases := &p.report.Cases
+	g.seen, p.identified = true, true
+	name := gtestName().FindString(text)
+	switch marker {
+	case "==========":
+		g.summary = strings.Contains(text, " ran.")
+		p.report.Counted = p.report.Counted || g.summary
+	case "RUN":
+		p.running, g.summary, g.named, p.current = true, false, len(p.report.Failures), name
+		p.tail = p.tail[:0] // earlier cases say nothing about how this one ends
+	case "PASSED":
+		// With --gtest_brief this is the only word of the passes.
+		cases.Passed += max(0, printed.Number(name)-g.passed)
+		g.passed = 0
+	case "OK", "FAILED", "SKIPPED":
+		if g.summary {
+			return
+		}
+		switch marker {
+		case "OK":
+			cases.Passed++
+			g.passed++
+		case "SKIPPED":
+			cases.Skipped++
+		case "FAILED":
+			cases.Failed++
+			// With --gtest_brief a case is named only after its failures.
+			for i := g.named; i < len(p.report.Failures); i++ {
+				p.report.Failures[i].Case = name
+			}
+		}
+		p.running, g.named, p.current = false, len(p.report.Failures), ""
+	}
+}
+
+func finishGTest(f *Failure, body []string) {
+	f.Message = compact(body)
+	if strings.HasPrefix(f.Message, "C++ exception with") || strings.HasPrefix(f.Message, "Unknown C++ exception") {
+		f.Kind = Exception
+	}
+	lines := strings.Split(f.Message, "\n")
+	if lines[0] == "Expected equality of these values:" {
+		left, rest := gtestOperand(lines[1:])
+		right, rest := gtestOperand(rest)
+		f.compared(left, right)
+		f.Message = compact(append([]string{"Expected " + left.String() + " to equal " + right.String()}, rest...))
+		return
+	}
+	var expected, actual string
+	for i, line := range lines {
+		if m := gmockExpected().FindStringSubmatch(line); m != nil && f.File == "" {
+			// An unexpected call has no place of its own; the expectation that it missed does.
+			f.File, f.Line, _ = splitPlace(m[1])
+		}
+		label, value, _ := strings.Cut(line, ": ")
+		switch {
+		case label == "Actual" && actual == "":
+			actual = value
+		case (label == "Expected" || strings.HasPrefix(label, "Expected arg #")) && expected == "":
+			expected = value
+			for _, more := range lines[i+1:] {
+				if !strings.HasPrefix(more, "element #") {
+					break
+				}
+				expected += " " + more
+			}
+		}
+	}
+	if expected != "" && actual != "" {
+		f.Expected, f.Actual = expected, actual
+	}
+}
+
+// gtestOperand reads an expression and, unless it is its own value, the line that gives one.
+func gtestOperand(lines []string) (operand, []string) {
+	if len(lines) == 0 {
+		return operand{}, nil
+	}
+	if len(lines) > 1 {
+		if value, ok := strings.CutPrefix(lines[1], "Which is: "); ok {
+			return operand{lines[0], value}, lines[2:]
+		}
+	}
+	return operand{lines[0], lines[0]}, lines[1:]
+}
+
+func (o operand) String() string {
+	if o.source == o.value {
+		return o.source
+	}
+	return o.source + " (which is " + o.value + ")"
+}
+
+// IsUsedBy looks for the help text of a static GoogleTest, and for an import from
+// a shared one. Any other program would take --gtest_list_tests as a request to run.
+func (googleTest) IsUsedBy(program string) bool {
+	return programHolds(program, "gtest_list_tests", "MakeAndRegisterTestInfo")
+}
+
+func (googleTest) OwnFilter(settings []string) (only string, filtered bool) {
+	for _, setting := range settings {
+		if name, filter, _ := strings.Cut(setting, "="); name == "--gtest_filter" || name == "GTEST_FILTER" {
+			if strings.ContainsAny(filter, "*?:-") {
+				return "", true
+			}
+			return filter, true
+		}
+	}
+	return "", false
+}
+
+func (googleTest) Filter(cases []string) []string {
+	return []string{"GTEST_FILTER=" + strings.Join(cases, ":")}
+}
+
+func (googleTest) Cases(ctx context.Context, runner *proc.Runner, c proc.Command) ([]string, error) {
+	c.Args = slices.Concat(c.Args, []string{"--gtest_list_tests"})
+	listing, _, _, err := runner.Output(ctx, c)
+	return gtestCases(listing), err
+}
+
+// gtestCases returns the full names in the output of --gtest_list_tests.
+func gtestCases(listing []byte) []string {
+	var names []string
+	suite := ""
+	for line := range strings.Lines(string(listing)) {
+		line, _, _ = strings.Cut(strings.TrimRight(line, "\r\n"), "  # ")
+		name, indented := strings.CutPrefix(line, "  ")
+		switch {
+		case name == "" || strings.Contains(name, " "):
+		case indented && suite != "":
+			names = append(names, suite+name)
+		case strings.HasSuffix(line, "."):
+			suite = line
+		}
+	}
+	return names
+}
+
+func (googleTest) Place(ctx context.Context, runner *proc.Runner, c proc.Command, name string) (string, int) {
+	dir, err := os.MkdirTemp("", "forgemcp-tests-")
+	if err != nil {
+		return "", 0
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "cases.json")
+	c.Args = slices.Concat(c.Args, []string{"--gtest_list_tests", "--gtest_filter=" + name, "--gtest_output=json:" + path})
+	if _, err := runner.Run(ctx, c); err != nil {
+		return "", 0
+	}
+	var listing struct {
+		TestSuites []struct {
+			TestSuite []struct {
+				File string
+				Line int
+			}
+		}
+	}
+	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &listing) != nil {
+		return "", 0
+	}
+	for _, suite := range listing.TestSuites {
+		for _, c := range suite.TestSuite {
+			return joinEscapedBytes(c.File), c.Line
+		}
+	}
+	return "", 0
+}
+
+// joinEscapedBytes undoes GoogleTest's JSON, which writes each byte of a UTF-8
+// character as a character of its own where char is signed.
+func joinEscapedBytes(text string) string {
+	if raw, err := textpos.Latin1.Append(nil, text); err == nil && utf8.Valid(raw) {
+		return string(raw)
+	}
+	return text
+}

@@ -1,0 +1,81 @@
+// Package testrun chooses tests, runs them, and gives the verdict and the cause
+// of each failure. It works on any tree that is a [build.Tester].
+package testrun
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/runtime/job"
+	"forgemcp.example/forgemcp/runtime/proc"
+)
+
+// A Runner runs tests in the tree of one lease.
+type Runner struct {
+	lease  *build.Lease
+	tester build.Tester
+	// env is added to the tree's for all that the runner starts.
+	env []string
+}
+
+// New gives unsupported if the tree's system has no tests. env may be nil.
+func New(lease *build.Lease, env []string) (*Runner, error) {
+	tester, ok := lease.Tree.(build.Tester)
+	if !ok {
+		return nil, build.Unsupported(lease.Tree, "run tests").WithHint("build the test program, and run it by itself")
+	}
+	return &Runner{lease: lease, tester: tester, env: env}, nil
+}
+
+// List returns every test of a configured tree.
+func (r *Runner) List(ctx context.Context) ([]*build.Test, error) { return r.tester.Tests(ctx, r.env) }
+
+// Command returns the command of a selected test, with its whole environment. The test has one.
+func (r *Runner) Command(test *build.Test, cases Cases) proc.Command {
+	return proc.Command{
+		Path: test.Command[0], Args: slices.Clone(test.Command[1:]), Dir: cmp.Or(test.Dir, r.lease.Tree.Info().Dir),
+		Env: test.Environ(slices.Concat(r.baseEnv(), cases.filter())), ReplaceEnv: true,
+	}
+}
+
+// baseEnv is the environment of a test that changes nothing in it.
+func (r *Runner) baseEnv() []string {
+	return slices.Concat(r.lease.Runner.Env(), r.lease.Tree.Info().Env, r.env)
+}
+
+// Settings say how tests run. Each is zero for its default.
+type Settings struct {
+	// Timeout ends the run, limit.TestGrace late.
+	Timeout time.Duration
+	// Jobs is how many tests run at once.
+	Jobs int
+}
+
+// A Report is the answer about a run.
+type Report struct {
+	Status    wire.Status
+	Summary   wire.TestSummary
+	Failures  []api.TestFailure
+	Findings  []api.SanitizerFinding
+	Warnings  []string
+	Truncated *wire.Truncation
+	// SanitizerFailure says why a sanitizer could not do its work, if one could not.
+	SanitizerFailure string
+}
+
+// Run runs a selection. If no test passed or failed, the error is no_tests_ran.
+func (r *Runner) Run(ctx context.Context, chosen Selection, settings Settings) (Report, error) {
+	counts := r.newTally(ctx)
+	err := r.execute(ctx, execution{
+		Selection: chosen, Settings: settings, log: job.Log(ctx), line: counts.sanitizers.line, ended: counts.add,
+	})
+	if err != nil {
+		return Report{}, err
+	}
+	return counts.report(job.ID(ctx))
+}

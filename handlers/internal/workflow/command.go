@@ -1,0 +1,87 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/proc"
+)
+
+// TargetCommand builds an executable target of the current tree, and returns
+// the command that runs it in the workspace's root, with its whole environment.
+func TargetCommand(ctx context.Context, builds *build.Workspace, name string) (proc.Command, error) {
+	lease, err := builds.Take(ctx, build.Selection{Purpose: build.ForBuilding})
+	if err != nil {
+		return proc.Command{}, err
+	}
+	defer lease.Release()
+	return buildProgram(ctx, lease, name)
+}
+
+func buildProgram(ctx context.Context, lease *build.Lease, name string) (c proc.Command, err error) {
+	if err := lease.EnsurePrepared(ctx, build.Need{Targets: []string{name}}); err != nil {
+		return c, err
+	}
+	// Building install or clean would do much, and leave nothing to run.
+	if !lease.Tree.Info().DescribedByBuild {
+		if _, err := executable(lease.Tree, name); err != nil {
+			return c, err
+		}
+	}
+	if err := lease.EnsureBuilt(ctx, name); err != nil {
+		return c, err
+	}
+	target, err := executable(lease.Tree, name)
+	if err != nil {
+		return c, err
+	}
+	return proc.Command{
+		Path: target.Artifacts[0], Dir: lease.FS.Root(),
+		Env: slices.Concat(lease.Runner.Env(), lease.Tree.Info().Env, target.Env), ReplaceEnv: true,
+	}, nil
+}
+
+func executable(tree build.Tree, name string) (build.Target, error) {
+	target, err := tree.Target(name)
+	if err == nil && (target.Kind != build.Executable || len(target.Artifacts) == 0) {
+		err = fault.New(errcode.InvalidArguments, "the target %.200q is not an executable", name).
+			WithHint("%s", cmp.Or(tree.Info().System.ListTargets, "name a target that makes a program"))
+	}
+	return target, err
+}
+
+// A SetUp runs a test's fixtures. The function that it returns cleans up after them.
+type SetUp func(context.Context) (cleanUp func(), err error)
+
+// TestCommand builds a test or a case of the current tree, and returns its command,
+// with its whole environment. The SetUp is nil unless the test has fixtures.
+func TestCommand(ctx context.Context, builds *build.Workspace, name string) (proc.Command, SetUp, error) {
+	lease, err := builds.Take(ctx, build.Selection{Purpose: build.ForTesting})
+	if err != nil {
+		return proc.Command{}, nil, err
+	}
+	defer lease.Release()
+	tests, err := testrun.New(lease, nil)
+	if err != nil {
+		return proc.Command{}, nil, err
+	}
+	chosen, err := tests.Choose(ctx, testrun.Query{Names: []string{name}}, true)
+	if err != nil {
+		return proc.Command{}, nil, err
+	}
+	test := chosen.Tests[0]
+	if len(test.Command) == 0 {
+		return proc.Command{}, nil, fault.New(errcode.NoTestsRan, "the test %.200q has no executable", name)
+	}
+	chosen.Tests = chosen.Tests[:1]
+	command := tests.Command(test, chosen.Cases[test])
+	if !chosen.HasFixtures() {
+		return command, nil, nil
+	}
+	return command, func(ctx context.Context) (func(), error) { return tests.SetUpFixtures(ctx, chosen) }, nil
+}

@@ -1,0 +1,30 @@
+package project
+
+import (
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/build/cmake"
+)
+
+// Host is what the build systems stand on, and the operator's defaults for all of them.
+type Host = build.Host
+
+// BuildOptions are the settings of the build layer.
+type BuildOptions struct {
+	Host
+	// LockDir is where the servers of one workspace keep their locks on build trees.
+	LockDir string
+	CMake   CMakeOptions
+}
+
+// CMakeOptions are the operator's defaults that only CMake has.
+type CMakeOptions = cmake.Options
+
+// NewBuilds returns the build layer of one workspace, which all toolsets share. It reads and starts nothing.
+//
+// Each build system is registered here. Of two with equal claims to a project, the earlier one is used.
+func NewBuilds(opts BuildOptions) *build.Workspace {
+	host := &opts.Host
+	return build.NewWorkspace(host, opts.LockDir,
+		cmake.New(host, opts.CMake),
+	)
+}
