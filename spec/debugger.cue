@@ -221,7 +221,7 @@ toolsets: debugger: {
 
 	tools: debugger__launch: {
 		title:       "Launch under the debugger"
-		description: "Debug a program, CMake target or test (both built first), replacing any session. Runs to a breakpoint, crash or exit; returns the stack, locals and output."
+		description: "Debug a program, target or test (both built first), replacing any session. Runs to a breakpoint, crash or exit; returns the stack, locals and output."
 		effect:      "execute"
 		compact:     true
 		job:         true

@@ -53,7 +53,7 @@ func TestBatchPassesNoLimit(t *testing.T) {
 func isChosen(spec *tool.Spec, toolsets string) bool {
 	switch toolsets {
 	case "default":
-		return slices.Contains([]string{"core", "workspace", "cmake", "clangd", "debugger", "quality", "git"}, spec.Toolset)
+		return slices.Contains([]string{"core", "workspace", "project", "cmake", "clangd", "debugger", "quality", "git"}, spec.Toolset)
 	case "compact":
 		return spec.Compact || spec.Toolset == "core"
 	}

@@ -76,6 +76,7 @@ func (ws *openedWorkspace) addToolsets(cfg *config.Config) {
 	})
 	ws.tools.Add(api.DebuggerTools(debugging))
 
+	ws.tools.Add(api.ProjectTools(project.New(builds, debugging)))
 	cmakeTools := cmake.New(builds, debugging)
 	ws.tools.Add(api.CMakeTools(cmakeTools))
 

@@ -144,6 +144,11 @@ var Catalog = tool.Catalog{
 		&specGitStage,
 		&specGitUnstage,
 	}},
+	{Name: "project", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
+		&specProjectBuild,
+		&specProjectRun,
+		&specProjectTest,
+	}},
 	{Name: "quality", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
 		&specClangFormatApply,
 		&specClangFormatCheck,

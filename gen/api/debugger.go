@@ -214,7 +214,7 @@ var specDebuggerLaunch = tool.Spec{
 	Name:        "debugger__launch",
 	Toolset:     "debugger",
 	Title:       "Launch under the debugger",
-	Description: "Debug a program, CMake target or test (both built first), replacing any session. Runs to a breakpoint, crash or exit; returns the stack, locals and output.",
+	Description: "Debug a program, target or test (both built first), replacing any session. Runs to a breakpoint, crash or exit; returns the stack, locals and output.",
 	Effect:      tool.Execute,
 	Compact:     true,
 	Job:         true,

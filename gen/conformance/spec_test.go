@@ -179,6 +179,7 @@ func TestLimitsAreUsed(t *testing.T) {
 		"resource_size":              "ResourceSize",
 		"ripgrep_time":               "RipgrepTime",
 		"run_failures":               "RunFailures",
+		"run_output":                 "RunOutput",
 		"running_jobs":               "RunningJobs",
 		"sanitizer_findings":         "SanitizerFindings",
 		"sanitizer_frames":           "SanitizerFrames",

@@ -342,6 +342,8 @@ const (
 	RipgrepTime = 20 * time.Second
 	// Failures kept from one test run; the rest are counted.
 	RunFailures = 2000
+	// How much of the start and the end of a program's output project__run returns.
+	RunOutput = 4096
 	// Jobs that run or queue at once.
 	RunningJobs = 64
 	// Different sanitizer findings kept from one run or text; further reports are counted.

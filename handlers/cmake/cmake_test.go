@@ -46,7 +46,8 @@ func plainProject(t *testing.T, body string) string {
 func TestPagesHoldEveryTargetOnce(t *testing.T) {
 	t.Parallel()
 	const count = 300
-	s := mcptest.Start(t, plainProject(t, fmt.Sprintf("foreach(i RANGE 1 %d)\nadd_custom_target(t${i})\nendforeach()\n", count)))
+	s := mcptest.Start(t,
+		plainProject(t, fmt.Sprintf("foreach(i RANGE 1 %d)\nadd_custom_target(t${i})\nendforeach()\n", count)))
 	s.Call("cmake__configure", nil)
 	seen := map[string]bool{}
 	for offset := 0; offset < count; {

@@ -43,7 +43,8 @@ func tryDistccd(t *testing.T) (address string, stop func() string, listening boo
 	address, port := free.Addr().String(), strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
 	free.Close()
 
-	daemon := exec.Command("distccd", "--daemon", "--no-detach", "--listen", "127.0.0.1", "--allow", "127.0.0.1", "--port", port,
+	daemon := exec.Command("distccd", "--daemon", "--no-detach", "--listen", "127.0.0.1", "--allow", "127.0.0.1",
+		"--port", port,
 		"--jobs", "2", "--log-stderr", "--log-level", "info")
 	// It may change its user, and it signals its whole group when it ends.
 	daemon.Env, daemon.SysProcAttr = []string{"PATH=" + os.Getenv("PATH")}, &syscall.SysProcAttr{Setpgid: true}
@@ -80,7 +81,8 @@ add_custom_target(flags ALL COMMAND sh -c "env > env.txt" VERBATIM)`,
 		"main.cpp": "#include \"a.h\"\nint main() { return a(); }\n",
 		"a.h":      "inline int a() {\n  int unused;\n  return 0;\n}\n",
 	})
-	env := []string{"DISTCC_HOSTS=" + address + "/7", "DISTCC_FALLBACK=0", "DISTCC_DIR=" + t.TempDir(), "CMAKE_BUILD_PARALLEL_LEVEL="}
+	env := []string{"DISTCC_HOSTS=" + address + "/7", "DISTCC_FALLBACK=0", "DISTCC_DIR=" + t.TempDir(),
+		"CMAKE_BUILD_PARALLEL_LEVEL="}
 	start := func(flags ...string) *mcptest.Server {
 		flags = append(flags, "--compiler-launcher", "distcc", "--cmake-generator", "Unix Makefiles")
 		return mcptest.StartWith(t, mcptest.Options{Workspace: dir, Flags: flags, Env: env})

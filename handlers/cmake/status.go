@@ -45,7 +45,9 @@ func (h *Handler) describeProgram(ctx context.Context, id toolchain.ID) api.CMak
 }
 
 // ListBuildTrees serves cmake__list_build_trees.
-func (h *Handler) ListBuildTrees(ctx context.Context, _ api.CMakeListBuildTreesInput) (api.CMakeListBuildTreesOutput, error) {
+func (h *Handler) ListBuildTrees(
+	ctx context.Context, _ api.CMakeListBuildTreesInput,
+) (api.CMakeListBuildTreesOutput, error) {
 	trees, complete, err := h.driver.Trees(ctx, h.current(), h.builds.UsedTrees())
 	return api.CMakeListBuildTreesOutput{BuildTrees: trees, Complete: complete}, err
 }

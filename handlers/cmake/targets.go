@@ -12,7 +12,9 @@ import (
 )
 
 // ListTargets serves cmake__list_targets.
-func (h *Handler) ListTargets(ctx context.Context, in api.CMakeListTargetsInput) (out api.CMakeListTargetsOutput, err error) {
+func (h *Handler) ListTargets(
+	ctx context.Context, in api.CMakeListTargetsInput,
+) (out api.CMakeListTargetsOutput, err error) {
 	sel := build.Selection{BinaryDir: in.BinaryDir, Preset: in.Preset, Configuration: in.Configuration}
 	tree, err := h.openConfigured(ctx, sel)
 	if err != nil {

@@ -12,7 +12,9 @@ import (
 )
 
 // ListTests lists the tests without running any of the project's code.
-func (h *Handler) ListTests(ctx context.Context, in api.CMakeCTestListTestsInput) (out api.CMakeCTestListTestsOutput, err error) {
+func (h *Handler) ListTests(
+	ctx context.Context, in api.CMakeCTestListTestsInput,
+) (out api.CMakeCTestListTestsOutput, err error) {
 	filter, err := testrun.ParseFilter(in.Filter)
 	if err != nil {
 		return out, err
@@ -69,8 +71,11 @@ func (h *Handler) RunTests(ctx context.Context, in api.CMakeCTestRunInput) (api.
 }
 
 // ExplainFailure serves cmake__explain_failure.
-func (h *Handler) ExplainFailure(ctx context.Context, in api.CMakeExplainFailureInput) (api.CMakeExplainFailureOutput, error) {
-	sel := build.Selection{System: cmake.Name, BinaryDir: in.BinaryDir, Preset: in.Preset, Configuration: in.Configuration}
+func (h *Handler) ExplainFailure(
+	ctx context.Context, in api.CMakeExplainFailureInput,
+) (api.CMakeExplainFailureOutput, error) {
+	sel := build.Selection{System: cmake.Name, BinaryDir: in.BinaryDir, Preset: in.Preset,
+		Configuration: in.Configuration}
 	e, err := workflow.Explain(ctx, h.builds, h.debugger, sel, in.Test, workflow.Seconds(in.TimeoutSeconds))
 	return api.CMakeExplainFailureOutput{
 		Status: e.Status, Test: e.Test, Case: e.Case, Kind: e.Kind, Message: e.Message, Location: e.Location,

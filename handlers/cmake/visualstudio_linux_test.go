@@ -60,7 +60,8 @@ func newMockWindows(t *testing.T) mockWindows {
 		assert.NilError(t, os.Chmod(filepath.Join(root, name), 0o755))
 	}
 	return mockWindows{root, []string{
-		"ProgramFiles(x86)=" + root, "SystemRoot=" + root + "/Windows", "PATH=" + os.Getenv("PATH") + ":" + filepath.Dir(clangCL),
+		"ProgramFiles(x86)=" + root, "SystemRoot=" + root + "/Windows", "PATH=" + os.Getenv("PATH") + ":" +
+			filepath.Dir(clangCL),
 	}}
 }
 
@@ -101,7 +102,8 @@ func TestVisualStudioIsTheAutomaticKit(t *testing.T) {
 	kits := listKits(s)
 	assert.DeepEqual(t, kits[0], api.Kit{
 		ID: "kit-msvc-2022-x86", CompilerFamily: "msvc", CompilerVersion: "19.38.33130", TargetArch: "x86", DebugFormat: "pdb", Ready: true,
-		Generators: []string{"Ninja", "Ninja Multi-Config", "Visual Studio 17 2022"}, BinaryDir: "build/forgemcp/kit-msvc-2022-x86",
+		Generators: []string{"Ninja", "Ninja Multi-Config",
+			"Visual Studio 17 2022"}, BinaryDir: "build/forgemcp/kit-msvc-2022-x86",
 	})
 	assert.Equal(t, kits[1].ID, "kit-msvc-2019-x86")
 	s.Call("cmake__configure", nil).Want(`{"status": "passed", "kit": "kit-msvc-2022-x86", "generator": "Ninja"}`)
@@ -129,7 +131,8 @@ func TestActiveDeveloperPromptIsUsedAsItIs(t *testing.T) {
 	t.Parallel()
 	w := newMockWindows(t)
 	instance := w.root + "/Program Files/2019/"
-	w.env = append(w.env, "VSINSTALLDIR="+instance, "VSCMD_VER=16.11.5", "VCToolsVersion=14.29.30133", "WindowsSdkDir=sdk",
+	w.env = append(w.env, "VSINSTALLDIR="+instance, "VSCMD_VER=16.11.5", "VCToolsVersion=14.29.30133",
+		"WindowsSdkDir=sdk",
 		"VSCMD_ARG_HOST_ARCH=x64", "VSCMD_ARG_TGT_ARCH=x86", "INCLUDE="+instance+"VC/Tools/MSVC/14.29.30133/include")
 	w.serve(t, windowsLibrary(t, "2019"), "--visual-studio-instance", "0ld").Call("cmake__build", nil).Want(`{"status": "passed"}`)
 	assert.Equal(t, w.scriptRuns(), 0)

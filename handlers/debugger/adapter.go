@@ -14,7 +14,7 @@ import (
 type dialect interface {
 	id() toolchain.ID
 	// commandLine is the adapter's own arguments. terminal may be empty.
-	commandLine(terminal string) []string
+	commandLine(terminal, input string) []string
 	// launchArguments are those of the launch request, or for a core file of attach.
 	launchArguments(p plan, terminal string) dap.Args
 	throwFilter() string

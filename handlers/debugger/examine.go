@@ -2,11 +2,14 @@ package debugger
 
 import (
 	"context"
-	"slices"
+	"errors"
+	"io"
+	"os"
 	"time"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
@@ -16,6 +19,12 @@ import (
 // The stop has no ids, since its session is over.
 func (h *Handler) Examine(ctx context.Context, c proc.Command, timeout time.Duration) (stop api.DebugStop, err error) {
 	p := plan{Command: c}
+	if c.Stdin != nil {
+		if p.input, err = saveInput(c.Stdin); err != nil {
+			return stop, err
+		}
+		defer os.Remove(p.input)
+	}
 	if err := p.prepare(); err != nil {
 		return stop, err
 	}
@@ -50,10 +59,24 @@ func (h *Handler) Examine(ctx context.Context, c proc.Command, timeout time.Dura
 	}
 }
 
+// saveInput returns a file with a program's input, which a debugger cannot pass on otherwise. The caller removes it.
+func saveInput(input io.Reader) (path string, err error) {
+	file, err := os.CreateTemp("", "forgemcp-input-")
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(file, input)
+	if err = errors.Join(err, file.Close()); err != nil {
+		os.Remove(file.Name())
+		return "", err
+	}
+	return file.Name(), nil
+}
+
 // isFinal is false for a stop that the program may live through: a signal that
 // it could handle, or a sanitizer's report, which aborts if it is fatal.
 func isFinal(stop *api.DebugStop) bool {
-	return stop.Reason != "sanitizer" && slices.Contains([]string{"", "SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGSYS"}, stop.Signal)
+	return stop.Reason != "sanitizer" && (stop.Signal == "" || testrun.IsCrashSignal(stop.Signal))
 }
 
 func withoutIDs(stop api.DebugStop) api.DebugStop {

@@ -25,7 +25,7 @@ func (gdb) followsLinks() bool        { return true }
 func (gdb) keepsSteps() bool          { return false }
 func (gdb) readsReferences() bool     { return true }
 
-func (gdb) commandLine(terminal string) []string {
+func (gdb) commandLine(terminal, input string) []string {
 	// A GDB that the system did not package does not look here for libstdc++'s printers.
 	const systemScripts = "/usr/share/gdb/auto-load"
 	setUp := []string{
@@ -43,6 +43,11 @@ func (gdb) commandLine(terminal string) []string {
 	}
 	if terminal != "" {
 		setUp = append(setUp, "set inferior-tty "+terminal)
+	}
+	if input != "" {
+		// GDB quotes the program's arguments for its shell, but not the wrapper.
+		quoted := "'" + strings.ReplaceAll(input, "'", `'\''`) + "'"
+		setUp = append(setUp, "set exec-wrapper <"+quoted+` /bin/sh -c 'exec "$0" "$@"'`)
 	}
 	args := []string{"-q", "-nx", "--interpreter=dap"}
 	for _, command := range setUp {

@@ -19,13 +19,13 @@ var lldbScript string
 
 type lldb struct{}
 
-func (lldb) id() toolchain.ID            { return toolchain.LLDBDAP }
-func (lldb) commandLine(string) []string { return nil }
-func (lldb) throwFilter() string         { return "cpp_throw" }
-func (lldb) hitCondition(n int) string   { return strconv.Itoa(n) }
-func (lldb) followsLinks() bool          { return false }
-func (lldb) keepsSteps() bool            { return true }
-func (lldb) readsReferences() bool       { return false }
+func (lldb) id() toolchain.ID                 { return toolchain.LLDBDAP }
+func (lldb) commandLine(_, _ string) []string { return nil }
+func (lldb) throwFilter() string              { return "cpp_throw" }
+func (lldb) hitCondition(n int) string        { return strconv.Itoa(n) }
+func (lldb) followsLinks() bool               { return false }
+func (lldb) keepsSteps() bool                 { return true }
+func (lldb) readsReferences() bool            { return false }
 
 func (lldb) launchArguments(p plan, terminal string) dap.Args {
 	// A command that fails, as script does without Python, does not fail the launch.
@@ -35,7 +35,7 @@ func (lldb) launchArguments(p plan, terminal string) dap.Args {
 		"settings set target.load-script-from-symbol-file false",
 		"settings set target.preload-symbols false",
 		"settings set target.inherit-env false",
-		"settings set target.input-path " + os.DevNull,
+		"settings set target.input-path " + cmp.Or(p.input, os.DevNull),
 		// lldb-dap counts a stack's frames before it returns the first.
 		fmt.Sprint("settings set target.process.thread.max-backtrace-depth ", limit.DebugDepth),
 		fmt.Sprintf("script exec(%q)", lldbScript),

@@ -3,7 +3,6 @@ package debugger
 import (
 	"context"
 	"debug/elf"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -20,7 +19,9 @@ import (
 // A plan is a checked request to launch. Its Env is the whole environment.
 type plan struct {
 	proc.Command
-	core        string
+	core string
+	// input is the file that the program reads, or "" for none.
+	input       string
 	breakpoints breakpoints
 	// setUp is nil unless the program is a test with fixtures.
 	setUp workflow.SetUp
@@ -42,15 +43,9 @@ func (h *Handler) plan(ctx context.Context, in api.DebuggerLaunchInput) (p plan,
 	if in.CoreFile != "" && in.Program == "" {
 		return p, invalid("core_file needs program").WithHint("a build could replace the program that the dump belongs to")
 	}
-	var env []string
-	for _, name := range slices.Sorted(maps.Keys(in.Environment)) {
-		if name == "" || strings.Contains(name, "=") {
-			return p, invalid("environment: %.80q is not a variable's name", name)
-		}
-		env = append(env, name+"="+in.Environment[name])
-	}
-	if strings.Contains(strings.Join(slices.Concat(env, in.Args), ""), "\x00") {
-		return p, invalid("args and environment cannot hold a NUL")
+	env, err := workflow.Environment(in.Environment, in.Args)
+	if err != nil {
+		return p, err
 	}
 	if p.breakpoints, err = h.initialBreakpoints(in); err != nil {
 		return p, err
@@ -106,7 +101,7 @@ func (h *Handler) folder(name string) (string, error) {
 // prepare looks at the program, and fits its environment to a debugger.
 func (p *plan) prepare() error {
 	// GDB puts these paths into commands, which a line break would end.
-	if strings.ContainsFunc(p.Path+p.Dir+p.core, unicode.IsControl) {
+	if strings.ContainsFunc(p.Path+p.Dir+p.core+p.input, unicode.IsControl) {
 		return invalid("a path with a control character cannot be given to a debugger")
 	}
 	file, err := os.Open(p.Path)

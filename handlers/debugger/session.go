@@ -67,7 +67,7 @@ func (h *Handler) startAdapter(ctx context.Context, d dialect, adapter string, p
 	}
 	s.terminal = openTerminal(s.log.write)
 	s.process, err = h.opts.Runner.Start(context.WithoutCancel(ctx), proc.Command{
-		Path: adapter, Args: d.commandLine(s.terminal.name),
+		Path: adapter, Args: d.commandLine(s.terminal.name, p.input),
 		// Not the workspace, where the adapter's Python would look for modules.
 		Dir: filepath.Dir(adapter),
 		// GDB starts the program through SHELL, with quoting meant for sh.

@@ -31,7 +31,9 @@ type Request struct {
 }
 
 // Choose is the runner's Choose for those of the query's tests that the changes can reach.
-func Choose(ctx context.Context, lease *build.Lease, tests *testrun.Runner, req Request) (testrun.Selection, *api.AffectedTests, error) {
+func Choose(
+	ctx context.Context, lease *build.Lease, tests *testrun.Runner, req Request,
+) (testrun.Selection, *api.AffectedTests, error) {
 	s := &search{
 		lease: lease, tree: lease.Tree.Info(), tests: tests, query: req.Query, mayBuild: req.Build,
 		built: map[string]bool{}, readers: readers{changed: map[string]bool{}, traced: map[string]bool{}},

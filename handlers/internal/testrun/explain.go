@@ -100,7 +100,8 @@ func (r *Runner) addStop(ctx context.Context, out *Explanation, d Debugger, fail
 		return
 	}
 	rerun := Rerun{
-		Command: r.Command(failed.Test, failed.Cases), Noun: "test", Hung: failed.Verdict == build.TimedOut, Timeout: timeout,
+		Command: r.Command(failed.Test,
+			failed.Cases), Noun: "test", Hung: failed.Verdict == build.TimedOut, Timeout: timeout,
 	}
 	stop, warnings := rerun.FindStop(ctx, r.lease.FS, d)
 	out.Stop, out.Warnings = stop, append(out.Warnings, warnings...)

@@ -118,5 +118,6 @@ func blameFinding(failure *api.TestFailure, cause *api.SanitizerFinding) {
 
 // isSignal reports whether a category is a crash that a sanitizer merely caught.
 func isSignal(category string) bool {
-	return slices.Contains([]string{"SEGV", "BUS", "FPE", "ILL", "ABRT", "TRAP", "STACK-OVERFLOW"}, strings.ToUpper(category))
+	return slices.Contains([]string{"SEGV", "BUS", "FPE", "ILL", "ABRT", "TRAP", "STACK-OVERFLOW"},
+		strings.ToUpper(category))
 }

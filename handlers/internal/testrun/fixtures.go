@@ -62,5 +62,6 @@ func (r *Runner) SetUpFixtures(ctx context.Context, chosen Selection) (cleanUp f
 func (r *Runner) cleanUpFixtures(ctx context.Context, chosen Selection, ended map[*build.Test]bool, log io.Writer) {
 	left := build.AllFixtures.With(chosen.All, chosen.Tests)
 	left = slices.DeleteFunc(left, func(test *build.Test) bool { return ended[test] })
-	_ = r.execute(ctx, execution{Selection: Selection{All: chosen.All, Tests: left}, fixtures: build.NoFixtures, log: log})
+	_ = r.execute(ctx,
+		execution{Selection: Selection{All: chosen.All, Tests: left}, fixtures: build.NoFixtures, log: log})
 }

@@ -201,7 +201,8 @@ func (m *matcher) unknown() []string {
 func nothingNamed(missing []string) *fault.Error {
 	message := fmt.Sprintf("no test is named %.200q", missing[0])
 	if more := missing[1:]; len(more) > 0 {
-		message += fmt.Sprintf(", and %d more of the names are unknown, such as %.200q", len(more), more[:min(len(more), 5)])
+		message += fmt.Sprintf(", and %d more of the names are unknown, such as %.200q", len(more),
+			more[:min(len(more), 5)])
 	}
 	return fault.New(errcode.NoTestsRan, "%s", message)
 }

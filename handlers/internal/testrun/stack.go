@@ -3,6 +3,7 @@ package testrun
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"forgemcp.example/forgemcp/gen/api"
@@ -25,6 +26,11 @@ type Rerun struct {
 	Noun    string
 	Hung    bool
 	Timeout time.Duration
+}
+
+// IsCrashSignal reports whether a signal comes from a fault in the program, and not from outside it.
+func IsCrashSignal(name string) bool {
+	return slices.Contains([]string{"SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGSYS"}, name)
 }
 
 const noStack = "no stack or locals: "

@@ -19,7 +19,9 @@ type BuildResult struct {
 func (r BuildResult) UpToDate() bool { return r.Passed && !r.Worked }
 
 // Build configures a call's tree if it needs that, with the options if there are any, and builds.
-func Build(ctx context.Context, builds *build.Workspace, sel build.Selection, req build.Request, options map[string]string) (BuildResult, error) {
+func Build(
+	ctx context.Context, builds *build.Workspace, sel build.Selection, req build.Request, options map[string]string,
+) (BuildResult, error) {
 	sel.Purpose = build.ForBuilding
 	lease, err := builds.Take(ctx, sel)
 	if err != nil {

@@ -35,7 +35,8 @@ func takeSanitized(ctx context.Context, builds *build.Workspace, s setUp) (*buil
 			WithHint("build with %s yourself; the tests' findings are reported all the same", sanitizeFlag(sanitizers))
 	}
 	variant := build.Variant{
-		Purpose: "sanitizers", Name: strings.Join(sanitizers, "-"), Options: s.options, BaseNamed: s.selection.BinaryDir != "",
+		Purpose: "sanitizers", Name: strings.Join(sanitizers,
+			"-"), Options: s.options, BaseNamed: s.selection.BinaryDir != "",
 		CompileFlags: []string{sanitizeFlag(sanitizers), "-fno-omit-frame-pointer", "-g"},
 		LinkFlags:    []string{sanitizeFlag(sanitizers)},
 	}
@@ -62,7 +63,8 @@ func combine(sanitizers []string) ([]string, error) {
 	sanitizers = slices.Compact(slices.Sorted(slices.Values(sanitizers)))
 	exclusive := slices.DeleteFunc(slices.Clone(sanitizers), func(name string) bool { return name == "undefined" })
 	if len(exclusive) > 1 {
-		return nil, fault.New(errcode.InvalidArguments, "%s cannot be combined in one build", strings.Join(exclusive, " and ")).
+		return nil, fault.New(errcode.InvalidArguments, "%s cannot be combined in one build",
+			strings.Join(exclusive, " and ")).
 			WithHint("make a call for each; undefined goes with any of them")
 	}
 	return sanitizers, nil

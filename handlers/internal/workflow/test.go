@@ -94,7 +94,9 @@ func Test(ctx context.Context, builds *build.Workspace, req TestRequest) (out Te
 }
 
 // Explain builds and runs one test, and returns the cause of its failure. A zero timeout means the default.
-func Explain(ctx context.Context, builds *build.Workspace, d testrun.Debugger, sel build.Selection, test string, timeout time.Duration) (testrun.Explanation, error) {
+func Explain(
+	ctx context.Context, builds *build.Workspace, d testrun.Debugger, sel build.Selection, test string, timeout time.Duration,
+) (testrun.Explanation, error) {
 	sel.Purpose = build.ForTesting
 	lease, err := builds.Take(ctx, sel)
 	if err != nil {

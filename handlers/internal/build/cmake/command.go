@@ -53,7 +53,8 @@ func (t *Tree) buildCommand(ctx context.Context, req build.Request) (c proc.Comm
 		if preset.Verbose {
 			c.Env = append(c.Env, "VERBOSE=1")
 		}
-		c.Args = slices.Concat([]string{"-f", "Makefile", "-k", "-j", jobsOrAll}, preset.NativeToolOptions, []string{"--"}, req.Targets)
+		c.Args = slices.Concat([]string{"-f", "Makefile", "-k", "-j", jobsOrAll}, preset.NativeToolOptions,
+			[]string{"--"}, req.Targets)
 
 	default:
 		c.Args = []string{"--build", t.dir, "--parallel", jobsOrAll}

@@ -22,7 +22,9 @@ import (
 
 // Configure runs CMake, even if the tree is up to date. The generator and the
 // variables may be empty. The caller holds the tree's lock.
-func (t *Tree) Configure(ctx context.Context, generator string, variables map[string]string, reapplyPreset bool) (*build.Result, error) {
+func (t *Tree) Configure(
+	ctx context.Context, generator string, variables map[string]string, reapplyPreset bool,
+) (*build.Result, error) {
 	if err := t.reload(); err != nil {
 		return nil, err
 	}
@@ -289,5 +291,6 @@ func (t *Tree) unusedPresets() []string {
 		return nil
 	}
 	names := set.Names()
-	return []string{"no preset was used; the project has presets such as " + strings.Join(names[:min(len(names), 3)], ", ")}
+	return []string{"no preset was used; the project has presets such as " +
+		strings.Join(names[:min(len(names), 3)], ", ")}
 }

@@ -121,7 +121,8 @@ func (t *Tree) protectCache(variables map[string]string) (respelled map[string]s
 	for _, language := range []string{"C", "CXX"} {
 		// Someone may have edited the cache and not yet run CMake.
 		name := "CMAKE_" + language + "_COMPILER"
-		if _, set := variables[name]; !set && t.cache[name] != "" && t.cache[name] != t.cache.Compiler(t.dir, language).Path {
+		if _, set := variables[name]; !set && t.cache[name] != "" &&
+			t.cache[name] != t.cache.Compiler(t.dir, language).Path {
 			variables[name] = t.cache[name]
 		}
 	}
@@ -174,7 +175,8 @@ func (t *Tree) checkPresetCompilers(variables map[string]string) error {
 		}
 		program, _, _ := strings.Cut(command, " ")
 		if !sameCompiler(have, command) && !sameCompiler(have, t.onPath(program)) {
-			return t.conflict("uses %s, but preset %q sets %s to %q", filepath.Base(have), t.presetName(), pair[0], filepath.Base(program))
+			return t.conflict("uses %s, but preset %q sets %s to %q", filepath.Base(have), t.presetName(), pair[0],
+				filepath.Base(program))
 		}
 	}
 	return nil

@@ -58,7 +58,8 @@ func (t *Tree) planLauncher(ctx context.Context) (p launcherPlan, err error) {
 			// CMake would run one launcher through the other.
 			p.program, p.warning = "", "--compiler-launcher is not used: "+t.system.Display(rule)+" sets RULE_LAUNCH_COMPILE"
 		case variable != "":
-			p.warning = t.system.Display(variable) + " may set its own compiler launcher, which then wins over --compiler-launcher"
+			p.warning = t.system.Display(variable) +
+				" may set its own compiler launcher, which then wins over --compiler-launcher"
 		}
 	}
 	if p.program == "" && ours == "" {
@@ -74,7 +75,8 @@ func (t *Tree) planLauncher(ctx context.Context) (p launcherPlan, err error) {
 			}
 		case p.program == "":
 			p.args = append(p.args, "-U"+name)
-		case set || ours != p.program || t.cache["CMAKE_C_COMPILER_LAUNCHER"] == ours || t.cache["CMAKE_CXX_COMPILER_LAUNCHER"] == ours:
+		case set || ours != p.program || t.cache["CMAKE_C_COMPILER_LAUNCHER"] == ours ||
+			t.cache["CMAKE_CXX_COMPILER_LAUNCHER"] == ours:
 			p.args = append(p.args, "-D"+name+":STRING="+p.program)
 		default:
 			p.warning = "--compiler-launcher is not used: " + name + " was removed from the cache of " + t.relDir
@@ -131,7 +133,8 @@ func (t *Tree) launcherJobs(ctx context.Context) int {
 	if err != nil || !inUse || strings.TrimSuffix(filepath.Base(program), ".exe") != "distcc" {
 		return 0
 	}
-	answer, _, _, _ := t.system.Runner.Output(ctx, proc.Command{Path: program, Args: []string{"-j"}, Env: t.buildEnv(), Timeout: limit.LauncherJobsTime})
+	answer, _, _, _ := t.system.Runner.Output(ctx,
+		proc.Command{Path: program, Args: []string{"-j"}, Env: t.buildEnv(), Timeout: limit.LauncherJobsTime})
 	jobs, _ := strconv.Atoi(strings.TrimSpace(string(answer)))
 	return max(jobs, 0)
 }

@@ -101,7 +101,8 @@ func (t *Tree) plan(ctx context.Context, req configureRequest) (*plan, error) {
 		return nil, err
 	}
 	generator = t.fitGeneratorToKit(p, generator, variables)
-	if _, set := variables["CMAKE_MAKE_PROGRAM"]; !set && t.cache == nil && isNinja(generator) && t.configurePreset == nil {
+	if _, set := variables["CMAKE_MAKE_PROGRAM"]; !set && t.cache == nil && isNinja(generator) &&
+		t.configurePreset == nil {
 		ninja, err := t.system.Tools.Find(ctx, toolchain.Ninja)
 		if err != nil {
 			return nil, err
@@ -138,7 +139,8 @@ func checkVariable(key, value string) error {
 		return fault.New(errcode.InvalidArguments, "%.100q is not the name of a cache variable", key).
 			WithHint(`write {"NAME": "value"} or {"NAME:BOOL": "ON"}`)
 	case strings.ContainsAny(value, "\x00\r\n"):
-		return fault.New(errcode.InvalidArguments, "the value of %s has a line break or a NUL, which a cache cannot hold", m[1]).
+		return fault.New(errcode.InvalidArguments,
+			"the value of %s has a line break or a NUL, which a cache cannot hold", m[1]).
 			WithHint("separate the items of a list with semicolons")
 	case slices.Contains([]string{"CMAKE_GENERATOR", "CMAKE_HOME_DIRECTORY", "CMAKE_CACHEFILE_DIR"}, m[1]):
 		return fault.New(errcode.InvalidArguments, "%s cannot be set as a cache variable", m[1]).
@@ -166,7 +168,8 @@ func (t *Tree) chooseGenerator(ctx context.Context, req configureRequest, p *pla
 		}
 		if ofPreset != "" && ofPreset != have {
 			p.args = append(p.args, "-G", have)
-			p.warnings = append(p.warnings, fmt.Sprintf("%s keeps its generator %q; the preset's is %q", t.relDir, have, ofPreset))
+			p.warnings = append(p.warnings,
+				fmt.Sprintf("%s keeps its generator %q; the preset's is %q", t.relDir, have, ofPreset))
 		}
 		return have, nil
 	}
@@ -194,7 +197,8 @@ func (t *Tree) mustTurnOnDatabase(generator string, variables map[string]string)
 		return false, nil
 	case generator != "" && !writesDatabase(generator):
 		if required {
-			return false, fault.New(errcode.CompileCommandsRequired, "the generator %q writes no compilation database", generator)
+			return false, fault.New(errcode.CompileCommandsRequired, "the generator %q writes no compilation database",
+				generator)
 		}
 		return false, nil
 	case set && required && !cache.IsTrue(value):

@@ -60,7 +60,8 @@ func unusablePreset(name string, p *presets.Preset, set *presets.Set) error {
 	var err *fault.Error
 	switch {
 	case len(set.Files) == 0:
-		return fault.New(errcode.InvalidArguments, "there is no preset %.100q: the source folder has no CMakePresets.json", name).
+		return fault.New(errcode.InvalidArguments,
+			"there is no preset %.100q: the source folder has no CMakePresets.json", name).
 			WithHint("leave preset out")
 	case p == nil:
 		err = fault.New(errcode.InvalidArguments, "there is no preset %.100q", name)

@@ -141,7 +141,8 @@ func (t *Tree) openImplied(sel, standing build.Selection) error {
 	}
 	err := t.open(dir, sel.SourceDir == "" && t.system.SourceDir == "" && t.configurePreset == nil)
 	if t.origin == "preset" && fault.Is(err, errcode.PathOutsideWorkspace) {
-		return fault.New(errcode.PathOutsideWorkspace, "the binaryDir of preset %q is outside the workspace", t.presetName()).
+		return fault.New(errcode.PathOutsideWorkspace, "the binaryDir of preset %q is outside the workspace",
+			t.presetName()).
 			WithHint("pass a binary_dir along with the preset")
 	}
 	if err != nil || choice.Preset != "" || choice.Kit != "" {
@@ -224,7 +225,8 @@ func (t *Tree) recall() error {
 	if err != nil {
 		return err
 	}
-	if found, _ := set.Choose(t.record.Preset, presets.KindConfigure); found.Configure != nil && found.Configure.Usable() {
+	if found, _ := set.Choose(t.record.Preset, presets.KindConfigure); found.Configure != nil &&
+		found.Configure.Usable() {
 		t.configurePreset = found.Configure
 	}
 	return nil

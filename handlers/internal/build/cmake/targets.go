@@ -114,6 +114,7 @@ func (t *Tree) targets() ([]fileapi.Target, error) {
 }
 
 func (t *Tree) damagedReply() error {
-	return fault.New(errcode.NotConfigured, "CMake's description of the targets in %s is damaged, or is being rewritten", t.relDir).
+	return fault.New(errcode.NotConfigured,
+		"CMake's description of the targets in %s is damaged, or is being rewritten", t.relDir).
 		WithHint("cmake__configure writes it again")
 }

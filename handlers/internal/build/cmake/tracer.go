@@ -56,8 +56,11 @@ func objectDir(target *fileapi.Target) string {
 	return filepath.Join(target.BuildDir, "CMakeFiles", target.Name+".dir")
 }
 
-func (t *Tree) eachNinjaCompilation(ctx context.Context, targets []fileapi.Target, visit func(build.Compilation)) error {
-	command := proc.Command{Path: t.onPath(t.cache["CMAKE_MAKE_PROGRAM"]), Args: []string{"-t", "deps"}, Dir: t.dir, Timeout: t.system.BuildTimeout}
+func (t *Tree) eachNinjaCompilation(
+	ctx context.Context, targets []fileapi.Target, visit func(build.Compilation),
+) error {
+	command := proc.Command{Path: t.onPath(t.cache["CMAKE_MAKE_PROGRAM"]), Args: []string{"-t", "deps"}, Dir: t.dir,
+		Timeout: t.system.BuildTimeout}
 	if !treefile.Exists(command.Path) {
 		return nil
 	}

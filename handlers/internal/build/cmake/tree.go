@@ -110,7 +110,8 @@ func (t *Tree) chooseConfiguration() string {
 		return t.cache["CMAKE_BUILD_TYPE"]
 	}
 	all := t.Configurations()
-	for _, want := range []string{t.askedConfiguration, t.defaultConfiguration, t.cache["CMAKE_DEFAULT_BUILD_TYPE"], "Debug"} {
+	for _, want := range []string{t.askedConfiguration, t.defaultConfiguration, t.cache["CMAKE_DEFAULT_BUILD_TYPE"],
+		"Debug"} {
 		if i := slices.IndexFunc(all, func(have string) bool { return strings.EqualFold(have, want) }); i >= 0 {
 			return all[i]
 		}

@@ -21,7 +21,9 @@ import (
 
 // Trees describes the build trees that exist, and reports whether the search was complete.
 // used are the folders of those in which the server has run something.
-func (s *System) Trees(ctx context.Context, current build.Selection, used []string) (trees []api.BuildTree, complete bool, err error) {
+func (s *System) Trees(
+	ctx context.Context, current build.Selection, used []string,
+) (trees []api.BuildTree, complete bool, err error) {
 	inUse, err := s.locate(build.Selection{}, current)
 	if err != nil {
 		inUse = &Tree{system: s, source: s.FS.Root()}

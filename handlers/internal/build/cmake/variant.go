@@ -146,7 +146,8 @@ func (t *Tree) settingsFor(other *Tree) (variables map[string]string, include st
 // that a package manager puts in a build tree. Any other may be written to.
 func namesInput(e cache.Entry) bool {
 	return e.Type == "FILEPATH" || strings.HasPrefix(e.Name, "FETCHCONTENT_SOURCE_DIR_") ||
-		slices.Contains([]string{"CMAKE_TOOLCHAIN_FILE", "CMAKE_PREFIX_PATH", "CMAKE_MODULE_PATH", "CMAKE_PROJECT_TOP_LEVEL_INCLUDES"}, e.Name)
+		slices.Contains([]string{"CMAKE_TOOLCHAIN_FILE", "CMAKE_PREFIX_PATH", "CMAKE_MODULE_PATH",
+			"CMAKE_PROJECT_TOP_LEVEL_INCLUDES"}, e.Name)
 }
 
 // moveBelow changes the items of a CMake list that lie in one folder to lie in another.

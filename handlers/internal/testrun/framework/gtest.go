@@ -232,7 +232,8 @@ func (googleTest) Place(ctx context.Context, runner *proc.Runner, c proc.Command
 	}
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "cases.json")
-	c.Args = slices.Concat(c.Args, []string{"--gtest_list_tests", "--gtest_filter=" + name, "--gtest_output=json:" + path})
+	c.Args = slices.Concat(c.Args,
+		[]string{"--gtest_list_tests", "--gtest_filter=" + name, "--gtest_output=json:" + path})
 	if _, err := runner.Run(ctx, c); err != nil {
 		return "", 0
 	}

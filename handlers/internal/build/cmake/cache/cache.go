@@ -71,7 +71,8 @@ type Compiler struct{ Path, ID, Version string }
 // CXX, in the tree at dir. It is zero if there is none. The cache's own entry
 // will not do: a toolchain file leaves none, and a failed configure a wrong one.
 func (c Cache) Compiler(dir, language string) Compiler {
-	version := c["CMAKE_CACHE_MAJOR_VERSION"] + "." + c["CMAKE_CACHE_MINOR_VERSION"] + "." + c["CMAKE_CACHE_PATCH_VERSION"]
+	version := c["CMAKE_CACHE_MAJOR_VERSION"] + "." + c["CMAKE_CACHE_MINOR_VERSION"] + "." +
+		c["CMAKE_CACHE_PATCH_VERSION"]
 	folders, _ := os.ReadDir(filepath.Join(dir, "CMakeFiles"))
 	for _, folder := range folders {
 		// A pre-release or a vendor's build has a suffix.

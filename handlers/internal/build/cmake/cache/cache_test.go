@@ -14,7 +14,8 @@ func TestParse(t *testing.T) {
 }
 
 func TestIsTrue(t *testing.T) {
-	for value, want := range map[string]bool{"on": true, "TRUE": true, "2": true, "0": false, "OFF": false, "": false, "X-NOTFOUND": false} {
+	for value, want := range map[string]bool{"on": true, "TRUE": true, "2": true, "0": false, "OFF": false,
+		"": false, "X-NOTFOUND": false} {
 		assert.Equal(t, IsTrue(value), want, value)
 	}
 }

@@ -33,7 +33,8 @@ func (t Tree) command(timeout time.Duration, args ...string) proc.Command {
 		args = append([]string{"-C", t.Configuration}, args...)
 	}
 	// An inherited value of any of these would change what is printed.
-	env := append(t.Env[:len(t.Env):len(t.Env)], "CTEST_OUTPUT_ON_FAILURE=0", "CTEST_PROGRESS_OUTPUT=0", "CLICOLOR_FORCE=0")
+	env := append(t.Env[:len(t.Env):len(t.Env)], "CTEST_OUTPUT_ON_FAILURE=0", "CTEST_PROGRESS_OUTPUT=0",
+		"CLICOLOR_FORCE=0")
 	return proc.Command{Path: t.Program, Args: args, Dir: t.Dir, Env: env, Timeout: timeout}
 }
 

@@ -114,7 +114,8 @@ endforeach()`)
 	defer os.Remove(numbers)
 	listed, err := tree.list(t.Context(), "-I", numbers)
 	assert.NilError(t, err)
-	assert.Assert(t, slices.EqualFunc(listed, names, func(test *build.Test, name string) bool { return test.Name == name }))
+	assert.Assert(t,
+		slices.EqualFunc(listed, names, func(test *build.Test, name string) bool { return test.Name == name }))
 }
 
 func TestRepeatKeepsTheLastResult(t *testing.T) {
@@ -125,7 +126,8 @@ func TestRepeatKeepsTheLastResult(t *testing.T) {
 func TestTheProjectsTimeoutHolds(t *testing.T) {
 	tree := treeOf(t, "add_test(hangs sleep 600)")
 	assert.Equal(t, tree.projectTimeout(), time.Duration(0))
-	assert.NilError(t, os.WriteFile(filepath.Join(tree.Dir, "DartConfiguration.tcl"), []byte("# TimeOut: 9\nTimeOut: 1\n"), 0o600))
+	assert.NilError(t, os.WriteFile(filepath.Join(tree.Dir, "DartConfiguration.tcl"),
+		[]byte("# TimeOut: 9\nTimeOut: 1\n"), 0o600))
 	assert.Equal(t, tree.projectTimeout(), time.Second)
 	got := run(t, tree, nil)
 	assert.Assert(t, len(got) == 1 && strings.HasPrefix(got[0], "hangs|timed out|timed out"), got)

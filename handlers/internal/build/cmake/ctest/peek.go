@@ -153,5 +153,6 @@ func (c *copier) command(out *strings.Builder, dir string, call invocation) erro
 // mayShapeList reports whether an argument could name a property that a Preview
 // shows, or that CTest selects by.
 func mayShapeList(arg string) bool {
-	return slices.ContainsFunc([]string{"LABELS", "DISABLED", "FIXTURES_", "$"}, func(part string) bool { return strings.Contains(arg, part) })
+	return slices.ContainsFunc([]string{"LABELS", "DISABLED", "FIXTURES_", "$"},
+		func(part string) bool { return strings.Contains(arg, part) })
 }

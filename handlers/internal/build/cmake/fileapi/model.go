@@ -45,7 +45,8 @@ func (r *Reply) Model(sourceDir, buildDir, configuration string) (*Model, error)
 	if len(codemodel.Configurations) == 0 {
 		return nil, ErrNoReply
 	}
-	named := slices.IndexFunc(codemodel.Configurations, func(c config) bool { return strings.EqualFold(c.Name, configuration) })
+	named := slices.IndexFunc(codemodel.Configurations,
+		func(c config) bool { return strings.EqualFold(c.Name, configuration) })
 	m := &Model{reply: r, source: sourceDir, build: buildDir, files: map[string]string{}, names: map[string]string{}}
 	chosen := codemodel.Configurations[max(named, 0)]
 	m.Configuration = chosen.Name
@@ -106,7 +107,8 @@ func (m *Model) Target(name string) (Target, error) {
 	if err := treefile.ReadJSON(m.reply.path(m.files[name]), &raw); err != nil {
 		return Target{}, err
 	}
-	t := Target{Name: name, Type: raw.Type, SourceDir: hostfs.Abs(m.source, raw.Paths.Source), BuildDir: hostfs.Abs(m.build, raw.Paths.Build)}
+	t := Target{Name: name, Type: raw.Type, SourceDir: hostfs.Abs(m.source, raw.Paths.Source),
+		BuildDir: hostfs.Abs(m.build, raw.Paths.Build)}
 	for _, artifact := range raw.Artifacts {
 		t.Artifacts = append(t.Artifacts, hostfs.Abs(m.build, artifact.Path))
 	}

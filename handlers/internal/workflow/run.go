@@ -1,0 +1,225 @@
+package workflow
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/handlers/internal/sanitizerout"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/job"
+	"forgemcp.example/forgemcp/runtime/lazy"
+	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/progress"
+	"forgemcp.example/forgemcp/runtime/stream"
+	"forgemcp.example/forgemcp/runtime/workfs"
+)
+
+// A RunRequest is a call to run one program. It has a Target or a Program.
+type RunRequest struct {
+	Target string
+	// Program is a path in the workspace. If a target makes it, that target is built.
+	Program string
+	Args    []string
+	Input   string
+	// Env holds NAME=value entries.
+	Env        []string
+	Sanitizers []string
+	// Timeout is zero for the default.
+	Timeout time.Duration
+}
+
+// Environment checks a call's variables and arguments, and returns the variables as NAME=value entries.
+func Environment(variables map[string]string, args []string) (env []string, err error) {
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		if name == "" || strings.Contains(name, "=") {
+			return nil, fault.New(errcode.InvalidArguments, "environment: %.80q is not a variable's name", name)
+		}
+		env = append(env, name+"="+variables[name])
+	}
+	if strings.Contains(strings.Join(slices.Concat(env, args), ""), "\x00") {
+		return nil, fault.New(errcode.InvalidArguments, "args and environment cannot hold a NUL")
+	}
+	return env, nil
+}
+
+// Run builds a program and runs it in the workspace's root. One that crashes is run again, in the debugger.
+func Run(
+	ctx context.Context, builds *build.Workspace, d testrun.Debugger, req RunRequest,
+) (api.ProjectRunOutput, error) {
+	p, err := findProgram(ctx, builds, req)
+	if err != nil {
+		return api.ProjectRunOutput{}, err
+	}
+	p.Args = req.Args
+	timeout := cmp.Or(req.Timeout, builds.TestTimeout)
+	output := newProgramOutput(builds.FS, p.dirs)
+	c, sink := p.Command, io.MultiWriter(job.Log(ctx), output.lines)
+	c.Stdin, c.Stdout, c.Stderr, c.Timeout = inputOf(req.Input), sink, sink, timeout
+	progress.Report(ctx, "running the program", 0, 0)
+	ending, err := builds.Runner.Run(ctx, c)
+	if err != nil {
+		return api.ProjectRunOutput{}, err
+	}
+
+	out := api.ProjectRunOutput{Status: wire.StatusFailed, TimedOut: ending.TimedOut, Warnings: p.warnings}
+	output.addTo(&out, job.ID(ctx))
+	if why := output.sanitizers.Failure(); why != "" && len(req.Sanitizers) > 0 && len(out.Findings) == 0 {
+		return out, sanitizerFailed(ctx, "the program was", why)
+	}
+	if ending.OK() && len(out.Findings) == 0 {
+		out.Status = wire.StatusPassed
+	}
+	if ending.TimedOut {
+		return out, nil
+	}
+	if out.Signal = ending.Signal; out.Signal == "" {
+		out.ExitCode = &ending.ExitCode
+	}
+	// A finding has its own stack.
+	if testrun.IsCrashSignal(ending.Signal) && len(out.Findings) == 0 {
+		p.Stdin = inputOf(req.Input)
+		rerun := testrun.Rerun{Command: p.Command, Noun: "program", Timeout: ending.Duration + limit.ExplainTimeout}
+		stop, warnings := rerun.FindStop(ctx, builds.FS, d)
+		out.Message, out.Frames, out.Locals = stop.Description, stop.Frames, stop.Locals
+		out.Warnings = append(out.Warnings, warnings...)
+	}
+	return out, ctx.Err()
+}
+
+func inputOf(text string) io.Reader {
+	if text == "" {
+		return nil
+	}
+	return strings.NewReader(text)
+}
+
+// A program is a command with its whole environment, and what is known of its build.
+type program struct {
+	proc.Command
+	// dirs are where the relative paths in its debug information may start.
+	dirs     []string
+	warnings []string
+}
+
+// findProgram builds what a request names. The tree is not kept locked, since the program may run for long.
+func findProgram(ctx context.Context, builds *build.Workspace, req RunRequest) (program, error) {
+	target := req.Target
+	if req.Program != "" {
+		rel, err := builds.FS.Resolve(req.Program)
+		if err != nil {
+			return program{}, err
+		}
+		if target = targetThatMakes(ctx, builds, builds.FS.Abs(rel)); target == "" {
+			return programAsItIs(builds, rel, req)
+		}
+	}
+	lease, env, err := take(ctx, builds, setUp{
+		selection: build.Selection{Purpose: build.ForBuilding}, sanitizers: req.Sanitizers, env: req.Env,
+	})
+	if err != nil {
+		return program{}, err
+	}
+	defer lease.Release()
+	c, err := buildProgram(ctx, lease, target)
+	c.Env = append(c.Env, env...)
+	tree := lease.Tree.Info()
+	return program{c, []string{tree.Dir, tree.Source}, lease.Warnings()}, err
+}
+
+// targetThatMakes returns the current tree's target whose program a file is, or "" if none is known.
+func targetThatMakes(ctx context.Context, builds *build.Workspace, file string) string {
+	tree, err := builds.Open(ctx, build.Selection{Purpose: build.ForBuilding})
+	if err != nil {
+		return ""
+	}
+	targets, _ := tree.Targets() // A tree that was never configured has made nothing.
+	for _, target := range targets {
+		if target.Kind == build.Executable && len(target.Artifacts) > 0 && treefile.RealPath(target.Artifacts[0]) == file {
+			return target.Name
+		}
+	}
+	return ""
+}
+
+func programAsItIs(builds *build.Workspace, rel string, req RunRequest) (program, error) {
+	file, _, err := builds.FS.OpenFile(rel)
+	if err != nil {
+		return program{}, err
+	}
+	file.Close()
+	if len(req.Sanitizers) > 0 {
+		return program{}, fault.New(errcode.Unsupported,
+			"no target of the current tree is known to make %s, so it cannot be built with sanitizers", rel).
+			WithHint("pass its target instead, or leave sanitizers out")
+	}
+	return program{
+		Command: proc.Command{
+			Path: builds.FS.Abs(rel), Dir: builds.FS.Root(), Env: slices.Concat(builds.Runner.Env(),
+				req.Env), ReplaceEnv: true,
+		},
+		warnings: []string{"nothing was built, since no target of the current tree is known to make " + rel},
+	}, nil
+}
+
+// A programOutput keeps both ends of what a program prints, and reads the sanitizers' reports in it.
+type programOutput struct {
+	fs         *workfs.FS
+	lines      io.WriteCloser
+	sanitizers *sanitizerout.Collector
+	parser     *sanitizerout.Parser
+	// beforeReport stops at the first line that looks like a sanitizer's.
+	whole, beforeReport *stream.Ends
+	reportSeen          bool
+}
+
+var reportStart = lazy.Regexp(`^={18,}\s*$|^==\d+==|^\w+Sanitizer:DEADLYSIGNAL|: runtime error: `)
+
+func newProgramOutput(files *workfs.FS, dirs []string) *programOutput {
+	o := &programOutput{
+		fs: files, sanitizers: sanitizerout.NewCollector(sanitizerout.Options{FS: files, Dirs: dirs}),
+		whole: stream.NewEnds(limit.RunOutput), beforeReport: stream.NewEnds(limit.RunOutput),
+	}
+	o.parser = o.sanitizers.Parser("", nil)
+	o.lines = proc.NewLineWriter(limit.TestOutputLine, func(line []byte) {
+		line = bytes.TrimRight(line, "\r\n")
+		o.parser.Line(line)
+		fmt.Fprintf(o.whole, "%s\n", line)
+		o.reportSeen = o.reportSeen || reportStart().Match(line)
+		if !o.reportSeen {
+			fmt.Fprintf(o.beforeReport, "%s\n", line)
+		}
+	})
+	return o
+}
+
+// addTo ends the reading.
+func (o *programOutput) addTo(out *api.ProjectRunOutput, jobID string) {
+	o.lines.Close()
+	o.parser.Close()
+	omitted, kept := map[string]int{}, o.whole
+	if out.Findings, omitted["findings"] = o.sanitizers.Findings(); len(out.Findings) > 0 {
+		kept = o.beforeReport
+	}
+	out.Output, omitted["output_bytes"] = kept.Text(limit.RunOutput)
+	out.Output = o.fs.Scrub(out.Output)
+	out.Warnings = append(out.Warnings, o.sanitizers.Warnings()...)
+	maps.DeleteFunc(omitted, func(_ string, n int) bool { return n == 0 })
+	if len(omitted) > 0 {
+		out.Truncated = &wire.Truncation{Omitted: omitted,
+			Hint: "job__read_log with job_id " + jobID + " has the whole output"}
+	}
+}

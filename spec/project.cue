@@ -1,0 +1,156 @@
+package spec
+
+import (
+	"list"
+	"strings"
+)
+
+limits: run_output: {value: 4 * KiB, unit: "bytes", doc: "How much of the start and the end of a program's output project__run returns."}
+
+_buildSystem: "cmake" | "meson" | "make" | "custom"
+_sanitizers: [...("address" | "undefined" | "thread" | "memory")] & list.MaxItems(16)
+_runLogHint: "job__read_log with job_id {job_id} has the whole output"
+
+toolsets: project: {
+	doc:         "Build, test and run the project, with whichever build system it has."
+	enabled:     "default"
+	model_bytes: 3500
+
+	tools: project__build: {
+		title:       "Build the project"
+		description: "Build with the project's own build system, configuring first if needed. Returns errors at the line to fix, and warnings."
+		effect:      "execute"
+		job:         true
+		#In: {
+			// Default: all.
+			targets?: [...string] & list.MaxItems(1000) @alias(target)
+			// The project's build options to set. The tree keeps them.
+			options?: {[string]: string}
+			// Default: the tree last used, else build.
+			binary_dir?: string @path()
+			preset?:     string
+			// Debug, Release and so on.
+			configuration?: string
+		}
+		#Out: {
+			diagnostics!: [...#Diagnostic]
+			error_count?:   int & >=0
+			warning_count?: int & >=0
+			system!:        _buildSystem
+			binary_dir!:    string
+			configuration?: string
+			// The tree was configured first.
+			configured?: bool
+			// There was nothing to do.
+			up_to_date?: bool
+			// About the set-up, not the code.
+			warnings?: [...string]
+		}
+		shed: _diagnosticsShed
+		examples: [{
+			arguments: {targets: ["app"], options: WITH_ZLIB: "ON"}
+			result: {diagnostics: [], system: "cmake", binary_dir: "build", configuration: "Debug", configured: true}
+		}]
+	}
+
+	tools: project__test: {
+		title:       "Test the project"
+		description: "Configure, build and run the project's tests. Returns each failure's kind, line and values."
+		effect:      "execute"
+		job:         true
+		#In: {
+			// Exact names of tests or GoogleTest cases. Default: all.
+			test_names?: [...string] & list.MaxItems(100000)
+			// A regular expression on names.
+			filter?:        string & strings.MaxRunes(10000)
+			binary_dir?:    string @path()
+			preset?:        string
+			configuration?: string
+			// As in project__build.
+			options?: {[string]: string}
+			// Build with these, in a separate tree. Any finding fails.
+			sanitizers?: _sanitizers
+			environment?: {[string]: string}
+			build: *true | bool
+			// Only tests that uncommitted changes can reach.
+			affected?: bool
+			// Like affected, for all changes after this git revision.
+			since?: string & strings.MaxRunes(1000)
+			// For the whole run, not the build.
+			timeout_seconds?: number & >0 & <=limits.max_wait.value
+			// Tests at once.
+			parallel_jobs?: int & >=1 & <=256
+		}
+		#Out: {
+			// Counts tests, and each case that was selected by itself.
+			summary!: #TestSummary
+			failures!: [...#TestFailure]
+			affected?: #AffectedTests
+			// What sanitizers reported, in tests that passed too.
+			findings?: [...#SanitizerFinding]
+			binary_dir!:    string
+			configuration?: string
+			// What the counts would hide, such as binaries that may be stale.
+			warnings?: [...string]
+		}
+		shed: toolsets.cmake.tools.cmake__ctest_run.shed
+		examples: [{arguments: {}}, {arguments: {test_names: ["Box.Fits"], sanitizers: ["address"]}}]
+	}
+
+	tools: project__run: {
+		title:       "Run a program"
+		description: "Build and run a target, or a program in the workspace. One that crashes is run again in the debugger, for its stack and locals."
+		effect:      "execute"
+		job:         true
+		#In: {
+			target?:  string
+			program?: string @path()
+			args?: [...string] & list.MaxItems(256)
+			// Its standard input.
+			input?: string
+			environment?: {[string]: string}
+			// Build with these, in a separate tree. Any finding fails.
+			sanitizers?: _sanitizers
+			// For the program, not the build.
+			timeout_seconds?: number & >0 & <=limits.max_wait.value
+		}
+		#Out: {
+			// Left out when a signal or the time limit ended the program.
+			exit_code?: int @zero()
+			signal?:    string
+			timed_out?: bool
+			// What the debugger says of a crash, such as the failed assertion.
+			message?: string
+			// Of a crash, innermost first.
+			frames?: [...#DebugFrame]
+			// The arguments and locals of the first workspace frame.
+			locals?: [...#Variable] @zero()
+			findings?: [...#SanitizerFinding]
+			// Both streams, up to the first finding.
+			output?: string
+			warnings?: [...string]
+		}
+		shed: list.Concat([
+			[
+				{field: "findings", keep: 3, hint: _findingsLogHint},
+				{field: "output", keep: 10, drop: "start", hint: _runLogHint},
+				{field: "frames", keep: 8, hint: "raise max_bytes"},
+				{field: "locals", keep: 10, hint: "raise max_bytes"},
+			],
+			_findingsShedFirst,
+			[
+				{field: "findings", keep: 1, hint: _findingsLogHint},
+				{field: "output", drop: "start", hint: _runLogHint},
+			],
+			_findingsShedLast,
+			[
+				{field: "frames", keep: 1, hint: "raise max_bytes"},
+				{field: "locals", hint: "raise max_bytes"},
+			],
+		])
+		examples: [{
+			arguments: {target: "app", args: ["--sum"], input: "1 2\n"}
+			result: {exit_code: 0, output: "3\n"}
+		}]
+	}
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+const int start = 0;
+
+int sum(const int *values, int count);

@@ -1,0 +1,12 @@
+#include <assert.h>
+#include <stdlib.h>
+
+#include "sum.h"
+
+int main() {
+  int *values = new int[2]{1, 2};
+  if (getenv("READ_TOO_FAR"))
+    sum(values, 3);
+  assert(sum(values, 2) == 3);
+  delete[] values;
+}
