@@ -14,7 +14,9 @@ import (
 )
 
 // concealHover keeps the text of files that may not be read out of the hover at a place in doc.
-func concealHover(ctx context.Context, q *session.Query, doc *session.Document, at nav.Place, contents string) (string, error) {
+func concealHover(
+	ctx context.Context, q *session.Query, doc *session.Document, at nav.Place, contents string,
+) (string, error) {
 	concealed := q.Concealed(doc)
 	if len(concealed) == 0 || contents == "" {
 		return contents, nil
@@ -42,11 +44,13 @@ func checkConcealed(mask *conceal.Mask, action codeAction, edit lsp.WorkspaceEdi
 	macro, expands := strings.CutPrefix(action.Title, "Expand macro '")
 	copies := expands && mask.Spells(strings.TrimSuffix(macro, "'"))
 	for _, edits := range edit.Changes {
-		copies = copies || slices.ContainsFunc(edits, func(e lsp.TextEdit) bool { return mask.Code(e.NewText) != e.NewText })
+		for _, e := range edits {
+			copies = copies || mask.Code(e.NewText) != e.NewText
+		}
 	}
 	if copies {
-		return fault.New(errcode.PathDenied, "the action would copy text from a file that may not be read; nothing was written").
-			WithHint("make the edit by hand")
+		return fault.New(errcode.PathDenied, "the action would copy text from a file that may not be read").
+			WithHint("nothing was written; make the edit by hand")
 	}
 	return nil
 }

@@ -151,7 +151,8 @@ func (h *Handler) compare(ctx context.Context, subcommand string, sides []string
 		out.Warnings = append(out.Warnings, hiddenWarning)
 	}
 	if len(secrets) > 0 {
-		out.Warnings = append(out.Warnings, "left out, as .env files or keys that git does not track now: "+bound.Few(secrets))
+		out.Warnings = append(out.Warnings,
+			"left out, as .env files or keys that git does not track now: "+bound.Few(secrets))
 	}
 	cut := &wire.Truncation{Omitted: map[string]int{}}
 	if patch.after > 0 {

@@ -196,5 +196,7 @@ func (m Matcher) writesIn(p payload) []string {
 	if p.Phase != writePhase {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool { return m.path != nil && !m.path.MatchString(name) })
+	return slices.DeleteFunc(slices.Clone(p.Paths), func(name string) bool {
+		return m.path != nil && !m.path.MatchString(name)
+	})
 }

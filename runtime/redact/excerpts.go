@@ -20,8 +20,8 @@ const (
 
 var (
 	// diagnosticLead is a diagnostic up to its message, as GCC, Clang and MSVC print it.
-	diagnosticLead = lazy.Regexp(`^` + colours + `((?:[A-Za-z]:)?[^:\x1b]+?)(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)):` + colours + ` ` + colours +
-		`(?:(?:fatal error|error|warning|note|remark)(?: C\d+)?: |  )`)
+	diagnosticLead = lazy.Regexp(`^` + colours + `((?:[A-Za-z]:)?[^:\x1b]+?)(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)):` +
+		colours + ` ` + colours + `(?:(?:fatal error|error|warning|note|remark)(?: C\d+)?: |  )`)
 	excerptLine = lazy.Regexp(`^` + colours + ` *(?:\d+|\+\+\+|\.+)? \|`)
 )
 

@@ -22,9 +22,10 @@ var (
 	wordRun = lazy.Regexp(`[A-Za-z0-9]{16,}`)
 
 	settingWords = []string{
-		"ARCH", "BRANCH", "CC", "CFLAGS", "COMPILER", "CONFIG", "CXX", "CXXFLAGS", "DATABASE", "DB", "DOMAIN", "FLAGS", "FORMAT", "GENERATOR",
-		"HOME", "HOST", "HOSTNAME", "IMAGE", "LANG", "LEVEL", "LOCALE", "MODE", "OPTIONS", "PLATFORM", "PORT", "PREFIX", "PRESET", "PROJECT",
-		"ROOT", "TAG", "TARGET", "TIMEZONE", "TRIPLET", "TYPE", "TZ", "USERNAME",
+		"ARCH", "BRANCH", "CC", "CFLAGS", "COMPILER", "CONFIG", "CXX", "CXXFLAGS", "DATABASE", "DB", "DOMAIN",
+		"FLAGS", "FORMAT", "GENERATOR", "HOME", "HOST", "HOSTNAME", "IMAGE", "LANG", "LEVEL", "LOCALE", "MODE",
+		"OPTIONS", "PLATFORM", "PORT", "PREFIX", "PRESET", "PROJECT", "ROOT", "TAG", "TARGET", "TIMEZONE",
+		"TRIPLET", "TYPE", "TZ", "USERNAME",
 	}
 )
 
@@ -60,12 +61,17 @@ func (r *Redactor) AddFile(abs string, content []byte) {
 // isSetting reports whether a value whose name suggests no secret is one that
 // ordinary output would hold too.
 func isSetting(name, value string) bool {
-	if slices.ContainsFunc(wordRun().FindAllString(value, -1), func(run string) bool { return strings.ContainsAny(run, "0123456789") }) {
-		return false // it has a random part
+	isRandom := func(run string) bool { return strings.ContainsAny(run, "0123456789") }
+	switch {
+	case slices.ContainsFunc(wordRun().FindAllString(value, -1), isRandom):
+		return false
+	case len(value) < shortestWord || plainValue().MatchString(value):
+		return true
+	case strings.Contains(value, "://"):
+		return !strings.Contains(value, "?") // a query may hold a token
 	}
 	last := strings.ToUpper(name[strings.LastIndexByte(name, '_')+1:])
-	return len(value) < shortestWord || plainValue().MatchString(value) || strings.Contains(value, "://") && !strings.Contains(value, "?") ||
-		!strings.Contains(value, "://") && (slices.Contains(settingWords, last) || slices.Contains(publicWords, last))
+	return slices.Contains(settingWords, last) || slices.Contains(publicWords, last)
 }
 
 // namesFile reports whether a value is the name of dir or of something in it,

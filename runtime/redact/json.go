@@ -12,7 +12,8 @@ import (
 // shape: names and numbers stay, as does all that is under a verbatim path. A path
 // is names joined by dots, with nothing for a list's items and * for any name.
 func (r *Redactor) JSON(data []byte, verbatim []string) []byte {
-	if !mayHoldPassword(data) && !slices.ContainsFunc(r.forms(), func(f form) bool { return bytes.Contains(data, f.quoted) }) {
+	inData := func(f form) bool { return bytes.Contains(data, f.quoted) }
+	if !mayHoldPassword(data) && !slices.ContainsFunc(r.forms(), inData) {
 		return data
 	}
 	w := walk{redactor: r, data: data, decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))}

@@ -6,8 +6,10 @@ import (
 )
 
 var (
-	secretParts    = []string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "MNEMONIC", "RPC_URL", "PRIVATE_KEY", "API_KEY"}
-	secretEndings  = []string{"PASS", "PWD", "PW", "PASSCODE", "AUTH", "DBPASS", "PGPASS", "SSHPASS", "STOREPASS", "KEYPASS"}
+	secretParts   = []string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "MNEMONIC", "RPC_URL", "PRIVATE_KEY", "API_KEY"}
+	secretEndings = []string{
+		"PASS", "PWD", "PW", "PASSCODE", "AUTH", "DBPASS", "PGPASS", "SSHPASS", "STOREPASS", "KEYPASS",
+	}
 	secretPrefixes = []string{"AWS_", "AZURE_", "GITHUB_"}
 	// What these services say about a run, such as GITHUB_SHA, is all over its results.
 	publicWords = []string{

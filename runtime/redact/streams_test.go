@@ -42,7 +42,9 @@ func TestAPromptIsNotHeldBack(t *testing.T) {
 }
 
 func TestWhichVariablesHoldPasswords(t *testing.T) {
-	for name, want := range map[string]bool{"DB_PASS": true, "MYSQL_PWD": true, "SSHPASS": true, "PWD": false, "OLDPWD": false, "BYPASS": false} {
+	for name, want := range map[string]bool{
+		"DB_PASS": true, "MYSQL_PWD": true, "SSHPASS": true, "PWD": false, "OLDPWD": false, "BYPASS": false,
+	} {
 		assert.Check(t, (New([]string{name + "=made-up-1"}).Text("made-up-1") != "made-up-1") == want, name)
 	}
 }
@@ -50,14 +52,18 @@ func TestWhichVariablesHoldPasswords(t *testing.T) {
 func TestValuesOfFiles(t *testing.T) {
 	dir := t.TempDir()
 	assert.NilError(t, os.Mkdir(filepath.Join(dir, "my_project"), 0o777))
-	secret := []string{"A=made-up-value", "HOOK_URL=https://h.invalid/T0/a1b2c3d4e5f6g7h8i9", "DB_PASS=swordfish", "NAME=a1b2c3d4e5f6g7h8"}
+	secret := []string{
+		"A=made-up-value", "HOOK_URL=https://h.invalid/T0/a1b2c3d4e5f6g7h8i9", "DB_PASS=swordfish", "NAME=a1b2c3d4e5f6g7h8",
+	}
 	plain := []string{
-		"B=true", "C=1", "D=debug", "E=localhost", "F=127.0.0.1", "G=RelWithDebInfo", "H=Unix Makefiles", "I=-O2 -Wall", "J=clang-19",
+		"B=true", "C=1", "D=debug", "E=localhost", "F=127.0.0.1", "G=RelWithDebInfo", "H=Unix Makefiles",
+		"I=-O2 -Wall", "J=clang-19",
 		"K=https://example.com/api", "L=/opt/missing", "M=en_US.UTF-8", "APP_NAME=my-service", "DB_PASSWORD=my_project",
 	}
 	r := New(nil)
 	r.AddFile(filepath.Join(dir, ".env"), []byte(strings.Join(append(secret, plain...), "\n")+"\nN=a://u:made%2Fup@h"))
-	r.AddFile(filepath.Join(dir, "a.h"), []byte("#include \"some/header.h\"\nconst char id[] = \"from-a-header\"; puts(\"no such file\");"))
+	r.AddFile(filepath.Join(dir, "a.h"),
+		[]byte("#include \"some/header.h\"\nconst char id[] = \"from-a-header\"; puts(\"no such file\");"))
 	r.AddFile(filepath.Join(dir, "id_rsa"), []byte("-----BEGIN KEY-----\nMIIEvQIBADANBgkqhkiG\n"))
 	for _, entry := range append(secret, "N=made/up", "id=from-a-header", "id_rsa=MIIEvQIBADANBgkqhkiG") {
 		name, value, _ := strings.Cut(entry, "=")
@@ -74,8 +80,10 @@ func concealing() *Redactor {
 
 func TestExcerptsOfConcealedFiles(t *testing.T) {
 	const open = "/w/a.c:2:9: note: in expansion of macro 'K'\n    2 | int a = K;\n      |         ^\n"
-	text := "In file included from /w/a.c:1:\n/w/s.h:1:11: error: 'hush' is wrong\n    1 | #define K hush\n      |           ^~~~\n" + open +
-		"\x1b[1m../s.h:7:2: \x1b[0m\x1b[0;1;31mwarning: \x1b[0mhush\n    7 | #warning hush\n/w/s.h(3): error C2065: hush\r\ndone"
+	text := "In file included from /w/a.c:1:\n/w/s.h:1:11: error: 'hush' is wrong\n" +
+		"    1 | #define K hush\n      |           ^~~~\n" + open +
+		"\x1b[1m../s.h:7:2: \x1b[0m\x1b[0;1;31mwarning: \x1b[0mhush\n    7 | #warning hush\n" +
+		"/w/s.h(3): error C2065: hush\r\ndone"
 	want := "In file included from /w/a.c:1:\n/w/s.h:1:11: error: " + Withheld + "\n" + open +
 		"\x1b[1m../s.h:7:2: \x1b[0m\x1b[0;1;31mwarning: " + Withheld + "\n/w/s.h(3): error C2065: " + Withheld + "\ndone"
 	for size := 1; size <= len(text); size++ {

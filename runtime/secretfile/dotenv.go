@@ -8,9 +8,10 @@ import (
 )
 
 var (
-	assignment = lazy.Regexp(`(?m)^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*=[ \t]*((?:'[^']*'|"(?:[^"\\]|\\(?s:.))*"|\\.|\S)*)`)
-	valuePart  = lazy.Regexp(`'[^']*'|"(?:[^"\\]|\\(?s:.))*"|(?:\\.|[^'"])+`)
-	escape     = lazy.Regexp(`\\.`)
+	assignment = lazy.Regexp(`(?m)^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*=[ \t]*` +
+		`((?:'[^']*'|"(?:[^"\\]|\\(?s:.))*"|\\.|\S)*)`)
+	valuePart = lazy.Regexp(`'[^']*'|"(?:[^"\\]|\\(?s:.))*"|(?:\\.|[^'"])+`)
+	escape    = lazy.Regexp(`\\.`)
 )
 
 // DotEnv returns the NAME=value entries of a .env file, with quotes, escapes and

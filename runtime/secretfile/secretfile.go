@@ -16,15 +16,21 @@ import (
 var (
 	keyExtensions = []string{".pem", ".key", ".pfx", ".p12", ".ppk", ".jks", ".keystore"}
 	keyNames      = []string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk"}
-	templateWords = []string{"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema", "in"}
+	templateWords = []string{
+		"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema", "in",
+	}
 	// Code may hold a key for its tests, and must stay editable.
-	codeExtensions = []string{".c", ".cc", ".cpp", ".cxx", ".cppm", ".ixx", ".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".m", ".mm", ".cu"}
+	codeExtensions = []string{
+		".c", ".cc", ".cpp", ".cxx", ".cppm", ".ixx", ".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".m", ".mm",
+		".cu",
+	}
 
 	// A header counts when a line break, written or escaped, or the key itself
 	// follows. Code that only looks for the header is no key.
-	keyHeader = lazy.Regexp(`-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[ \t]{0,8}[\r\n]|\\[rn]|[ "]{0,8}[A-Za-z0-9+/]{32})`)
-	keyBody   = lazy.Regexp(`(?s)-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----[^.]{0,200}?[A-Za-z0-9+/]{40}`)
-	puttyKey  = lazy.Regexp(`^PuTTY-User-Key-File-\d`)
+	keyHeader = lazy.Regexp(`-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----` +
+		`(?:[ \t]{0,8}[\r\n]|\\[rn]|[ "]{0,8}[A-Za-z0-9+/]{32})`)
+	keyBody  = lazy.Regexp(`(?s)-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----[^.]{0,200}?[A-Za-z0-9+/]{40}`)
+	puttyKey = lazy.Regexp(`^PuTTY-User-Key-File-\d`)
 )
 
 const (

@@ -58,7 +58,8 @@ func TestWhichFilesAreSecret(t *testing.T) {
 		secret, public string
 	}{
 		{"A=1", ".env a/.ENV .env.local .env-prod .env~ prod.env .envrc id_rsa a.key a.p12",
-			".env.example .env.local.sample example.env .env.in .environment env env.cpp .env.h id_rsa.pub a.pem a.key.example"},
+			".env.example .env.local.sample example.env .env.in " +
+				".environment env env.cpp .env.h id_rsa.pub a.pem a.key.example"},
 		{key, "a.pem deploy account.json", "key_test.cpp key.pem.example"},
 		{header("CERTIFICATE") + "\n" + strings.Repeat("A", 9000) + "\n" + key, "chain.pem", ""},
 		{header("PRIVATE KEY") + "\n...\n" + strings.Repeat("A", 64), "", "README.md"},

@@ -16,9 +16,10 @@ const mark = "[withheld]"
 
 var (
 	// A number may be followed by the same in hex, as a hover gives it.
-	literal = lazy.Regexp(`"(?:[^"\\\n]|\\.)*"|\b(?:0[xX][\da-fA-F']+|\d(?:'?\d)*(?:\.\d*)?(?:[eE][-+]?\d+)?)\w*(?: \(0x[\da-f]+\))?`)
-	name    = lazy.Regexp(`\b[A-Za-z_]\w*`)
-	quoted  = lazy.Regexp(`'[^'\n]*'`)
+	literal = lazy.Regexp(`"(?:[^"\\\n]|\\.)*"|` +
+		`\b(?:0[xX][\da-fA-F']+|\d(?:'?\d)*(?:\.\d*)?(?:[eE][-+]?\d+)?)\w*(?: \(0x[\da-f]+\))?`)
+	name   = lazy.Regexp(`\b[A-Za-z_]\w*`)
+	quoted = lazy.Regexp(`'[^'\n]*'`)
 )
 
 // A Mask knows what only the concealed files of one compilation hold. A nil Mask changes nothing.
@@ -34,7 +35,10 @@ type Mask struct {
 // New takes the texts of a compilation's files: those that are concealed, the
 // project's others, and the libraries'.
 func New(concealed, readable, libraries []string) *Mask {
-	m := &Mask{spelled: map[string]bool{}, names: map[string]bool{}, numbers: map[float64]bool{}, strings: map[string]bool{}}
+	m := &Mask{
+		spelled: map[string]bool{}, names: map[string]bool{},
+		numbers: map[float64]bool{}, strings: map[string]bool{},
+	}
 	for _, text := range concealed {
 		m.prose += wordsOf(text)
 		for t := range cxxlex.Tokens(text) {
@@ -99,7 +103,8 @@ func (m *Mask) Literals(text string) string {
 		return text
 	}
 	return literal().ReplaceAllStringFunc(text, func(found string) string {
-		if value, isNumber := numberOf(found); isNumber && m.numbers[value] || found[0] == '"' && m.hasString(found[1:len(found)-1]) {
+		value, isNumber := numberOf(found)
+		if isNumber && m.numbers[value] || found[0] == '"' && m.hasString(found[1:len(found)-1]) {
 			return mark
 		}
 		return found
