@@ -99,6 +99,19 @@ type Tree interface {
 	// Targets and Target describe a configured tree. An unknown name is invalid_arguments.
 	Targets() ([]Target, error)
 	Target(name string) (Target, error)
+	// Options returns a configured tree's settings that the project itself declares, sorted
+	// by name. It starts no program. A system that cannot list them returns none.
+	Options() ([]Option, error)
+}
+
+// An Option is a setting of the project's, which [Need] can change.
+type Option struct {
+	// Value is in the system's own spelling.
+	Name, Value, Description string
+	// Choices are the values that it can have, if it is not a switch and they are known.
+	Choices []string
+	// EnableWith is the value that turns on a switch which is off, such as "ON". Otherwise it is empty.
+	EnableWith string
 }
 
 // Info is what was known of a tree when it was last read.

@@ -31,6 +31,7 @@ type fake struct {
 	configured, broken bool
 	options            map[string]string
 	targets            []build.Target
+	settings           []build.Option
 	// tests, if there are any, make the tree a build.Tester.
 	tests []*build.Test
 	// steps lists what the workflows had it run.
@@ -87,6 +88,7 @@ func (f *fake) Info() build.Info {
 func (f *fake) State() build.State                { return build.State{Configured: f.configured} }
 func (f *fake) Database() (build.Database, error) { return build.Database{}, nil }
 func (f *fake) CheckConfigured() error            { return nil }
+func (f *fake) Options() ([]build.Option, error)  { return f.settings, nil }
 func (f *fake) Targets() ([]build.Target, error)  { return f.targets, nil }
 
 func (f *fake) Target(name string) (build.Target, error) {

@@ -25,14 +25,21 @@ func Parse(data []byte) Cache {
 	return c
 }
 
-// An Entry is a variable with its type, such as BOOL or INTERNAL.
-type Entry struct{ Name, Type, Value string }
+// An Entry is a variable with its type, such as BOOL or INTERNAL, and its description.
+type Entry struct{ Name, Type, Value, Help string }
 
 // Entries is Parse for a caller that needs the types.
 func Entries(data []byte) (entries []Entry) {
+	var comment string
 	for line := range strings.Lines(string(data)) {
 		line = strings.Trim(line, " \t\r\n")
-		if strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") {
+		if text, ok := strings.CutPrefix(line, "//"); ok {
+			comment += strings.ReplaceAll(text, `\n`, " ")
+			continue
+		}
+		help := comment
+		comment = ""
+		if strings.HasPrefix(line, "#") {
 			continue
 		}
 		var name string
@@ -49,7 +56,7 @@ func Entries(data []byte) (entries []Entry) {
 		if n := len(value); n >= 2 && value[0] == '\'' && value[n-1] == '\'' {
 			value = value[1 : n-1]
 		}
-		entries = append(entries, Entry{name, strings.TrimPrefix(kind, ":"), value})
+		entries = append(entries, Entry{name, strings.TrimPrefix(kind, ":"), value, help})
 	}
 	return entries
 }
