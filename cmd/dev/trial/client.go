@@ -58,6 +58,9 @@ type answer struct {
 	Complete, Applied                  bool
 	Note                               string
 	Locations, Unverified, Diagnostics []place
+	BinaryDir                          string `json:"binary_dir"`
+	Summary                            struct{ Passed, Failed, Skipped int }
+	Failures                           []struct{ Test, Message string }
 	Changes                            []place
 	Calls                              []struct{ Sites []place }
 	Truncated                          struct {
@@ -109,7 +112,7 @@ func (c *client) call(ctx context.Context, tool string, args arguments) (a answe
 	return a, json.Unmarshal([]byte(text), &a)
 }
 
-// job waits for a configure or a build to end.
+// job waits for a configure, a build or a test run to end.
 func (c *client) job(ctx context.Context, tool string, args arguments) (answer, error) {
 	a, err := c.call(ctx, tool, args)
 	for err == nil && a.Status == "running" {

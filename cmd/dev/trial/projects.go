@@ -13,20 +13,22 @@ import (
 	"strings"
 )
 
-// A project is a Debian source package, or a folder, that CMake builds.
+// A project is a Debian source package, or a folder, to build.
 type project struct {
 	name string
+	// system is nil for the one that the project's files point to.
+	system *buildSystem
 	// folder is the original of a project that is not a package.
 	folder string
 	// packages are the Debian packages that its build needs.
 	packages []string
-	// variables are CMake's, as NAME=VALUE.
+	// variables are the build's options, as NAME=VALUE.
 	variables []string
 	// targets are built besides the default ones.
 	targets []string
-	// tests are arguments for ctest. They leave out tests that need a network, or minutes.
+	// tests are arguments for the system's test command. They leave out tests that need a network, or minutes.
 	tests []string
-	// testFile replaces the project's list of tests. In it, ${tree} is the build tree.
+	// testFile replaces a CMake project's list of tests. In it, ${tree} is the build tree.
 	testFile string
 }
 
@@ -78,8 +80,8 @@ func chooseProjects(operands []string) ([]project, error) {
 		if err == nil {
 			folder, err = filepath.EvalSymlinks(folder)
 		}
-		if err != nil || !exists(filepath.Join(folder, "CMakeLists.txt")) {
-			return nil, fmt.Errorf("%s is neither a folder with a CMakeLists.txt nor one of %s",
+		if err != nil || systemOf(folder) == nil {
+			return nil, fmt.Errorf("%s is neither a folder with a project nor one of %s",
 				operand, strings.Join(names, ", "))
 		}
 		name := fmt.Sprintf("%s-%.3x", filepath.Base(folder), sha256.Sum256([]byte(folder)))

@@ -3,13 +3,11 @@ package trial
 import (
 	"bytes"
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -76,9 +74,9 @@ func (r *run) checkRename(ctx context.Context, f *oracle.Function) error {
 		}
 	}
 	faults, err := r.build(ctx)
-	var passed, others []string
+	var tests verdicts
 	if err == nil && len(faults) == 0 {
-		passed, others, err = r.runTests(ctx, r.project.tests...)
+		tests, err = r.system().test(r, ctx, "")
 	}
 	if err != nil {
 		return err
@@ -94,12 +92,12 @@ func (r *run) checkRename(ctx context.Context, f *oracle.Function) error {
 		return err
 	}
 	// A test counts against the rename only if it passes without it.
-	for _, test := range others {
-		passedBefore, _, err := r.runTests(ctx, "-R", "^"+regexp.QuoteMeta(test)+"$")
+	for _, test := range slices.Concat(tests.failed, tests.skipped) {
+		before, err := r.system().test(r, ctx, test)
 		if err != nil {
 			return err
 		}
-		if len(passedBefore) > 0 {
+		if len(before.passed) > 0 {
 			faults = append(faults, "the test "+test+" fails")
 		}
 	}
@@ -109,52 +107,10 @@ func (r *run) checkRename(ctx context.Context, f *oracle.Function) error {
 	} else {
 		r.score.applied++
 		r.report("applied "+question, fmt.Sprintf("files edited: %d; tests passed: %d; skipped or failing anyway: %d",
-			len(edited), len(passed), len(others)))
+			len(edited), len(tests.passed), len(tests.failed)+len(tests.skipped)))
 	}
 	return nil
 }
-
-// runTests runs CTest itself, so that the verdict is not the server's. A test that fails is tried twice.
-func (r *run) runTests(ctx context.Context, selection ...string) (passed, others []string, err error) {
-	report, dir := r.path("tests.xml"), r.tree()
-	if err := os.RemoveAll(report); err != nil {
-		return nil, nil, err
-	}
-	if r.project.testFile != "" {
-		dir = r.dir
-		text := strings.ReplaceAll(r.project.testFile, "${tree}", r.tree())
-		if err := os.WriteFile(r.path("CTestTestfile.cmake"), []byte(text), 0o644); err != nil {
-			return nil, nil, err
-		}
-	}
-	ctestErr := execute(ctx, dir, slices.Concat(
-		[]string{"ctest", "--timeout", "300", "--repeat", "until-pass:2", "--output-junit", report}, selection)...)
-	var suite struct {
-		Cases []struct {
-			Name   string `xml:"name,attr"`
-			Status string `xml:"status,attr"`
-		} `xml:"testcase"`
-	}
-	text, err := os.ReadFile(report)
-	if err != nil {
-		return nil, nil, ctestErr // which is nil if the project has no tests
-	}
-	// A test's output may hold bytes that XML forbids.
-	text = testOutput.ReplaceAll(text, nil)
-	if err := xml.Unmarshal(text, &suite); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", report, err)
-	}
-	for _, c := range suite.Cases {
-		if c.Status == "run" {
-			passed = append(passed, c.Name)
-		} else {
-			others = append(others, c.Name)
-		}
-	}
-	return passed, others, nil
-}
-
-var testOutput = regexp.MustCompile(`(?s)<system-out>.*?</system-out>`)
 
 // eachFile visits the regular files below a folder, outside the build tree, by their relative paths.
 func eachFile(root string, visit func(path string, data []byte) error) error {
@@ -180,7 +136,9 @@ func (r *run) backUp(name string) error {
 		return err
 	}
 	err := eachFile(r.workspace(), func(path string, data []byte) error {
-		if !bytes.Contains(data, []byte(name)) {
+		// A build among the sources leaves objects and programs there.
+		if !bytes.Contains(data, []byte(name)) || bytes.HasPrefix(data, []byte("\x7fELF")) ||
+			bytes.HasPrefix(data, []byte("!<arch>")) {
 			return nil
 		}
 		to := filepath.Join(partial, path)

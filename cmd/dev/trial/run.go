@@ -1,12 +1,12 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -31,12 +31,16 @@ type run struct {
 	// dir is the project's folder in the cache.
 	dir    string
 	client *client
-	score  score
+	// relTree is the build tree, from the workspace, if the server has chosen it.
+	relTree string
+	score   score
 }
 
 func (r *run) path(name string) string { return filepath.Join(r.dir, name) }
 func (r *run) workspace() string       { return r.path("source") }
-func (r *run) tree() string            { return filepath.Join(r.workspace(), treeName) }
+func (r *run) tree() string            { return filepath.Join(r.workspace(), cmp.Or(r.relTree, treeName)) }
+
+func (r *run) system() *buildSystem { return cmp.Or(r.project.system, systemOf(r.workspace())) }
 
 func (r *run) printf(format string, args ...any) { fmt.Fprintf(r.out, "  "+format+"\n", args...) }
 
@@ -79,9 +83,14 @@ func (r *run) try(ctx context.Context) ([]score, error) {
 	if err := r.project.fetch(ctx, r.cache, r.workspace()); err != nil {
 		return nil, err
 	}
+	if r.system() == nil {
+		return nil, errors.New("it has no project of a build system that the trial knows")
+	}
 	sample, err := r.tryBuilt(ctx)
 	scores := []score{r.score}
-	if err == nil && r.unbuilt {
+	if r.unbuilt && r.system().configure == nil {
+		r.printf("not tried without a build, since only a build sets this project up")
+	} else if err == nil && r.unbuilt {
 		r.printf("without a build:")
 		r.score = score{name: r.project.name + ", not built", sources: r.score.sources, unbuilt: true}
 		err = r.timed("references without a build", func() error { return r.tryUnbuilt(ctx, sample) })
@@ -119,6 +128,7 @@ func (r *run) tryBuilt(ctx context.Context) (sample []*oracle.Function, err erro
 	checks := map[string]func() error{
 		"references":  func() error { return r.checkReferences(ctx, sample, true) },
 		"diagnostics": func() error { return r.checkDiagnostics(ctx, build) },
+		"tests":       func() error { return r.checkTests(ctx) },
 		"renames": func() error {
 			candidates := renameCandidates(build, functions)
 			for _, f := range candidates[:min(int(r.renames), len(candidates))] {
@@ -162,7 +172,7 @@ func (r *run) unhideBuild() error {
 	return os.Rename(r.path(hiddenName), r.tree())
 }
 
-// start starts a server, and has it configure the project.
+// start starts a server, and has it configure the project if that is a step of its own.
 func (r *run) start(ctx context.Context, state string) (err error) {
 	if !r.warm {
 		if err := os.RemoveAll(r.path(state)); err != nil {
@@ -172,35 +182,48 @@ func (r *run) start(ctx context.Context, state string) (err error) {
 	if r.client, err = connect(ctx, r.server, r.workspace(), r.path(state)); err != nil {
 		return err
 	}
-	variables := map[string]string{"CMAKE_C_FLAGS_DEBUG": "-O0 -g", "CMAKE_CXX_FLAGS_DEBUG": "-O0 -g"}
-	for _, variable := range slices.Concat(r.project.variables, r.variables) {
-		name, value, _ := strings.Cut(variable, "=")
-		variables[name] = value
-	}
-	a, err := r.client.job(ctx, "cmake__configure", arguments{
-		"binary_dir": treeName, "generator": "Ninja", "configuration": "Debug", "cache_variables": variables,
-	})
-	if err == nil && a.Status != "passed" {
-		err = fmt.Errorf("it does not configure:\n%s", strings.Join(errorsIn(a.Diagnostics), "\n"))
-	}
-	if err != nil {
-		r.client.close()
+	if configure := r.system().configure; configure != nil {
+		if err = configure(r, ctx); err != nil {
+			r.client.close()
+		}
 	}
 	return err
 }
 
+// buildOptions returns the system's options, overridden by the project's and then the command line's.
+func (r *run) buildOptions() map[string]string {
+	options := map[string]string{}
+	for _, variable := range slices.Concat(r.system().options, r.project.variables, r.variables) {
+		name, value, _ := strings.Cut(variable, "=")
+		options[name] = value
+	}
+	return options
+}
+
+// treeArguments name the build tree in a call.
+func (r *run) treeArguments() arguments {
+	if r.system().inPlace {
+		return arguments{}
+	}
+	return arguments{"binary_dir": treeName}
+}
+
 // build returns the errors of a build that failed.
 func (r *run) build(ctx context.Context) (faults []string, err error) {
-	args := arguments{"binary_dir": treeName, "parallel_jobs": runtime.NumCPU()}
+	args := r.treeArguments()
+	if r.system().configure == nil {
+		args["options"] = r.buildOptions()
+	}
 	builds := []arguments{args}
 	if len(r.project.targets) > 0 {
 		builds = append(builds, args.with(arguments{"targets": r.project.targets}))
 	}
 	for _, args := range builds {
-		a, err := r.client.job(ctx, "cmake__build", args)
+		a, err := r.client.job(ctx, "project__build", args)
 		if err != nil {
 			return nil, err
 		}
+		r.relTree = a.BinaryDir
 		if a.Status != "passed" {
 			return append([]string{"the build fails"}, errorsIn(a.Diagnostics)...), nil
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 // checkNames are in the order of a run. References come first, so that the first question finds no index.
-var checkNames = []string{"references", "diagnostics", "renames"}
+var checkNames = []string{"references", "diagnostics", "tests", "renames"}
 
 type options struct {
 	out                       io.Writer
@@ -78,7 +78,7 @@ func parseFlags(commandLine []string, out io.Writer) (o *options, operands []str
 	userCache, _ := os.UserCacheDir()
 	flags := flag.NewFlagSet("trial [FLAGS] [NAME|FOLDER...]", flag.ContinueOnError)
 	flags.SetOutput(out)
-	flags.Func("only", "run only these `checks`: references, diagnostics, renames, or none", func(list string) error {
+	flags.Func("only", "run only these `checks`: references, diagnostics, tests, renames, none", func(list string) error {
 		o.only = strings.Split(list, ",")
 		for _, name := range o.only {
 			if name != "none" && !slices.Contains(checkNames, name) {
@@ -98,7 +98,7 @@ func parseFlags(commandLine []string, out io.Writer) (o *options, operands []str
 	flags.BoolVar(&o.unbuilt, "unbuilt", false, "also ask for the references in a tree that is only configured")
 	flags.BoolVar(&o.warm, "warm", false, "keep the server's index from the last run")
 	flags.BoolVar(&o.verbose, "v", false, "print every missing place, and why each incomplete answer is so")
-	flags.Func("D", "set a CMake variable, as `NAME=VALUE`; may be repeated", func(variable string) error {
+	flags.Func("D", "set a build option, as `NAME=VALUE`; may be repeated", func(variable string) error {
 		o.variables = append(o.variables, variable)
 		return nil
 	})

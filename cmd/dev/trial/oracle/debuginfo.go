@@ -34,6 +34,7 @@ type lineRow struct {
 type unit struct {
 	definitions map[uint64]definition // by address
 	rows        []lineRow             // in order of address
+	files       []string              // those that have code or declarations in it
 }
 
 // lineAt returns the source position of the instruction that holds an address.
@@ -84,6 +85,13 @@ func readUnit(info *dwarf.Data) (unit, error) {
 		}
 	}
 	slices.SortStableFunc(u.rows, func(a, b lineRow) int { return cmp.Compare(a.address, b.address) })
+
+	for _, file := range lines.Files() {
+		// The table also has names such as <built-in>.
+		if path := pathOf(file); path != "" && !strings.HasSuffix(path, ">") && !slices.Contains(u.files, path) {
+			u.files = append(u.files, path)
+		}
+	}
 
 	subprograms, err := readSubprograms(entries)
 	for _, s := range subprograms {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"debug/elf"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -82,36 +83,61 @@ type reader struct {
 	sources  map[string]*source
 }
 
-// Read reads a Ninja build tree that was compiled with -O0 -g. Both folders are absolute.
+// Read reads a build tree that was compiled with -O0 -g. Both folders are absolute.
 func Read(ctx context.Context, workspace, tree string) (*Build, error) {
-	listing, err := exec.CommandContext(ctx, "ninja", "-C", tree, "-t", "deps").Output()
+	inputs, err := listObjects(ctx, tree)
 	if err != nil {
-		return nil, fmt.Errorf("ninja -t deps: %w", err)
+		return nil, err
 	}
 	r := reader{
 		root: workspace + string(filepath.Separator), sources: map[string]*source{},
 		definitions: map[position]definition{}, sites: map[position]map[site]bool{},
 		exported: map[string]map[position]bool{}, imported: map[string]map[site]bool{},
 	}
-	build := &Build{Readers: map[string][]string{}}
-	var output string
-	for line := range strings.Lines(string(listing)) {
-		if name, _, isHeading := strings.Cut(line, ": #deps "); isHeading {
-			output = name
-			if filepath.Ext(output) == ".o" {
-				build.Objects++
-				if err := cmp.Or(ctx.Err(), r.add(absolute(tree, output))); err != nil {
-					return nil, fmt.Errorf("%s: %w", output, err)
-				}
-			}
-		} else if input := strings.TrimSpace(line); input != "" && filepath.Ext(output) == ".o" {
+	build := &Build{Objects: len(inputs), Readers: map[string][]string{}}
+	for _, object := range slices.Sorted(maps.Keys(inputs)) {
+		described, err := r.add(absolute(tree, object))
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return nil, fmt.Errorf("%s: %w", object, err)
+		}
+		if inputs[object] == nil {
+			inputs[object] = described
+		}
+		for _, input := range inputs[object] {
 			if path, inside := strings.CutPrefix(absolute(tree, input), r.root); inside {
-				build.Readers[path] = append(build.Readers[path], output)
+				build.Readers[path] = append(build.Readers[path], object)
 			}
 		}
 	}
 	build.Functions = r.functions()
 	return build, nil
+}
+
+// listObjects returns a tree's object files, with the files that Ninja recorded for each.
+// In a tree that Ninja did not build, they have none.
+func listObjects(ctx context.Context, tree string) (map[string][]string, error) {
+	inputs := map[string][]string{}
+	if _, err := os.Stat(filepath.Join(tree, "build.ninja")); err != nil {
+		return inputs, fs.WalkDir(os.DirFS(tree), ".", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() && filepath.Ext(path) == ".o" {
+				inputs[path] = nil
+			}
+			return err
+		})
+	}
+	listing, err := exec.CommandContext(ctx, "ninja", "-C", tree, "-t", "deps").Output()
+	if err != nil {
+		return nil, fmt.Errorf("ninja -t deps: %w", err)
+	}
+	var output string
+	for line := range strings.Lines(string(listing)) {
+		if name, _, isHeading := strings.Cut(line, ": #deps "); isHeading {
+			output = name
+		} else if input := strings.TrimSpace(line); input != "" && filepath.Ext(output) == ".o" {
+			inputs[output] = append(inputs[output], input)
+		}
+	}
+	return inputs, nil
 }
 
 func insert[K, V comparable](sets map[K]map[V]bool, key K, value V) {
@@ -123,23 +149,24 @@ func insert[K, V comparable](sets map[K]map[V]bool, key K, value V) {
 
 var thunkSymbol = regexp.MustCompile(`^_ZT[hvc]`)
 
-func (r *reader) add(path string) error {
+// add reads an object, and returns the files that its debug information names.
+func (r *reader) add(path string) (files []string, err error) {
 	file, err := elf.Open(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer file.Close()
 	o, err := loadObject(file, path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	info, err := o.debugInfo()
 	if info == nil {
-		return err
+		return nil, err
 	}
 	u, err := readUnit(info)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var functions []elf.Symbol
 	for _, symbol := range o.symbols {
@@ -182,7 +209,7 @@ func (r *reader) add(path string) error {
 			insert(r.imported, ref.symbol, s)
 		}
 	}
-	return err
+	return u.files, err
 }
 
 // source returns no code for a file that cannot be read, such as one that only a #line directive names.
