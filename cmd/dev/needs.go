@@ -41,7 +41,7 @@ func (c checkout) demoNeeds() []need {
 func (c checkout) testNeeds() []need {
 	return append(c.buildNeeds(), []need{
 		{"Make", c.found(toolchain.Make, ""), "make", "make", "make", "make"},
-		{"Meson", onPath("meson"), "meson", "meson", "meson", "meson"},
+		{"Meson", c.found(toolchain.Meson, ""), "meson", "meson", "meson", "meson"},
 		{"Autoconf", onPath("autoreconf"), "autoconf", "autoconf", "autoconf", "autoconf"},
 		{"Automake", onPath("automake"), "automake", "automake", "automake", "automake"},
 		{"git", c.found(toolchain.Git, ""), "git", "git", "git", "git"},

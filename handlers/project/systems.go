@@ -3,6 +3,7 @@ package project
 import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/cmake"
+	"forgemcp.example/forgemcp/handlers/internal/build/meson"
 )
 
 // Host is what the build systems stand on, and the operator's defaults for all of them.
@@ -26,5 +27,6 @@ func NewBuilds(opts BuildOptions) *build.Workspace {
 	host := &opts.Host
 	return build.NewWorkspace(host, opts.LockDir,
 		cmake.New(host, opts.CMake),
+		meson.New(host),
 	)
 }

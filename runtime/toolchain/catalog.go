@@ -9,6 +9,7 @@ type ID string
 const (
 	CMake          ID = "cmake"
 	CTest          ID = "ctest"
+	Meson          ID = "meson"
 	Ninja          ID = "ninja"
 	Make           ID = "make"
 	GCC            ID = "gcc"
@@ -48,6 +49,7 @@ func catalog() []entry {
 	return []entry{
 		{CMake, []string{"cmake3"}, "3.23", "cmake", "cmake", "cmake", "cmake", "Kitware.CMake"},
 		{CTest, []string{"ctest3"}, "3.23", "cmake", "cmake", "cmake", "cmake", "Kitware.CMake"},
+		{Meson, nil, "1.0", "meson", "meson", "meson", "meson", "mesonbuild.meson"},
 		{Ninja, []string{"ninja-build"}, "", "ninja-build", "ninja-build", "ninja", "ninja", "Ninja-build.Ninja"},
 		{Make, []string{"gmake", "mingw32-make"}, "", "make", "make", "make", "make", ""},
 		{GCC, nil, "", "gcc", "gcc", "gcc", "gcc", ""},

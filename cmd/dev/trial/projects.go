@@ -59,6 +59,10 @@ add_test(local "${tree}/libgit2_tests" -sobject -scommit -srevwalk -sdiff::tree)
 		tests: []string{"-E", "compile-error|find-package|add-subdirectory|static-export"}},
 	{name: "googletest", packages: []string{"python3"},
 		variables: []string{"gtest_build_tests=ON", "gtest_build_samples=ON"}},
+
+	{name: "serd", system: mesonSystem(), packages: []string{"meson", "python3"}, variables: []string{"docs=disabled"}},
+	{name: "libmpdclient", system: mesonSystem(), packages: []string{"meson", "check", "pkg-config"},
+		variables: []string{"test=true", "documentation=false"}},
 }
 
 // chooseProjects takes each operand as the name of a known project, or else as a folder.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 	"time"
@@ -72,20 +73,34 @@ func (r *commandRun) run(ctx context.Context, test *Test) (Verdict, string) {
 	r.mu.Lock()
 	fmt.Fprintf(r.Log, "    Start %d: %s\n", test.Number, test.Name)
 	r.Started(test)
+	var copied io.WriteCloser
+	if r.Stdout != nil {
+		copied = r.Stdout(test)
+	}
 	r.mu.Unlock()
 
-	lines := proc.NewLineWriter(limit.TestOutputLine, func(line []byte) {
+	emit := func(line []byte) {
 		line = bytes.TrimRight(line, "\r\n")
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		fmt.Fprintf(r.Log, "%d: %s\n", test.Number, line)
 		r.Output(test, line)
-	})
+	}
+	// One pipe for both streams keeps them in order.
+	lines, ownLines := proc.NewLineWriter(limit.TestOutputLine, emit), proc.NewLineWriter(limit.TestOutputLine, emit)
+	var stdout io.Writer = lines
+	if copied != nil {
+		stdout = io.MultiWriter(ownLines, copied)
+	}
 	result, err := r.runner.Run(ctx, proc.Command{
 		Path: test.Command[0], Args: test.Command[1:], Dir: test.Dir, Env: test.Environ(r.env), ReplaceEnv: true,
-		Stdout: lines, Stderr: lines, Timeout: min(cmp.Or(test.Timeout, r.Timeout), r.Timeout, left),
+		Stdout: stdout, Stderr: lines, Timeout: min(cmp.Or(test.Timeout, r.Timeout), r.Timeout, left),
 	})
 	lines.Close()
+	ownLines.Close()
+	if copied != nil {
+		copied.Close()
+	}
 	if err != nil {
 		return NotRun, fault.From(err).Message
 	}

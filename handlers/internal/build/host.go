@@ -75,9 +75,11 @@ var (
 // result is not nil, and holds what was printed until then.
 func (h *Host) Execute(ctx context.Context, tree Info, step Step, c proc.Command) (*Result, error) {
 	r := &Result{}
-	parser := buildout.New(buildout.Options{
-		BuildDir: tree.Dir, SourceDir: tree.Source, Locator: h.FS.Locator(), Scrub: h.FS.Scrub,
-	})
+	opts := buildout.Options{BuildDir: tree.Dir, SourceDir: tree.Source, Locator: h.FS.Locator(), Scrub: h.FS.Scrub}
+	if step == Configuring {
+		opts.SettingUp = tree.System.Name
+	}
+	parser := buildout.New(opts)
 	lines := proc.NewLineWriter(limit.BuildLine, func(line []byte) {
 		if done, total, ok := buildout.Progress(line); ok {
 			progress.Report(ctx, step.verb, done, total)

@@ -37,6 +37,10 @@ type Test struct {
 	// Timeout is the project's limit for this test, or zero.
 	Timeout time.Duration
 	Labels  []string
+	// Aliases are other names that select it. One may stand for a group of tests.
+	Aliases []string
+	// Needs names the targets that the project says it uses, whether or not its command shows them.
+	Needs []string
 
 	Disabled bool
 	// Excluded means that the selection's preset leaves the test out, unless a call names it.
@@ -134,6 +138,9 @@ type TestRun struct {
 	Started func(*Test)
 	// Output gets each line that a started test prints. It must not keep the line.
 	Output func(*Test, []byte)
+	// Stdout, which is optional and for RunCommands, may return a writer that gets a test's standard
+	// output alone. It is closed before the test is judged.
+	Stdout func(*Test) io.WriteCloser
 	// Ended is called once for each of Tests, whether it ran or not, and for
 	// any other test that ran. A Suite may report the tests that it held in its place.
 	Ended func(TestResult)

@@ -90,8 +90,12 @@ func targetDir(object string) string {
 }
 
 // targetOf returns "core" for lib/CMakeFiles/core.dir/a.cpp.o, and "" for what is no object.
+// Meson's lib/libcore.a.p/a.cpp.o does not hold the target's name, so its folder stands for that.
 func targetOf(object string) string {
-	_, rest, _ := strings.Cut(object, "CMakeFiles/")
+	_, rest, isCMake := strings.Cut(object, "CMakeFiles/")
+	if dir := path.Dir(object); !isCMake && path.Ext(dir) == ".p" {
+		return dir
+	}
 	target, _, _ := strings.Cut(rest, ".dir/")
 	return target
 }

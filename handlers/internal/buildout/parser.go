@@ -1,7 +1,7 @@
 // Package buildout turns what a CMake configure or build prints into causes.
 //
 // A [Parser] reads the output once, line by line, in bounded memory. Each
-// tool's dialect (compiler.go, msvc.go, linker.go, cmake.go, steps.go) yields
+// tool's dialect (compiler.go, msvc.go, linker.go, cmake.go, meson.go, steps.go) yields
 // entries: a message with the context printed around it. fold.go moves an entry
 // to the user's line and picks its notes, collect.go merges repeats, and
 // report.go renders what is left. [Warnings] carries warnings over to later
@@ -24,7 +24,7 @@ type Locator interface {
 	Inside(absPath string) bool
 }
 
-// Options says where the build runs. All fields are required.
+// Options says where the build runs. Only SettingUp is optional.
 type Options struct {
 	// BuildDir and SourceDir are absolute. Compilers print paths relative to
 	// the first, and CMake to the second.
@@ -32,6 +32,8 @@ type Options struct {
 	Locator             Locator
 	// Scrub removes the workspace prefix from text.
 	Scrub func(string) string
+	// SettingUp names the build system whose set-up is being read. It is empty for a build.
+	SettingUp string
 }
 
 // A Parser reads the output of one configure or build. It is not safe for
@@ -67,7 +69,7 @@ func (p *Parser) Line(raw []byte) {
 		return
 	}
 	p.tail.add(line)
-	if p.continueLinker(line) || p.continueMSBuild(line) || p.startCMake(line) {
+	if p.continueLinker(line) || p.continueMSBuild(line) || p.startCMake(line) || p.readMeson(line) {
 		return
 	}
 	if strings.Contains(line, ":") && (p.readLinker(line) || p.readCompiler(line) || p.readMSVC(line)) {

@@ -28,6 +28,8 @@ type Test struct {
 	Script string
 	// Requires and Serves name fixtures. After names tests.
 	Requires, Serves, After []string
+	// Needs names targets that it uses, besides those that its command shows.
+	Needs []string
 }
 
 // A Graph says what uses what. Its nodes are the tests, in their order, then
@@ -66,6 +68,11 @@ func New(targets []Target, tests []Test, realPath func(string) string) *Graph {
 	}
 	for i, test := range tests {
 		g.addCommand(i, test, files)
+		for _, name := range test.Needs {
+			if used, ok := g.byName[name]; ok {
+				g.joinByPath(i, []int{used})
+			}
+		}
 	}
 	g.addOrder(tests)
 	return g

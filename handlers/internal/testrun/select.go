@@ -77,7 +77,7 @@ func (r *Runner) Select(ctx context.Context, q Query) (Selection, error) {
 	}
 	m := newMatcher(q)
 	for _, test := range candidates {
-		if m.wants(test.Name) {
+		if m.wants(test.Name, test.Aliases...) {
 			s.Tests = append(s.Tests, test)
 		}
 	}
@@ -185,11 +185,14 @@ func newMatcher(q Query) *matcher {
 	return m
 }
 
-func (m *matcher) wants(name string) bool {
+// wants tries the query's names on the aliases too, but its filter only on the name.
+func (m *matcher) wants(name string, aliases ...string) bool {
 	m.tried = append(m.tried, name)
-	_, named := m.found[name]
-	if named {
-		m.found[name] = true
+	named := false
+	for _, spelling := range append([]string{name}, aliases...) {
+		if _, asked := m.found[spelling]; asked {
+			m.found[spelling], named = true, true
+		}
 	}
 	return (named || len(m.Names) == 0) && (m.Filter == nil || m.Filter.MatchString(name))
 }

@@ -79,6 +79,8 @@ func purpose(id toolchain.ID) string {
 		return "build tool; one is enough"
 	case toolchain.GCC, toolchain.GXX, toolchain.Clang, toolchain.ClangXX:
 		return "compiler; one family is enough"
+	case toolchain.Meson:
+		return "only for Meson projects"
 	case toolchain.Forge:
 		return "only for Foundry projects"
 	}

@@ -1,0 +1,183 @@
+package meson
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/lazy"
+)
+
+// variantFile holds a digest of a variant's settings. It also marks a tree as the server's to replace.
+const variantFile = stateDir + "/variant"
+
+func isVariant(dir string) bool { return treefile.Exists(filepath.Join(dir, variantFile)) }
+
+// A variant is what a tree with more flags remembers of where it comes from.
+type variant struct {
+	build.Variant
+	base *Tree
+	// settings set the tree up like base. They are nil until it is first prepared.
+	settings *settings
+}
+
+// Variant implements [build.Varier].
+func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
+	if t.variant == nil && isVariant(t.Dir) {
+		return nil, fault.New(errcode.InvalidArguments, "%s is itself a tree with added flags", t.RelDir).
+			WithHint("pass the ordinary tree, whose settings are to be copied, as binary_dir")
+	}
+	if v.BaseNamed && t.model == nil {
+		return nil, t.notConfigured("is not a build tree, so it has no settings to copy")
+	}
+	if err := cmp.Or(t.checkOwner(), t.checkConfiguration(v.Options)); err != nil {
+		return nil, err
+	}
+	folders, err := t.system.Folders(build.Selection{SourceDir: t.RelSource, BinaryDir: v.Dir(t.RelDir)})
+	if err != nil {
+		return nil, err
+	}
+	twin := &Tree{system: t.system, Folders: folders, configuration: t.configuration, variant: &variant{Variant: v, base: t}}
+	twin.load()
+	return twin, nil
+}
+
+// prepareVariant sets the tree up like its base, and then adds the flags. Only a tree
+// that is set up knows its languages, and the flags that the project gives them by default.
+func (t *Tree) prepareVariant(ctx context.Context) (*build.Result, error) {
+	v := t.variant
+	if v.settings == nil {
+		s := v.base.settingsToCopy()
+		maps.Copy(s.options, v.Options)
+		if err := t.startOverUnless(s); err != nil {
+			return nil, err
+		}
+		v.settings = &s
+	}
+	var s settings
+	if !hasSettings(t.Dir) {
+		s = *v.settings
+	}
+	first, err := t.prepare(ctx, s)
+	if err != nil || first != nil && !first.Passed {
+		return first, err
+	}
+	second, err := t.prepare(ctx, settings{options: t.flagOptions()})
+	return cmp.Or(second, first), err
+}
+
+// startOverUnless empties a variant's folder unless it was made with these settings,
+// since Meson cannot forget an option or change a compiler.
+func (t *Tree) startOverUnless(s settings) error {
+	v := t.variant
+	digest := fmt.Sprintf("%x\n", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %q", s.options, s.machineFiles,
+		s.env, v.CompileFlags, v.LinkFlags, cmp.Or(t.configuration, t.system.Configuration), t.Source, t.Dir)))
+	old, err := treefile.Read(filepath.Join(t.Dir, variantFile))
+	if string(old) == digest {
+		return nil
+	}
+	if entries, _ := os.ReadDir(t.Dir); err != nil && len(entries) > 0 {
+		return t.conflict("was not made by this server").WithHint("nothing was changed; move that folder away")
+	}
+	if err := os.RemoveAll(t.Dir); err != nil {
+		return err
+	}
+	return cmp.Or(treefile.Store(t.Dir, variantFile, []byte(digest)), treefile.Store(t.Dir, ".gitignore", []byte("*\n")))
+}
+
+// settingsToCopy returns what sets another tree up like this one.
+func (t *Tree) settingsToCopy() settings {
+	s := t.given()
+	// These may have come from the environment in which the tree was set up.
+	for _, name := range []string{"c_args", "cpp_args", "c_link_args", "cpp_link_args", "pkg_config_path", "cmake_prefix_path"} {
+		if items := t.option(name).list(); len(items) > 0 {
+			s.options[name] = listText(items)
+		}
+	}
+	if len(s.machineFiles["cross_file"]) == 0 {
+		compilers := t.compilers()
+		for _, pair := range [][2]string{{"CC", "C"}, {"CXX", "C++"}} {
+			if c, used := compilers[pair[1]]; used {
+				s.env = append(s.env, pair[0]+"="+c.command)
+			}
+		}
+	}
+	return s
+}
+
+// flagOptions returns the options that give a variant the flags which it still lacks.
+func (t *Tree) flagOptions() map[string]string {
+	v, options := t.variant, map[string]string{}
+	for _, language := range []string{"c", "cpp"} {
+		for name, flags := range map[string][]string{language + "_args": v.CompileFlags, language + "_link_args": v.LinkFlags} {
+			o := t.option(name)
+			have := o.list()
+			if o.Name != "" && !slices.Equal(have[max(0, len(have)-len(flags)):], flags) {
+				options[name] = listText(slices.Concat(have, flags))
+			}
+		}
+	}
+	for _, flag := range v.CompileFlags {
+		names, ok := strings.CutPrefix(flag, "-fsanitize=")
+		o := t.option("b_sanitize")
+		if !ok || o.Name == "" {
+			continue
+		}
+		// Projects look at this option, and the base's may not go with these sanitizers.
+		if options["b_sanitize"] = names; o.Type == "combo" && !slices.Contains(o.Choices, names) {
+			options["b_sanitize"] = "none"
+		}
+		// Clang leaves the sanitizers' symbols undefined in a shared library.
+		if t.option("b_lundef").Name != "" {
+			options["b_lundef"] = "false"
+		}
+	}
+	return options
+}
+
+// A compiler is what Meson's log says of one.
+type compiler struct{ command, id, version string }
+
+var compilerLine = lazy.Regexp(`(?m)^(?:[^|\n]+\| )?(C|C\+\+) compiler for the host machine: (.+?) \(([\w-]+) ([\d.]+)`)
+
+// compilers returns those of C and C++, by language. Before version 1.2, only the log names them.
+func (t *Tree) compilers() map[string]compiler {
+	found := map[string]compiler{}
+	for _, match := range compilerLine().FindAllStringSubmatch(t.log(), -1) {
+		found[match[1]] = compiler{match[2], match[3], match[4]}
+	}
+	return found
+}
+
+// log returns that of the last set-up. It holds the environment, so it is never shown.
+func (t *Tree) log() string {
+	text, _ := treefile.Read(filepath.Join(t.Dir, "meson-logs", "meson-log.txt"))
+	return string(text)
+}
+
+// Compiler implements [build.Varier].
+func (t *Tree) Compiler() build.Compiler {
+	compilers := t.compilers()
+	c := cmp.Or(compilers["C++"], compilers["C"])
+	family := map[string]string{"gcc": "GNU", "clang": "Clang", "intel-llvm": "IntelLLVM", "msvc": "MSVC"}[c.id]
+	return build.Compiler{Family: cmp.Or(family, c.id), Version: c.version, CXX: compilers["C++"].id != ""}
+}
+
+// CompileFlags implements [build.Varier].
+func (t *Tree) CompileFlags(name string) ([][]string, error) {
+	found, err := t.named(name)
+	if err != nil {
+		return nil, err
+	}
+	return found[0].flags, nil
+}
