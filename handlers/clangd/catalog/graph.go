@@ -20,10 +20,12 @@ type graph struct {
 	// readers holds indexes into units, in order.
 	readers map[string][]int32
 	files   []string
+	// flagMacros is filled on demand, by the ID of the flags.
+	flagMacros map[string]map[string]string
 }
 
 func (c *Catalog) followIncludes(ctx context.Context) error {
-	g := &graph{readers: map[string][]int32{}}
+	g := &graph{readers: map[string][]int32{}, flagMacros: map[string]map[string]string{}}
 	add := func(u *compdb.Unit) {
 		n := int32(len(g.units))
 		g.units = append(g.units, u)

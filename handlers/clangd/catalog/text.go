@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"hash/fnv"
+	"strconv"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/limit"
@@ -34,7 +35,7 @@ func ReadText(path string) (*Text, error) {
 }
 
 // hashTokens also hashes the layout where it has a meaning: where a directive
-// ends, whether two marks touch, and whether a macro's name touches a parenthesis.
+// ends, whether two marks touch, and whether a macro's name touches a parenthesis, and the value of __LINE__.
 func hashTokens(s *cxxlex.Source) uint64 {
 	hash, end := fnv.New64a(), 0
 	var piece []byte
@@ -44,6 +45,9 @@ func hashTokens(s *cxxlex.Source) uint64 {
 			layout += 3
 		}
 		piece = append(append(piece[:0], layout), t.Text...)
+		if t.Text == "__LINE__" && t.Index < 0 {
+			piece = strconv.AppendInt(piece, int64(strings.Count(s.Text[:t.Offset], "\n")), 10)
+		}
 		hash.Write(piece)
 		end = t.Offset + len(t.Text)
 	}

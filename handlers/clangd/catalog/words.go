@@ -119,10 +119,16 @@ type Pasting struct {
 func (c *Catalog) Pastings(name string) (pastings []Pasting) {
 	seen := map[string]bool{}
 	for _, m := range c.macroTable().pasting {
-		for _, pieces := range m.pastes {
+		pastes := m.pastes
+		// A macro that joins any two arguments can be given its own result.
+		if slices.ContainsFunc(pastes, func(pieces []string) bool { return slices.Equal(pieces, []string{"", ""}) }) {
+			pastes = append(slices.Clone(pastes), []string{"", "", ""})
+		}
+		for n, pieces := range pastes {
 			for arguments := range c.splits(name, pieces) {
 				key := m.Name + " " + strings.Join(arguments, " ")
-				if seen[key] || slices.Contains(arguments, name) {
+				isLetter := func(piece string) bool { return len(piece) == 1 }
+				if seen[key] || slices.Contains(arguments, name) || n >= len(m.pastes) && slices.ContainsFunc(arguments, isLetter) {
 					continue
 				}
 				seen[key] = true

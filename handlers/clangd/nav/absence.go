@@ -22,15 +22,21 @@ func (s *search) isCompiledOtherwise(o spelling, callsAnother bool) bool {
 	if len(inReach) == 0 || slices.ContainsFunc(inReach, func(u *compdb.Unit) bool { return !s.evidence[u].usable }) {
 		return false
 	}
-	if s.isReachedFromUncompiled(o.token) {
-		return false
+	// That a line has no call at all proves nothing: a compiler drops a branch that a constant rules out.
+	isProven := callsAnother || o.reason == lateFound && !slices.ContainsFunc(s.symbols, s.isConstexpr)
+	return isProven && !s.isReachedFromUncompiled(o.token, s.classScope(s.symbols[0]))
+}
+
+// mayMeanAnother reports whether a template's spelling, which the objects give to the symbols
+// alone, may also stand for what they do not show: a virtual method, a field, or a discarded instantiation.
+func (s *search) mayMeanAnother(o spelling) bool {
+	others := filter(s.namesakes(s.symbols[0].Name), func(other *Symbol) bool { return !s.family[other.ID] })
+	isIndirect := func(other *Symbol) bool {
+		return !other.Kind.IsFunction() || s.isVirtual(other) || s.isConstexpr(other)
 	}
-	if callsAnother || o.reason == lateFound {
-		return true
-	}
-	// The template was instantiated, so the name is a field or a virtual method of something else.
-	return !slices.ContainsFunc(s.symbols, func(symbol *Symbol) bool { return s.declares(symbol, "constexpr", "consteval") }) &&
-		s.isCompiled(o.token)
+	return o.InTemplate(o.i) && slices.ContainsFunc(others, func(other *Symbol) bool {
+		return isIndirect(other) || s.isReachedFromUncompiled(o.token, s.classScope(other))
+	})
 }
 
 // isCompiled reports whether a fresh object has code for a token's line.
@@ -55,10 +61,9 @@ func (s *search) closeObjects() {
 }
 
 // isReachedFromUncompiled reports whether the template around a token is called, perhaps through other
-// templates, by a function that names the symbols' class and that no object has. The compiler
+// templates, by a function that names a class and that no object has. The compiler
 // instantiates the template for an inline function that nothing uses, and then discards both.
-func (s *search) isReachedFromUncompiled(t token) bool {
-	class := s.classScope(s.symbols[0])
+func (s *search) isReachedFromUncompiled(t token, class []string) bool {
 	templates := []*Symbol{s.holder(t.place())}
 	for i := 0; i < len(templates) && len(class) > 0; i++ {
 		if templates[i] == nil {
@@ -67,6 +72,10 @@ func (s *search) isReachedFromUncompiled(t token) bool {
 		for _, call := range s.possibleCalls(templates[i]) {
 			body := call.Function(call.i)
 			if !call.InTemplate(call.i) {
+				// A method may have it from a field.
+				if around := call.Enclosing(body, cxxlex.Class); around >= 0 {
+					body = around
+				}
 				function := call.Tokens[call.StatementStart(body):call.End(body)]
 				namesClass := slices.ContainsFunc(function, func(t cxxlex.Token) bool { return t.Text == withoutArguments(class[0]) })
 				if namesClass && !s.isCompiled(call) {

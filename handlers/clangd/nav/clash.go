@@ -1,16 +1,18 @@
 package nav
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/handlers/clangd/shard"
-	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
+	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 )
 
 // clashes finds where a new name for some symbols already means something.
 // Several of these would compile, and change what the program does.
-func (n *Navigator) clashes(found *Uses, newName string) ([]Doubt, error) {
+func (n *Navigator) clashes(ctx context.Context, found *Uses, newName string) ([]Doubt, error) {
 	var files []string
 	for _, use := range found.Sure {
 		files = append(files, use.Path)
@@ -18,16 +20,18 @@ func (n *Navigator) clashes(found *Uses, newName string) ([]Doubt, error) {
 	files = sortedSet(files)
 	inReach := n.catalog.Reach(filter(files, n.catalog.Has)...)
 	first := found.Symbols[0]
-	declaring := n.mayDeclare(name{base: newName})
-	if first.IsMember() || first.private != "" {
-		declaring = filter(declaring, inReach)
-	}
 	if !first.Local {
-		if err := n.cover(declaring); err != nil {
+		// Another symbol of the new name may be declared anywhere, and its uses matter where this one can be seen.
+		files = sortedSet(append(files, filter(n.naming(newName), inReach)...))
+		declaring := filter(n.mayDeclare(name{base: newName}), func(string) bool { return !first.IsMember() && first.private == "" })
+		if err := n.cover(slices.Concat(filter(files, n.catalog.Has), declaring)); err != nil {
 			return nil, err
 		}
 	}
 	clashes := map[Place]string{}
+	if err := n.probeName(ctx, found, newName, clashes); err != nil {
+		return nil, err
+	}
 	for _, macro := range n.macrosNamed(newName) {
 		if inReach(macro.at.Path) {
 			clashes[macro.at] = "an existing macro"
@@ -36,7 +40,7 @@ func (n *Navigator) clashes(found *Uses, newName string) ([]Doubt, error) {
 	for _, other := range n.namesakes(newName) {
 		for _, s := range found.Symbols {
 			if why := n.clash(s, other, inReach); why != "" && !first.Local {
-				clashes[other.Declaration()] = why
+				clashes[cmp.Or(other.Declaration(), s.Declaration())] = why
 			}
 		}
 	}
@@ -44,6 +48,32 @@ func (n *Navigator) clashes(found *Uses, newName string) ([]Doubt, error) {
 		n.findHiding(found, path, newName, clashes)
 	}
 	return sortedDoubts(clashes), nil
+}
+
+// probeName asks a parse of one file whether a library or a compiler flag has the new name, which the index would not know.
+func (n *Navigator) probeName(ctx context.Context, found *Uses, newName string, clashes map[Place]string) error {
+	first := found.Symbols[0]
+	uses := prefer(found.Sure, func(u Use) bool { return cxxfile.IsSource(u.Path) && n.catalog.IsBuilt(u.Path) })
+	if len(uses) == 0 {
+		return nil
+	}
+	text, err := n.catalog.Text(uses[0].Path)
+	if err != nil {
+		return nil // the search has doubted it
+	}
+	lead := text.Text + "\nstatic void forgemcp_probe(void) { (void)"
+	parsed, err := n.session.SymbolsAt(ctx, Place{text.Path, len(lead)}, lead+newName+"; }\n")
+	for _, p := range filter(parsed, func(p Parsed) bool { return p.Name == newName && !n.catalog.Has(p.Declaration.Path) }) {
+		if p.Kind == shard.Macro {
+			clashes[first.Declaration()] = "a library or a compiler flag defines a macro of that name"
+		} else if first.Scope == "" && !first.Local && p.Scope == "" {
+			clashes[cmp.Or(p.Declaration, first.Declaration())] = "a library declares that name"
+		}
+	}
+	if strings.HasPrefix(newName, "__") && strings.HasSuffix(newName, "__") {
+		clashes[first.Declaration()] = "names of this form are the compiler's"
+	}
+	return err
 }
 
 // clash says why a symbol cannot take the name of another, if it cannot.
@@ -63,10 +93,15 @@ func (n *Navigator) clash(s, other *Symbol, inReach func(string) bool) string {
 		return "a base class's " + other.Kind.String() + ", which it would hide"
 	case other.has(s.class):
 		return "its own class"
-	case other.Scope != s.Scope || n.differInConst(s, other):
+	case namedScope(other.Scope) != namedScope(s.Scope), n.differInConst(s, other):
 		return ""
 	}
 	return "an existing " + other.Kind.String()
+}
+
+// namedScope leaves out the anonymous structs and unions, whose members belong to the scope around them.
+func namedScope(scope string) string {
+	return strings.Join(filter(splitScopes(scope), func(part string) bool { return !strings.HasPrefix(part, "(anonymous") }), "::")
 }
 
 // inheritsFrom reports whether a class derives from the one that a scope names.
@@ -83,90 +118,40 @@ func (n *Navigator) inheritsFrom(class shard.ID, scope string) bool {
 	return false
 }
 
-// differInConst reports whether two methods are the const and the other form of one, which is an overload that means the same.
+// differInConst reports whether two methods can be the const and the other form
+// of one: their parameters are the same, and the const one is called only where the other cannot be.
 func (n *Navigator) differInConst(a, b *Symbol) bool {
 	first, firstConst, ok := n.parameters(a)
 	second, secondConst, _ := n.parameters(b)
-	return ok && a.Kind == shard.Method && b.Kind == shard.Method && firstConst != secondConst &&
-		slices.EqualFunc(first, second, func(x, y []string) bool { return strings.Join(x, " ") == strings.Join(y, " ") })
-}
-
-// findHiding adds the places in a file where the new name and a renamed use would hide one another.
-func (n *Navigator) findHiding(found *Uses, path, newName string, clashes map[Place]string) {
-	text, err := n.catalog.Text(path)
-	if err != nil {
-		return
+	if !ok || a.Kind != shard.Method || b.Kind != shard.Method || firstConst == secondConst || !slices.EqualFunc(first, second, slices.Equal) {
+		return false
 	}
-	var renamed []int
-	for _, use := range found.Sure {
-		if i := text.At(use.Offset); use.Path == path && i >= 0 && !text.IsQualified(i) {
-			renamed = append(renamed, i)
-		}
+	if !firstConst {
+		a = b
 	}
-	within := func(first, last int) bool {
-		return slices.ContainsFunc(renamed, func(i int) bool { return first < i && i <= last })
-	}
-	first := found.Symbols[0]
-	for _, i := range text.Spellings(newName) {
-		t := token{text, i}
-		if t.IsQualified(i) {
-			continue
-		}
-		named := n.spelledAt(t)
-		switch {
-		case first.Local:
-			if len(renamed) > 0 && i <= t.OuterScopeEnd(renamed[0]) && (i > renamed[0] || t.LocalScope(i) >= renamed[0]) {
-				clashes[t.place()] = "in the scope of the renamed symbol"
-			}
-		case len(named) == 0:
-			isLocal := !t.InDirective(i) && (t.Function(i) >= 0 || t.LocalScope(i) >= 0)
-			if isLocal && within(i, t.OuterScopeEnd(t.i)) && !n.isInitializer(t, renamed) {
-				clashes[t.place()] = "a local name that would hide the renamed symbol"
-			}
-		case named[0].Declares():
-			class := t.Enclosing(i, cxxlex.Class)
-			if class >= 0 && within(class, t.End(class)) && !strings.HasPrefix(first.Scope, named[0].symbol.Scope) {
-				clashes[t.place()] = "a member that would hide the renamed symbol"
-			}
-		case named[0].symbol.Scope != first.Scope && n.wouldCapture(first, t):
-			clashes[t.place()] = "a use of another symbol, which the renamed one would hide"
-		}
-	}
-	// A method that is defined elsewhere sees its class's members too.
-	for _, other := range n.namesakes(newName) {
-		for _, i := range renamed {
-			if first.Local || first.IsMember() || !other.IsMember() || text.Function(i) < 0 {
-				break
-			}
-			holder := n.holder(token{text, i}.place())
-			if holder != nil && n.inherits(holder, other) {
-				clashes[other.Declaration()] = "a member that would hide the renamed symbol"
-			}
-		}
-	}
-}
-
-// inherits reports whether the class of one member has another, as its own or a base's.
-func (n *Navigator) inherits(member, other *Symbol) bool {
-	return member.class != shard.ID{} && (member.class == other.class || n.ancestorClasses(member.class)[other.class])
-}
-
-// isInitializer reports whether the only renamed uses in a parameter's scope are
-// in "member(parameter)", where they do not clash.
-func (n *Navigator) isInitializer(t token, renamed []int) bool {
-	end := t.OuterScopeEnd(t.i)
-	return !slices.ContainsFunc(renamed, func(i int) bool {
-		return t.i < i && i <= end && !(t.Is(t.Previous(i), ":", ",") && t.Is(t.Next(i), "(", "{") && t.Function(i) < 0)
+	return !n.anySpelling(n.catalog.Spelling(a.Name), a.Name, func(t token) bool {
+		return !isOnConstObject(t) && slices.ContainsFunc(n.spelledAt(t), func(m mention) bool { return a.has(m.symbol.ID) && !m.Declares() })
 	})
 }
 
-// wouldCapture reports whether an unqualified use is in the scope that a symbol belongs to.
-func (n *Navigator) wouldCapture(s *Symbol, use token) bool {
-	holder := n.holder(use.place())
-	if holder == nil || s.Scope == "" {
+// isOnConstObject reports whether a method is plainly called on a const local, or from a const method.
+func isOnConstObject(call token) bool {
+	body := call.Function(call.i)
+	if body < 0 {
 		return false
 	}
-	used := n.spelledAt(use)[0].symbol
-	inScope := strings.HasPrefix(holder.Scope+holder.Name+"::", s.Scope) || n.inherits(holder, s)
-	return inScope && !strings.HasPrefix(used.Scope, s.Scope)
+	if !call.IsMemberAccess(call.i) {
+		head := call.Head(body)
+		return slices.Contains(head[max(slices.Index(head, "("), 0):], "const")
+	}
+	object := call.i - 2
+	for i := object - 1; i >= call.StatementStart(body) && !call.IsQualified(object); i-- {
+		if call.Word(i) == call.Word(object) && call.LocalScope(i) >= object {
+			for !call.Is(i, "(", ",", ";", "{", "}", "const", "") {
+				i--
+			}
+			return call.Word(i) == "const" && call.Word(i-1) != "*"
+		}
+	}
+	return false
 }

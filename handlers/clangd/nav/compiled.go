@@ -2,6 +2,7 @@ package nav
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -42,9 +43,13 @@ func (s *search) consultObjects(ctx context.Context) error {
 	if err := s.indexImplicitCallers(); err != nil {
 		return err
 	}
-	s.objects = map[*compdb.Unit]*objects.File{}
-	defer s.closeObjects()
-	s.applyCalls(s.compiledCalls(units))
+	calls := s.compiledCalls(units)
+	s.applyCalls(calls)
+	isDefined := func(symbol *Symbol) bool { return len(symbol.Definitions) > 0 }
+	isCalled := slices.ContainsFunc(slices.Collect(maps.Values(calls)), func(c *lineCalls) bool { return c.verdicts&calleeOurs != 0 })
+	if s.renaming && isCalled && !slices.ContainsFunc(s.symbols, isDefined) {
+		s.doubt(first.Declaration(), "the build calls it, but the project does not define it; a library may")
+	}
 	return nil
 }
 
@@ -211,7 +216,7 @@ func (s *search) applyCalls(calls map[line]*lineCalls) {
 		settled = append(settled, lines...)
 		if verdicts&calleeOurs != 0 {
 			shared := verdicts != calleeOurs || slices.ContainsFunc(lines, func(l line) bool { return explained[l] })
-			s.add(Use{Place: o.place(), Spelled: true, Shared: shared || o.reason == overloaded})
+			s.add(Use{Place: o.place(), Spelled: true, Shared: shared || o.reason == overloaded || s.renaming && s.mayMeanAnother(o)})
 			return true
 		}
 		return verdicts&calleeUnsure == 0 && s.isCompiledOtherwise(o, verdicts == calleeOther)

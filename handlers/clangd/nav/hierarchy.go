@@ -6,6 +6,7 @@ import (
 
 	"forgemcp.example/forgemcp/handlers/clangd/index"
 	"forgemcp.example/forgemcp/handlers/clangd/shard"
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 )
 
 // A hierarchy holds which classes derive from which, and which methods override which, as far as the index knows.
@@ -187,19 +188,58 @@ func (n *Navigator) withAliases(word string) []string {
 	words := []string{word}
 	for i := 0; i < len(words); i++ {
 		n.anySpelling(n.catalog.Spelling(words[i]), words[i], func(t token) bool {
-			head, alias := t.Head(t.StatementEnd(t.i)), ""
-			if using := slices.Index(head, "using"); using >= 0 && using+2 < len(head) && head[using+2] == "=" {
-				alias = head[using+1]
-			} else if slices.Contains(head, "typedef") {
-				alias = head[len(head)-1]
-			}
-			if alias != "" && !slices.Contains(words, alias) {
+			if alias := aliasDeclaredBy(t); alias != "" && !slices.Contains(words, alias) {
 				words = append(words, alias)
 			}
 			return false
 		})
 	}
 	return words
+}
+
+// aliasDeclaredBy returns the name that the typedef or alias declaration around a token declares, or "".
+func aliasDeclaredBy(t token) string {
+	end := t.StatementEnd(t.i)
+	head := t.Head(end)
+	if using := slices.Index(head, "using"); using >= 0 && using+2 < len(head) && head[using+2] == "=" {
+		return head[using+1]
+	}
+	if !slices.Contains(head, "typedef") {
+		return ""
+	}
+	alias := head[len(head)-1]
+	if t.Word(end) == "{" {
+		alias = t.Word(t.Next(t.End(end))) // typedef struct tag {...} alias;
+	}
+	if !cxxlex.IsName(alias) {
+		return ""
+	}
+	return alias
+}
+
+// hasUnknownBase reports whether a method's class is a template with a base that its arguments decide.
+func (n *Navigator) hasUnknownBase(method *Symbol) bool {
+	t, ok := n.tokenAt(method.Declaration())
+	if !ok || !t.InTemplate(t.i) || t.Enclosing(t.i, cxxlex.Class) < 0 {
+		return false
+	}
+	head := t.Head(t.Enclosing(t.i, cxxlex.Class))
+	colon := slices.Index(head, ":")
+	if colon < 0 {
+		return false
+	}
+	bases, angles := 1, 0
+	for _, word := range head[colon:] {
+		angles += map[string]int{"<": 1, ">": -1}[word]
+		if word == "," && angles == 0 {
+			bases++
+		}
+	}
+	known := map[shard.ID]bool{}
+	for _, base := range n.hierarchy().bases[method.class] {
+		known[base.ID] = true
+	}
+	return len(known) < bases
 }
 
 // Implementations returns all that derives from a class or overrides a method, at any depth.

@@ -36,7 +36,11 @@ func (s *search) findLocal(ctx context.Context) error {
 	} else if end := declared.LocalScope(declared.i); end >= 0 {
 		last, s.member = min(last, end), false
 	}
-	s.checkLocalSpellings(declared, last)
+	first := declared
+	if body := declared.Function(declared.i); body >= 0 && declared.after() == ":" && declared.LocalScope(declared.i) < 0 {
+		first = declared.at(body) // a label is seen from all of its function
+	}
+	s.checkLocalSpellings(first, last)
 	// An #include in the function, or of the file that declares the name, carries the scope into other files.
 	includes := slices.ContainsFunc(declared.Tokens[declared.i:last+1], func(t cxxlex.Token) bool { return t.Directive == "include" })
 	if includes || isIncluded {

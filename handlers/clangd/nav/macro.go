@@ -2,11 +2,13 @@ package nav
 
 import (
 	"crypto/sha256"
+	"maps"
 	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/handlers/clangd/index"
 	"forgemcp.example/forgemcp/handlers/clangd/shard"
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 )
 
 // macrosNamed returns one symbol for each file that defines a macro. Several
@@ -77,11 +79,23 @@ func (s *search) findMacro() {
 			}
 		}
 	}
+	if defined, ok := s.tokenAt(macro.Home()); ok && s.configuresLibrary(defined) {
+		s.doubt(defined.place(), "a library's header that is included later may test it")
+	}
 	for _, pasting := range s.catalog.Pastings(s.word) {
 		for _, t := range s.pastingSites(pasting) {
 			s.doubt(t.place(), "this macro can paste the name together")
 		}
 	}
+}
+
+// configuresLibrary reports whether a #define may be meant for a library: its name is reserved, or nothing here uses it.
+func (s *search) configuresLibrary(name token) bool {
+	isUsed := slices.ContainsFunc(slices.Collect(maps.Values(s.uses)), func(u Use) bool { return !u.Declares })
+	includesLibrary := slices.ContainsFunc(name.Tokens[name.i:], func(t cxxlex.Token) bool {
+		return t.Directive == "include" && t.Index == 2 && t.Text == "<"
+	})
+	return s.catalog.Has(name.Path) && (s.word == "NDEBUG" || strings.HasPrefix(s.word, "_") && !isUsed || includesLibrary && !isUsed)
 }
 
 // settleMacroBody judges a spelling in a #define by what the macro's expansions refer to.

@@ -120,7 +120,7 @@ func (n *Navigator) isInlineNamespace(scope string) bool {
 		return true
 	}
 	return n.anySpelling(n.catalog.SpellingAll(scope, "inline", "namespace"), scope, func(t token) bool {
-		return t.Joined(t.i-2, t.i-1) == "inlinenamespace" || t.before() == "inline"
+		return slices.Contains([]string{"inlinenamespace", "::inline"}, t.Joined(t.i-2, t.i-1))
 	})
 }
 

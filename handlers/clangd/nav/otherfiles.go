@@ -32,6 +32,7 @@ func (s *search) doubtOtherFiles() {
 			s.doubtForeignText(path)
 		}
 	}
+	s.doubtFlags()
 	if first.Kind == shard.Macro {
 		return
 	}
@@ -39,6 +40,30 @@ func (s *search) doubtOtherFiles() {
 		if text, err := s.catalog.Text(path); err == nil && s.inReach(path) {
 			s.doubtStrings(text)
 		}
+	}
+}
+
+// doubtFlags adds the uses of the macros that a compiler's command defines to the name.
+func (s *search) doubtFlags() {
+	macros, seen := map[string]bool{}, map[string]bool{}
+	for _, u := range s.catalog.Units() {
+		if seen[u.FlagsID()] {
+			continue
+		}
+		seen[u.FlagsID()] = true
+		for macro, value := range s.catalog.FlagMacros(u) {
+			if strings.Contains(value, s.word) && len(cxxlex.Uses(value, s.word)) > 0 {
+				macros[macro] = true
+			}
+		}
+	}
+	for macro := range macros {
+		s.anySpelling(s.catalog.Spelling(macro), macro, func(t token) bool {
+			if _, sure := s.uses[t.place()]; (!sure || s.renaming) && (s.inReach == nil || s.inReach(t.Path)) {
+				s.doubt(t.place(), "a compiler flag defines this macro to the name")
+			}
+			return false
+		})
 	}
 }
 

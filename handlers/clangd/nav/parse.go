@@ -186,7 +186,7 @@ func (s *search) isInstantiated(t token) bool {
 
 func (s *search) isOurs(p Parsed) bool {
 	first := s.symbols[0]
-	return s.ours[p.ID] || slices.ContainsFunc(s.symbols, func(symbol *Symbol) bool {
+	return s.ours[p.ID] && p.ID != shard.ID{} || slices.ContainsFunc(s.symbols, func(symbol *Symbol) bool {
 		return p.Name == symbol.Name && slices.Contains(symbol.Declarations, p.Declaration)
 	}) || first.Kind.IsClass() && !p.Local && templateScope(p.Scope) == templateScope(first.Scope+first.Name+"::")
 }

@@ -21,13 +21,13 @@ func isBinding(t token) bool {
 // findPositional lists the initializers and structured bindings that take a field by its position.
 func (s *search) findPositional(field *Symbol) {
 	declared, ok := s.tokenAt(field.Declaration())
-	if !ok || declared.Word(declared.Parent(declared.i)) != "{" {
+	if !ok || declared.Enclosing(declared.i, cxxlex.Class) < 0 {
 		return
 	}
-	body := declared.Parent(declared.i)
+	body := declared.Enclosing(declared.i, cxxlex.Class)
 	fields, constructed := map[int]bool{}, slices.Contains(declared.Head(body), "class")
 	for _, m := range s.mentions(declared.Text, body, declared.End(body)) {
-		if m.Declares() && declared.Parent(int(m.Token)) == body {
+		if m.Declares() && declared.Enclosing(int(m.Token), cxxlex.Class) == body {
 			fields[int(m.Token)] = fields[int(m.Token)] || m.symbol.Kind == shard.Field
 			constructed = constructed || m.symbol.Kind == shard.Constructor
 		}
@@ -35,16 +35,16 @@ func (s *search) findPositional(field *Symbol) {
 	maps.DeleteFunc(fields, func(_ int, isField bool) bool { return !isField })
 	position := slices.Index(slices.Sorted(maps.Keys(fields)), declared.i)
 	files := filter(s.catalog.Files(), s.inReach)
-	for _, t := range s.classSpellings(field, files) {
-		open, isArray := initializerAfter(t)
-		for _, list := range elementLists(t.at(open), isArray) {
-			items := elements(list)
-			designated := slices.ContainsFunc(items, func(item token) bool { return item.word() == "." })
-			zeroed := len(items) == 1 && items[0].word() == "0"
-			if !constructed && !designated && !zeroed && position >= 0 && len(items) > position {
-				s.add(Use{Place: items[position].place()})
-			}
-		}
+	spellings := s.classSpellings(field, files)
+	// A struct without a name goes by its typedef's.
+	if alias := aliasDeclaredBy(declared.at(body)); alias != "" && len(s.classScope(field)) == 0 {
+		s.anySpelling(catalog.Common(files, s.catalog.Spelling(alias)), alias, func(t token) bool {
+			spellings = append(spellings, t)
+			return false
+		})
+	}
+	if !constructed && position >= 0 {
+		s.findInitializers(spellings, files, position)
 	}
 	for _, path := range catalog.Common(files, s.catalog.Spelling("auto")) {
 		if text, err := s.catalog.Text(path); err == nil && !slices.Contains(declared.Head(body), "class") {
@@ -57,38 +57,87 @@ func (s *search) findPositional(field *Symbol) {
 	}
 }
 
-// initializerAfter returns the brace in "Type{", "Type name{", "Type name = {" or "Type name[] = {", or -1.
-func initializerAfter(class token) (open int, isArray bool) {
-	i := class.Next(class.i)
-	if class.Word(i) == ")" {
-		i = class.Next(i) // a compound literal
-	} else if cxxlex.IsName(class.Word(i)) {
-		i = class.Next(i)
+// findInitializers looks at the braced lists of each declaration that names a class, or one that holds it.
+func (s *search) findInitializers(spellings []token, files []string, position int) {
+	direct, holders := len(spellings), map[string]bool{}
+	for n := 0; n < len(spellings); n++ {
+		t := spellings[n]
+		if holder := holdingClass(t); holder != "" && !holders[holder] {
+			holders[holder] = true
+			for _, word := range s.withAliases(holder) {
+				s.anySpelling(catalog.Common(files, s.catalog.Spelling(word)), word, func(t token) bool {
+					spellings = append(spellings, t)
+					return false
+				})
+			}
+		}
+		if t.InDirective(t.i) || t.after() == "::" {
+			continue
+		}
+		for i, end := t.i, listsEnd(t); i <= end; i++ {
+			if t.Word(i) != "{" {
+				continue
+			}
+			items := elements(t.at(i))
+			if !isPositional(t.at(i), items) {
+				continue
+			}
+			designated := slices.ContainsFunc(items, func(item token) bool { return item.word() == "." })
+			isOwnList := n < direct && t.Parent(i) == t.Parent(t.i) && !slices.Contains(t.Head(i), "[") && !slices.Contains(t.Head(i), "(")
+			switch {
+			case len(items) <= position && !designated:
+			case isOwnList && !designated && t.OpenAngle(t.i) < 0:
+				s.add(Use{Place: items[position].place()})
+			case items[0].word() != "{" || n >= direct:
+				s.doubt(t.at(i).place(), "this list may initialize it by position")
+			}
+		}
 	}
-	for ; class.Word(i) == "["; i = class.Next(class.End(i)) {
-		isArray = true
-	}
-	if class.Word(i) == "=" {
-		i = class.Next(i)
-	}
-	if class.Word(i) != "{" || class.BlockAt(i) != cxxlex.Other && class.Function(class.i) < 0 {
-		return -1, false
-	}
-	if class.BlockAt(i) == cxxlex.Class || class.after() == ")" && class.before() != "(" {
-		return -1, false
-	}
-	return i, isArray
 }
 
-// elementLists returns the braces that each initialize one object.
-func elementLists(open token, isArray bool) []token {
-	switch {
-	case open.i < 0:
-		return nil
-	case isArray:
-		return filter(elements(open), func(t token) bool { return t.word() == "{" })
+// listsEnd returns the last token that can hold an initializer for a declaration that names a type at a token.
+func listsEnd(t token) int {
+	end := t.DeclarationEnd(t.i)
+	if t.Word(end) == "}" && t.Partner(end) > t.i && t.BlockAt(t.Partner(end)) == cxxlex.Class {
+		return t.i
 	}
-	return []token{open}
+	// "T a = {...}, b = {...};" goes on after the first list.
+	for t.Word(end) == "}" && t.Word(t.Next(end)) == "," {
+		next := t.DeclarationEnd(t.Next(end))
+		if next <= end {
+			break
+		}
+		end = next
+	}
+	return end
+}
+
+// isPositional reports whether braces hold a list with a value that has no designator, other than the "{0}" that zeroes anything.
+func isPositional(open token, items []token) bool {
+	isValue := func(item token) bool { return !item.Is(item.i, ".", "[") }
+	isList := open.BlockAt(open.i) != cxxlex.Class && !slices.ContainsFunc(open.Tokens[open.i:open.End(open.i)], func(t cxxlex.Token) bool {
+		return t.Text == ";"
+	})
+	return isList && slices.ContainsFunc(items, isValue) && (len(items) > 1 || items[0].word() != "0")
+}
+
+// holdingClass returns the name of the class of which a token gives a field's type, or "".
+func holdingClass(t token) string {
+	open := t.Parent(t.i)
+	if t.Word(open) != "{" || t.BlockAt(open) != cxxlex.Class || !cxxlex.IsName(t.after()) || t.Word(t.i+2) == "(" {
+		return ""
+	}
+	head := t.Head(open)
+	if colon := slices.Index(head, ":"); colon >= 0 {
+		head = head[:colon]
+	}
+	if name := head[len(head)-1]; cxxlex.IsName(name) {
+		return name
+	}
+	if alias := t.Word(t.Next(t.End(open))); slices.Contains(head, "typedef") && cxxlex.IsName(alias) {
+		return alias
+	}
+	return ""
 }
 
 // elements returns the first token of each item between a pair of brackets.

@@ -46,7 +46,7 @@ func (n *Navigator) Rename(ctx context.Context, target Target, newName string) (
 		}
 	}
 	r.Doubts = append(r.Doubts, n.pastedFrom(found, word)...)
-	r.Clashes, err = n.clashes(found, newName)
+	r.Clashes, err = n.clashes(ctx, found, newName)
 	return r, err
 }
 

@@ -5,12 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/clangd/catalog"
 	"forgemcp.example/forgemcp/handlers/clangd/index"
 	"forgemcp.example/forgemcp/handlers/clangd/shard"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
-	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 )
 
@@ -38,6 +36,7 @@ const (
 func (s *search) checkSpellings() error {
 	var bodies []token
 	var more, alone []*compdb.Unit
+	hasNamesake := s.hasNamesake()
 	for _, path := range slices.Sorted(maps.Keys(s.tokens)) {
 		text, err := s.catalog.Text(path)
 		if err != nil || s.waiting[path] {
@@ -71,7 +70,11 @@ func (s *search) checkSpellings() error {
 			_, sure := s.uses[token{text, i}.place()]
 			return !sure && text.Word(i) != s.word && !text.InDirective(i)
 		})
-		if !settled {
+		// With other flags, a spelling that means the symbol may mean a namesake, and the other way round.
+		if hasNamesake && (!settled || s.renaming) {
+			alone = append(alone, s.otherConfigurations(path)...)
+		}
+		if !settled || hasNamesake && s.renaming {
 			more = append(more, s.otherTargets(path)...)
 			alone = append(alone, s.otherIncluders(path, s.open[opened:])...)
 		}
@@ -164,17 +167,17 @@ func (s *search) cannotMean(t token) bool {
 	case t.IsMemberAccess(t.i):
 		return !s.member && t.before() != "~" && t.after() != "::"
 	case t.before() == "goto":
-		return true
+		return !s.unindexed
 	case kind == shard.Constructor && t.Is(t.Next(t.i), "*", "&"):
 		return true
 	case kind == shard.Constructor && isTemplateArgument(t) && t.after() != "<":
 		// What a template does with the class is a matter for the objects, which lack only what is switched off.
 		return !s.isSwitchedOff(t)
-	case s.word == "operator" && t.before() != "::" && t.Function(t.i) < 0 && !t.InDirective(t.i):
+	case s.word == "operator" && t.Function(t.i) < 0 && !t.InDirective(t.i):
 		// It declares an operator, which is one of the symbols only in their own class or namespace.
 		class := t.Enclosing(t.i, cxxlex.Class)
 		own := withoutArguments(strings.Join(s.classScope(s.symbols[0]), ""))
-		return s.member && (class < 0 || !slices.Contains(t.Head(class), own))
+		return s.member && !slices.Contains(t.Head(t.i), own) && (class < 0 || !slices.Contains(t.Head(class), own))
 	case t.after() == "::", t.before() == "namespace":
 		return kind.IsFunction() || kind == shard.Variable || kind == shard.Field || kind == shard.Enumerator
 	case t.Is(t.Previous(t.i), "struct", "union", "enum", "class"):
@@ -266,50 +269,4 @@ func (s *search) pastingSites(pasting catalog.Pasting) (sites []token) {
 		}
 	}
 	return sites
-}
-
-// otherTargets returns a source's compilations, one for each set of flags.
-func (s *search) otherTargets(path string) (units []*compdb.Unit) {
-	seen := map[string]bool{}
-	for _, u := range s.catalog.Project.Own(path) {
-		if !seen[u.FlagsID()] {
-			seen[u.FlagsID()], units = true, append(units, u)
-		}
-	}
-	return units
-}
-
-// otherIncluders returns the compilations that may read an included file in
-// another way: those that define a macro on which its open spellings depend, and
-// the one that a private symbol belongs to.
-func (s *search) otherIncluders(path string, open []spelling) (units []*compdb.Unit) {
-	if cxxfile.IsSource(path) && len(s.catalog.Project.Own(path)) == len(s.catalog.BuiltReaders(path)) {
-		return nil
-	}
-	if private := s.symbols[0].private; private != "" && private != path {
-		units = s.catalog.Project.Own(private)
-	}
-	var conditions []string
-	for _, o := range open {
-		if o.reason == switchedOff {
-			conditions = append(conditions, o.Conditions(o.i)...)
-		}
-	}
-	if len(conditions) == 0 {
-		return units
-	}
-	seen := map[string]bool{}
-	for _, u := range s.catalog.BuiltReaders(path) {
-		defined := filter(conditions, func(word string) bool {
-			return slices.Contains(u.Macros(), word) || word == "__cplusplus" && !u.IsC() ||
-				slices.ContainsFunc(s.catalog.Definitions(word), func(m *catalog.Macro) bool { return m.Path == u.File })
-		})
-		if key := strings.Join(defined, " "); !seen[key] && len(seen) < limit.ClangdVariants {
-			seen[key], units = true, append(units, u)
-		}
-	}
-	if len(seen) < 2 {
-		return units[:len(units)-len(seen)]
-	}
-	return units
 }

@@ -279,6 +279,10 @@ func (n *Navigator) symbolOf(s *index.Symbol, in string) *Symbol {
 
 // adopt returns the index's symbol for one that a parse found, or else an unindexed one.
 func (n *Navigator) adopt(p Parsed, in string) (*Symbol, error) {
+	// clangd gives a label no ID that says that it is local.
+	if t, ok := n.tokenAt(p.Declaration); ok && t.after() == ":" && t.Is(t.Previous(t.i), ";", "{", "}", ":") && t.Function(t.i) >= 0 {
+		p.Local = true
+	}
 	if !p.Local && p.Kind == shard.Unknown {
 		if n.catalog.Has(p.Declaration.Path) {
 			if err := n.cover([]string{p.Declaration.Path}); err != nil {

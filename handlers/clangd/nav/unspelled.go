@@ -24,6 +24,18 @@ const calledByName = " begin end cbegin cend rbegin rend size data empty get swa
 	" AbslHashValue AbslStringify to_json from_json serialize hash_value qHash intrusive_ptr_add_ref" +
 	" intrusive_ptr_release "
 
+// lookedUpTypes is calledByName for member types and constants.
+const lookedUpTypes = " promise_type value_type difference_type iterator_category iterator_concept pointer reference" +
+	" const_reference iterator const_iterator size_type element_type result_type is_transparent allocator_type rebind" +
+	" key_type mapped_type char_type int_type rep period duration time_point is_steady is_always_equal "
+
+// isLookedUp reports whether a member that is no function has a name which code outside the project depends on.
+func isLookedUp(s *Symbol) bool {
+	// The project adds to namespace std only by specializing the library's templates.
+	return s.IsMember() && !s.Kind.IsFunction() && s.Kind != shard.Field &&
+		(strings.HasPrefix(s.Scope, "std::") || strings.Contains(lookedUpTypes, " "+s.Name+" "))
+}
+
 // isImplicit reports whether a function can be called without its name being spelled.
 func isImplicit(s *Symbol) bool {
 	return s.Kind == shard.Constructor || s.Kind == shard.Destructor || s.Kind.IsFunction() && wordOf(s.Name) == "operator"
@@ -54,7 +66,17 @@ func (s *search) indexImplicitCallers() error {
 	files := filter(s.catalog.Includers(homes(s.symbols)), func(path string) bool {
 		return !cxxfile.IsSource(path) || !s.catalog.IsBuilt(path)
 	})
-	requireErr, coverErr := s.require(s.unproven(), false), s.cover(files)
+	// An object lacks what is evaluated at compile time too. Such code names the class as a rule.
+	units := s.unproven()
+	for _, class := range s.classScope(s.symbols[0]) {
+		for _, word := range s.withAliases(withoutArguments(class)) {
+			files = append(files, filter(s.catalog.Spelling(word), s.inReach)...)
+		}
+	}
+	if s.isConstexpr(s.symbols[0]) && !s.member {
+		units = append(units, s.catalog.BuiltReaders(s.symbols[0].Declaration().Path)...)
+	}
+	requireErr, coverErr := s.require(units, false), s.cover(sortedSet(files))
 	if requireErr != nil || coverErr != nil {
 		return ErrIndexing
 	}
@@ -66,8 +88,16 @@ func (s *search) indexImplicitCallers() error {
 func (s *search) doubtUnspelled() {
 	for _, symbol := range s.symbols {
 		s.doubtOverride(symbol)
+		if symbol.Library == nil && symbol.IsMember() && !isImplicit(symbol) {
+			s.doubtAliases(symbol)
+		}
+		if symbol.Library == nil && symbol.Kind.IsFunction() {
+			s.doubtUncompiled(symbol)
+		}
 		switch {
 		case symbol.Library != nil || symbol.unindexed:
+		case isLookedUp(symbol):
+			s.doubt(symbol.Declaration(), "the language or a library may look up a member of this name")
 		case symbol.Kind == shard.Field && !s.renaming:
 			s.findPositional(symbol)
 		case symbol.Kind == shard.Destructor && !s.renaming && s.isVirtual(symbol):
@@ -97,14 +127,18 @@ func (s *search) doubtOverride(method *Symbol) {
 			s.doubt(base.Declaration(), "a method of another base, which shares an override with this one")
 		}
 	}
-	isOrphan := func(m *Symbol) bool { return m.Library == nil && len(s.Bases(m)) == 0 && s.declares(m, "override") }
+	isOrphan := func(m *Symbol) bool {
+		mayBeOverridden := func(other *Symbol) bool { return !other.is(m) && s.isVirtual(other) }
+		return m.Library == nil && len(s.Bases(m)) == 0 &&
+			(s.declares(m, "override") || s.hasUnknownBase(m) && slices.ContainsFunc(s.namesakes(m.Name), mayBeOverridden))
+	}
 	if isOrphan(method) {
-		s.doubt(method.Declaration(), "it overrides a method of a base that could not be resolved, and may be called through that")
+		s.doubt(method.Declaration(), "it may override a method of a base that could not be resolved, and be called through that")
 	}
 	if s.renaming && s.isVirtual(method) {
 		for _, other := range s.namesakes(method.Name) {
 			if !s.ours[other.ID] && mayBeVirtual(other) && isOrphan(other) {
-				s.doubt(other.Declaration(), "overrides a method of a base that could not be resolved")
+				s.doubt(other.Declaration(), "may override a method of a base that could not be resolved")
 			}
 		}
 	}

@@ -123,6 +123,8 @@ func (n *Navigator) find(ctx context.Context, target Target, renaming bool) (*Us
 }
 
 func (s *search) findGlobal(ctx context.Context) error {
+	s.objects = map[*compdb.Unit]*objects.File{}
+	defer s.closeObjects()
 	if err := s.gather(); err != nil {
 		return err
 	}
