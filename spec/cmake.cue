@@ -42,7 +42,7 @@ errors: {
 #CMakeProfile: {
 	source_dir!: string
 	binary_dir!: string
-	// What chose binary_dir: last_used, option, kit, preset or default.
+	// What chose binary_dir: last_used, option, kit, preset, found or default.
 	binary_dir_source!: string
 	preset?:            string
 	kit?:               string
@@ -295,7 +295,7 @@ toolsets: cmake: {
 			// Default: all.
 			targets?: [...string] & list.MaxItems(1000) @alias(target)
 			source_dir?: string @path()
-			// Default: the tree last used, else build.
+			// Default: the tree last used.
 			binary_dir?: string @path()
 			preset?:     string
 			kit?:        string

@@ -11,6 +11,14 @@ _buildSystem: "cmake" | "meson" | "make" | "custom"
 _sanitizers: [...("address" | "undefined" | "thread" | "memory")] & list.MaxItems(16)
 _runLogHint: "job__read_log with job_id {job_id} has the whole output"
 
+#BuildOption: {
+	name!:        string
+	value!:       string
+	description?: string
+	// The values that it can have, unless it is a switch.
+	choices?: [...string]
+}
+
 toolsets: project: {
 	doc:         "Build, test and run the project, with whichever build system it has."
 	enabled:     "default"
@@ -26,7 +34,9 @@ toolsets: project: {
 			targets?: [...string] & list.MaxItems(1000) @alias(target)
 			// The project's build options to set. The tree keeps them.
 			options?: {[string]: string}
-			// Default: the tree last used, else build.
+			// Instead of building.
+			list_options?: bool
+			// Default: the tree last used.
 			binary_dir?: string @path()
 			preset?:     string
 			// Debug, Release and so on.
@@ -45,8 +55,14 @@ toolsets: project: {
 			up_to_date?: bool
 			// About the set-up, not the code.
 			warnings?: [...string]
+			// With list_options.
+			options?: [...#BuildOption]
 		}
-		shed: _diagnosticsShed
+		shed: list.Concat([
+			[{field: "options.choices", hint: "raise max_bytes"}],
+			[{field: "options", hint: "raise max_bytes"}],
+			_diagnosticsShed,
+		])
 		examples: [{
 			arguments: {targets: ["app"], options: WITH_ZLIB: "ON"}
 			result: {diagnostics: [], system: "cmake", binary_dir: "build", configuration: "Debug", configured: true}

@@ -30,7 +30,7 @@ func (ws *openedWorkspace) addToolsets(cfg *config.Config) {
 		Host: project.Host{
 			FS: ws.files, Runner: ws.runner, Tools: ws.programs, Git: ws.git, Jobs: cfg.Jobs,
 			SourceDir: cfg.SourceDir, BuildDir: cfg.BuildDir, Configuration: cfg.Configuration,
-			CompileCommands:  cfg.CompileCommands,
+			CompileCommands: cfg.CompileCommands, ChoiceFile: filepath.Join(ws.stateDir, "current-tree.json"),
 			ConfigureTimeout: cfg.ConfigureTimeout, BuildTimeout: cfg.BuildTimeout, TestTimeout: cfg.TestTimeout,
 		},
 		LockDir: filepath.Join(ws.stateDir, "trees"),

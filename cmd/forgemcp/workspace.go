@@ -116,7 +116,7 @@ func openWorkspace(inv *invocation, log *slog.Logger) (*openedWorkspace, error) 
 
 func pathPolicy(cfg *config.Config, surface tool.Surface) workfs.Policy {
 	policy := workfs.Policy{ReadRoots: cfg.ReadRoots, WriteRoots: cfg.WriteRoots, Denied: slices.Clip(cfg.DeniedPaths), FullAccess: surface.Mode == tool.FullAccess}
-	policy.AllowSecrets = cfg.AllowSecretFiles
+	policy.AllowSecrets, policy.BuildDir = cfg.AllowSecretFiles, cfg.BuildDir
 	// Tokens are denied only where a tool could reach them, since any denied path slows listings.
 	roots := slices.Concat([]string{cfg.Workspace}, cfg.ReadRoots)
 	for _, tokens := range []string{token.Store{Dir: cfg.ConfigDir}.Path(), cfg.RelaysDir(), cfg.OAuthDir()} {

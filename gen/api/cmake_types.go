@@ -25,7 +25,7 @@ type BuildTree struct {
 type CMakeProfile struct {
 	SourceDir string `json:"source_dir"`
 	BinaryDir string `json:"binary_dir"`
-	// What chose binary_dir: last_used, option, kit, preset or default.
+	// What chose binary_dir: last_used, option, kit, preset, found or default.
 	BinaryDirSource string `json:"binary_dir_source"`
 	Preset          string `json:"preset,omitzero"`
 	Kit             string `json:"kit,omitzero"`

@@ -36,7 +36,9 @@ type ProjectBuildInput struct {
 	Targets []string `json:"targets,omitempty"`
 	// The project's build options to set. The tree keeps them.
 	Options map[string]string `json:"options,omitempty"`
-	// Default: the tree last used, else build.
+	// Instead of building.
+	ListOptions bool `json:"list_options,omitzero"`
+	// Default: the tree last used.
 	BinaryDir string `json:"binary_dir,omitzero"`
 	Preset    string `json:"preset,omitzero"`
 	// Debug, Release and so on.
@@ -62,6 +64,8 @@ type ProjectBuildOutput struct {
 	UpToDate bool `json:"up_to_date,omitzero"`
 	// About the set-up, not the code.
 	Warnings []string `json:"warnings,omitempty"`
+	// With list_options.
+	Options []BuildOption `json:"options,omitempty"`
 	// For job__read_log, job__cancel, or waiting again.
 	JobID string `json:"job_id"`
 	// Only while running.
@@ -78,6 +82,8 @@ var specProjectBuild = tool.Spec{
 	Job:         true,
 	Budget:      8192,
 	Shed: []bound.Rule{
+		{Field: "options.choices", Hint: "raise max_bytes"},
+		{Field: "options", Hint: "raise max_bytes"},
 		{Field: "diagnostics.notes", Keep: 2, Hint: "job__read_log with job_id {job_id} has the whole output"},
 		{Field: "diagnostics", Keep: 1, Hint: "raise max_bytes, or read the output with job__read_log and job_id {job_id}"},
 		{Field: "diagnostics.notes", Hint: "job__read_log with job_id {job_id} has the whole output"},
@@ -88,6 +94,7 @@ var specProjectBuild = tool.Spec{
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "targets", Aliases: []string{"target"}, Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 1000.0}, Elem: &args.Type{Kind: args.String}}},
 		{Name: "options", Type: args.Type{Kind: args.Map, Elem: &args.Type{Kind: args.String}}},
+		{Name: "list_options", Type: args.Type{Kind: args.Boolean}},
 		{Name: "binary_dir", Path: "value", Type: args.Type{Kind: args.String}},
 		{Name: "preset", Type: args.Type{Kind: args.String}},
 		{Name: "configuration", Type: args.Type{Kind: args.String}},
@@ -95,8 +102,8 @@ var specProjectBuild = tool.Spec{
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"targets":{"items":{"type":"string"},"type":"array","maxItems":1000,"description":"Default: all."},"options":{"properties":{},"additionalProperties":{"type":"string"},"type":"object","description":"The project's build options to set. The tree keeps them."},"binary_dir":{"type":"string","description":"Default: the tree last used, else build."},"preset":{"type":"string"},"configuration":{"type":"string","description":"Debug, Release and so on."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
-	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"diagnostics":{"items":{"properties":{"severity":{"type":"string","enum":["error","warning","information","hint"]},"kind":{"type":"string"},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"code":{"type":"string"},"count":{"type":"integer","minimum":1},"notes":{"items":{"properties":{"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["message"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["severity","kind","message"]},"type":"array"},"error_count":{"type":"integer","minimum":0},"warning_count":{"type":"integer","minimum":0},"system":{"type":"string","enum":["cmake","meson","make","custom"]},"binary_dir":{"type":"string"},"configuration":{"type":"string"},"configured":{"type":"boolean"},"up_to_date":{"type":"boolean"},"warnings":{"items":{"type":"string"},"type":"array"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
+	InputSchema:  `{"properties":{"targets":{"items":{"type":"string"},"type":"array","maxItems":1000,"description":"Default: all."},"options":{"properties":{},"additionalProperties":{"type":"string"},"type":"object","description":"The project's build options to set. The tree keeps them."},"list_options":{"type":"boolean","description":"Instead of building."},"binary_dir":{"type":"string","description":"Default: the tree last used."},"preset":{"type":"string"},"configuration":{"type":"string","description":"Debug, Release and so on."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"diagnostics":{"items":{"properties":{"severity":{"type":"string","enum":["error","warning","information","hint"]},"kind":{"type":"string"},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"code":{"type":"string"},"count":{"type":"integer","minimum":1},"notes":{"items":{"properties":{"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["message"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["severity","kind","message"]},"type":"array"},"error_count":{"type":"integer","minimum":0},"warning_count":{"type":"integer","minimum":0},"system":{"type":"string","enum":["cmake","meson","make","custom"]},"binary_dir":{"type":"string"},"configuration":{"type":"string"},"configured":{"type":"boolean"},"up_to_date":{"type":"boolean"},"warnings":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"description":{"type":"string"},"choices":{"items":{"type":"string"},"type":"array"}},"additionalProperties":false,"type":"object","required":["name","value"]},"type":"array"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
 }
 
 // ProjectRunInput is the arguments of project__run.

@@ -17,6 +17,7 @@ func TestProject(t *testing.T) {
 			},
 			Invalid: []string{
 				`{"no_such_argument":1,"options":{"WITH_ZLIB":"ON"},"targets":["app"]}`,
+				`{"list_options":2,"options":{"WITH_ZLIB":"ON"},"targets":["app"]}`,
 			},
 		},
 		{

@@ -96,7 +96,7 @@ func (h *Handler) state(ctx context.Context) api.ClangdState {
 	status := h.session.Status()
 	out := api.ClangdState{State: status.State, Error: status.Error, Note: status.Caveat, Index: describeIndex(status)}
 	if status.DatabaseDir != "" {
-		out.CompileCommandsDir, _ = h.opts.FS.Rel(status.DatabaseDir)
+		out.CompileCommandsDir, _ = h.opts.FS.Name(status.DatabaseDir)
 	}
 	program, err := h.opts.Tools.Find(ctx, toolchain.Clangd)
 	if out.Available, out.Version = err == nil, program.Version; err != nil {

@@ -28,7 +28,7 @@ func (h *Handler) ListPresets(_ context.Context, in api.CMakeListPresetsInput) (
 		if p.Usable() {
 			entry.Generator, entry.Configuration = p.Generator, string(p.CacheVariables["CMAKE_BUILD_TYPE"])
 			if p.BinaryDir != "" {
-				entry.BinaryDir, err = h.builds.FS.Resolve(p.BinaryDir)
+				entry.BinaryDir, err = h.driver.PresetDir(p, source)
 				if err != nil {
 					entry.Disabled = "its binaryDir is outside the workspace, so it needs a binary_dir"
 				}

@@ -89,9 +89,14 @@ set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 project(p CXX)
 add_library(p STATIC p.cpp)
 `,
+		"p.cpp": "#include <toolset.h>\nstatic_assert(YEAR == " + year + ", \"another instance\");\n",
+	})
+}
+
+func addIDEPreset(t *testing.T, project string) {
+	mcptest.WriteFiles(t, project, map[string]string{
 		"CMakePresets.json": `{"version": 3, "configurePresets": [{"name": "ide", "generator": "Ninja", "binaryDir": "out",
 			"architecture": {"value": "x86", "strategy": "external"}, "cacheVariables": {"CMAKE_CXX_COMPILER": "cl"}}]}`,
-		"p.cpp": "#include <toolset.h>\nstatic_assert(YEAR == " + year + ", \"another instance\");\n",
 	})
 }
 
@@ -118,6 +123,7 @@ func TestVisualStudioIsTheAutomaticKit(t *testing.T) {
 func TestTreeOfAnIDEKeepsItsToolset(t *testing.T) {
 	t.Parallel()
 	w, project := newMockWindows(t), windowsLibrary(t, "2019")
+	addIDEPreset(t, project)
 	w.serve(t, project, "--visual-studio-instance", "2019").Call("cmake__configure", `{"preset": "ide"}`).Want(`{"status": "passed"}`)
 	cache, err := os.ReadFile(project + "/out/CMakeCache.txt")
 	assert.NilError(t, err)
@@ -153,6 +159,7 @@ func TestVisualStudioThatCannotServe(t *testing.T) {
 	mcptest.WriteFiles(t, w.root, map[string]string{"Windows/System32/cmd": "#!/bin/sh\n"})
 	s := w.serve(t, project, "--target-arch=x64")
 	assert.DeepEqual(t, listKits(s)[0].Reasons, []string{"no_developer_environment"})
+	addIDEPreset(t, project)
 	s.Fail(errcode.ToolUnavailable, "cmake__build", `{"preset": "ide"}`)
 }
 

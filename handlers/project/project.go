@@ -27,6 +27,9 @@ func New(builds *build.Workspace, debugger testrun.Debugger) *Handler {
 // Build serves project__build.
 func (h *Handler) Build(ctx context.Context, in api.ProjectBuildInput) (api.ProjectBuildOutput, error) {
 	sel := build.Selection{BinaryDir: in.BinaryDir, Preset: in.Preset, Configuration: in.Configuration}
+	if in.ListOptions {
+		return h.listOptions(ctx, sel, in.Options)
+	}
 	r, err := workflow.Build(ctx, h.builds, sel, build.Request{Targets: in.Targets}, in.Options)
 	if err != nil {
 		return api.ProjectBuildOutput{}, err
@@ -36,6 +39,26 @@ func (h *Handler) Build(ctx context.Context, in api.ProjectBuildInput) (api.Proj
 		System: r.Tree.System.Name, BinaryDir: r.Tree.RelDir, Configuration: r.Tree.Configuration,
 		Configured: r.Configured, UpToDate: r.UpToDate(), Warnings: r.SetUpWarnings,
 	}, nil
+}
+
+func (h *Handler) listOptions(
+	ctx context.Context, sel build.Selection, changes map[string]string,
+) (out api.ProjectBuildOutput, err error) {
+	r, options, err := workflow.Options(ctx, h.builds, sel, changes)
+	if err != nil {
+		return out, err
+	}
+	out = api.ProjectBuildOutput{
+		Status: r.Status(), Diagnostics: r.Diagnostics, ErrorCount: r.Errors, WarningCount: r.Warnings,
+		System: r.Tree.System.Name, BinaryDir: r.Tree.RelDir, Configuration: r.Tree.Configuration,
+		Configured: r.Configured, Warnings: r.SetUpWarnings,
+	}
+	for _, o := range options {
+		out.Options = append(out.Options, api.BuildOption{
+			Name: o.Name, Value: h.builds.FS.Scrub(o.Value), Description: o.Description, Choices: o.Choices,
+		})
+	}
+	return out, nil
 }
 
 // Test serves project__test.

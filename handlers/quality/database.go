@@ -17,7 +17,7 @@ func (h *Handler) openDatabase(ctx context.Context, asked, scratch string) (*com
 	if err != nil {
 		return nil, "", err
 	}
-	rel, _ := h.opts.FS.Rel(dir)
+	rel, _ := h.opts.FS.Name(dir)
 	name := path.Join(rel, compdb.FileName)
 	// The path policy must allow the file.
 	file, _, err := h.opts.FS.OpenFile(name)

@@ -37,6 +37,16 @@ func (l layout) holdsSources(dir string, has func(name string) bool) bool {
 	return false
 }
 
+// SourceOf returns the absolute source folder that the tree at dir names, or "".
+func SourceOf(dir string) string {
+	for _, l := range layouts {
+		if source := l.recordedSource(dir); source != "" {
+			return hostfs.Abs(dir, source)
+		}
+	}
+	return ""
+}
+
 // recordedSource returns the source folder that the tree in dir names, or "".
 func (l layout) recordedSource(dir string) string {
 	marker := filepath.Join(dir, l.marker)

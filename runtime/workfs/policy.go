@@ -16,13 +16,16 @@ import (
 )
 
 // Policy is what the operator lets tools reach. Its paths are absolute. The
-// zero value allows the workspace, and nothing else.
+// zero value allows the workspace and, for reading, its build trees.
 type Policy struct {
 	// Either list, when empty, is the workspace.
 	ReadRoots, WriteRoots []string
 	// Denied has paths and globs, each with all that is below it. A glob with
 	// no slash after its first wildcard matches at any depth.
 	Denied []string
+	// BuildDir is the operator's build folder, which may start at the workspace.
+	// It can be read wherever it is, unless there are ReadRoots.
+	BuildDir string
 	// FullAccess lifts the roots, but not Denied.
 	FullAccess bool
 	// AllowSecrets lets tools have the .env files and private keys that git does not track.
@@ -158,7 +161,7 @@ func (w *FS) mayRead(rel string) bool {
 	abs := w.judged(rel)
 	return w.options.FullAccess || slices.ContainsFunc(w.rules().read, func(root string) bool {
 		return Holds(root, abs) || !isOutside(rel) && Holds(abs, root)
-	})
+	}) || isOutside(rel) && w.inOutsideTree(abs)
 }
 
 func (w *FS) inWriteRoot(rel string) bool {

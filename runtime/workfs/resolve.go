@@ -85,7 +85,7 @@ func (w *FS) relative(name string) (string, error) {
 		switch rel := path.Clean(slashed); {
 		case rel != ".." && !strings.HasPrefix(rel, "../"):
 			return rel, nil
-		case w.reachesOut():
+		case w.reachesOut() || w.inOutsideTree(w.Abs(rel)):
 			return w.nameOf(w.Abs(rel)), nil
 		}
 		return "", outside(name)
@@ -99,7 +99,7 @@ func (w *FS) relative(name string) (string, error) {
 		if rel, inside := w.throughAlias(abs); inside {
 			return rel, nil
 		}
-		if w.reachesOut() {
+		if w.reachesOut() || w.inOutsideTree(abs) {
 			return w.nameOf(abs), nil
 		}
 	}

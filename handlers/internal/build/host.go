@@ -30,6 +30,9 @@ type Host struct {
 	Tools  *toolchain.Finder
 	Git    *gitcmd.Git
 
+	// ChoiceFile keeps the current tree across restarts. It may be empty.
+	ChoiceFile string
+
 	// These are empty unless the operator set them.
 	SourceDir, BuildDir, Configuration string
 	// CompileCommands is the database policy: auto, required or off.
@@ -45,7 +48,7 @@ func (h *Host) Folders(sel Selection) (f Folders, err error) {
 	if f.RelSource, err = h.FS.Resolve(cmp.Or(sel.SourceDir, h.SourceDir)); err != nil {
 		return f, err
 	}
-	if f.RelDir, err = h.FS.Resolve(cmp.Or(sel.BinaryDir, h.BuildDir, "build")); err != nil {
+	if f.RelDir, err = h.FS.ResolveTree(cmp.Or(sel.BinaryDir, h.BuildDir, "build")); err != nil {
 		return f, err
 	}
 	f.Source, f.Dir = h.FS.Abs(f.RelSource), h.FS.Abs(f.RelDir)
@@ -54,8 +57,8 @@ func (h *Host) Folders(sel Selection) (f Folders, err error) {
 
 // Display returns an absolute path as results give it.
 func (h *Host) Display(path string) string {
-	if rel, inside := h.FS.Rel(path); inside {
-		return rel
+	if name, known := h.FS.Name(path); known {
+		return name
 	}
 	return workfs.ShortPath(path)
 }

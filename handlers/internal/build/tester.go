@@ -24,6 +24,13 @@ type Tester interface {
 	RunTests(context.Context, TestRun) error
 }
 
+// A TestPredictor is a Tester that knows of its tests before anything is built.
+type TestPredictor interface {
+	// MayHaveTests is false if the tree, as it was last configured, has no test and
+	// a build would add none. It starts no program.
+	MayHaveTests() bool
+}
+
 // A Test is one command with a verdict.
 type Test struct {
 	// Number is its place in the whole list, from 1. Names need not be unique.

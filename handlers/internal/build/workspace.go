@@ -3,7 +3,6 @@ package build
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -20,6 +19,9 @@ type Workspace struct {
 	systems []System
 	locks   job.Turns // keyed by the tree's folder
 	edits   *freshness.Tracker
+
+	// restored reads the choice of an earlier server, before current is first used.
+	restored sync.Once
 
 	mu sync.Mutex
 	// current is the tree that was last configured or built, and zero before that.
@@ -64,9 +66,7 @@ var errNoSystem = fault.New(errcode.Unsupported,
 // choose returns the system that a selection names, else the current tree's if
 // the call names no tree, else the one with the strongest claim.
 func (w *Workspace) choose(sel Selection) (System, error) {
-	w.mu.Lock()
-	current := w.current
-	w.mu.Unlock()
+	current := w.currentTree()
 	name := sel.System
 	if name == "" && sel.SourceDir+sel.BinaryDir+sel.Preset+sel.Kit == "" {
 		name = current.System
@@ -111,45 +111,6 @@ func (w *Workspace) locate(sel Selection) (Tree, error) {
 		return nil, err
 	}
 	return system.Locate(sel, w.Current(system))
-}
-
-// Current returns the tree of calls that name none, or zero if that is not one of the system's.
-func (w *Workspace) Current(system System) Selection {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.current.System != system.About().Name {
-		return Selection{}
-	}
-	return w.current
-}
-
-// CurrentID changes when another tree or configuration becomes current. It reads nothing.
-func (w *Workspace) CurrentID() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return fmt.Sprint(w.resets, "\x00", w.current.BinaryDir, "\x00", w.current.Configuration)
-}
-
-// ResetCurrent lets the next call choose a tree afresh, for the same sources.
-func (w *Workspace) ResetCurrent() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.current = Selection{System: w.current.System, SourceDir: w.current.SourceDir}
-	w.resets++
-}
-
-func (w *Workspace) makeCurrent(tree Info) {
-	if tree.Variant {
-		return
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.current = Selection{
-		System: tree.System.Name, SourceDir: tree.RelSource, BinaryDir: tree.RelDir, Preset: tree.Preset, Kit: tree.Kit,
-	}
-	if tree.MultiConfig {
-		w.current.Configuration = tree.Configuration
-	}
 }
 
 // Database returns the current tree's compilation database, and starts no program. It

@@ -25,6 +25,9 @@ func (r *Runner) Choose(ctx context.Context, q Query, buildFirst bool) (Selectio
 		}
 		return r.Select(ctx, q)
 	}
+	if err := r.checkHasTests(ctx); err != nil {
+		return Selection{}, err
+	}
 	if err := r.lease.EnsureBuilt(ctx); err != nil {
 		return Selection{}, err
 	}

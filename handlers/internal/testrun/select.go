@@ -1,7 +1,6 @@
 package testrun
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -68,8 +67,7 @@ func (r *Runner) Select(ctx context.Context, q Query) (Selection, error) {
 	}
 	s, about := Selection{All: all, Cases: map[*build.Test]Cases{}}, r.lease.Tree.Info().System
 	if len(all) == 0 {
-		return s, fault.New(errcode.NoTestsRan, "the project has no tests").
-			WithHint("%s", cmp.Or(about.NoTests, "an option of the project's may turn them on"))
+		return s, r.noTests()
 	}
 	candidates := all
 	if len(q.Names) == 0 {

@@ -91,7 +91,7 @@ func (c *Config) declare() []*setting {
 		{flag: "state-dir", inFileFolder: true, value: path(&c.StateDir), help: "the `folder` of logs and other stored data (default: the platform's)"},
 
 		{flag: "source-dir", value: path(&c.SourceDir), help: "the `folder` with the top CMakeLists.txt (default: the workspace)"},
-		{flag: "build-dir", value: path(&c.BuildDir), help: "the build `folder` (default: the preset's, else build)"},
+		{flag: "build-dir", value: path(&c.BuildDir), help: "the build `folder` (default: the one last used, else the project's)"},
 		{flag: "configure-preset", value: text(&c.Preset), help: "the CMake `preset` to use when a call names none"},
 		{flag: "cmake-kit", value: text(&c.Kit), help: "the `kit` to use when a call names none"},
 		{flag: "cmake-generator", value: text(&c.Generator), help: "the `generator` of new build trees"},

@@ -49,7 +49,7 @@ func (s *System) About() build.About {
 		Name: Name, Title: "CMake", DiagnosticKind: "cmake", BuildTool: "cmake__build",
 		ListTargets: "cmake__list_targets gives each target's type",
 		ListTests:   "cmake__ctest_list_tests lists the tests",
-		NoTests:     "tests need enable_testing() in the top CMakeLists.txt, add_test(), and any option that turns them on",
+		NoTests:     "tests need enable_testing() and add_test(); project__build has list_options",
 		FlagsLost: "it may replace COMPILE_OPTIONS, set CMAKE_PROJECT_INCLUDE or pass -fno-sanitize; " +
 			"if it has an option for sanitizers, turn that on and use cmake__ctest_run",
 		OutputsOutside: "nothing was built; base the project's output directories on CMAKE_BINARY_DIR",

@@ -140,6 +140,7 @@ func (t *Tree) configure(ctx context.Context, req configureRequest) (*build.Resu
 	if err != nil {
 		return nil, err
 	}
+	t.removeTestFiles()
 	r, err := t.runCMake(ctx, program, p)
 	if err == nil && r.Passed {
 		r, err = t.applyLauncher(ctx, program, p, r)
@@ -281,9 +282,9 @@ func (t *Tree) overruledKit() []string {
 	return []string{fmt.Sprintf("the project chose %s over kit %s", t.Compiler().String(), t.kit.ID)}
 }
 
-// unusedPresets warns of a default tree in a project that may need a preset.
+// unusedPresets warns of a new tree in a project that may need a preset.
 func (t *Tree) unusedPresets() []string {
-	if t.origin != "default" && t.origin != "last_used" || t.configurePreset != nil {
+	if t.configurePreset != nil || t.kitAsked || t.variant != nil {
 		return nil
 	}
 	set, err := t.system.loadPresets(t.source)

@@ -35,6 +35,9 @@ func (t *Tree) checkProject() error {
 
 // checkTree refuses an existing tree that is not this project's, or not the kit's.
 func (t *Tree) checkTree() error {
+	if err := t.checkNotSubfolder(); err != nil {
+		return err
+	}
 	if home := t.cache["CMAKE_CACHEFILE_DIR"]; home != "" && !sameFile(home, t.dir) {
 		return t.conflict("was copied or moved here, and would build in its old place")
 	}

@@ -53,7 +53,7 @@ func (s *System) describeKit(kit toolchain.Kit) api.Kit {
 		BinaryDir: kitDir(kit.ID), Selected: kit.ID == s.StandingKit(),
 	}
 	if s.BuildDir != "" {
-		entry.BinaryDir, _ = s.FS.Resolve(s.BuildDir)
+		entry.BinaryDir, _ = s.FS.ResolveTree(s.BuildDir)
 	}
 	return entry
 }
@@ -89,6 +89,8 @@ func (s *System) settleOperatorKit(ctx context.Context) {
 	}
 }
 
+func (s *System) namesToolchain() bool { return s.opts.Toolchain != "" && s.opts.Toolchain != "auto" }
+
 // chooseAutomaticKit gives a tree without a compiler a kit, if the operator
 // named a toolchain, CMake would find none, or Visual Studio is installed, which
 // CMake prefers only with its own generator. Otherwise the tree gets the
@@ -102,7 +104,7 @@ func (t *Tree) chooseAutomaticKit(ctx context.Context, generator string, variabl
 			return nil
 		}
 	}
-	named := t.system.opts.Toolchain != "" && t.system.opts.Toolchain != "auto"
+	named := t.system.namesToolchain()
 	installed := func(name string) bool { return t.onPath(name) != "" }
 	inEnvironment := func(name string) bool { return t.getenv(name) != "" }
 	studio := !isMake(generator) && t.system.Tools.HasVisualStudio(ctx)

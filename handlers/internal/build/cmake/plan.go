@@ -47,6 +47,10 @@ func (t *Tree) plan(ctx context.Context, req configureRequest) (*plan, error) {
 	if err := t.checkProject(); err != nil {
 		return nil, err
 	}
+	if t.isNew() && t.undecided != nil && !setsToolchainFile(req.variables) {
+		return nil, t.undecided
+	}
+	t.warn(t.presetNote)
 	if t.cache == nil {
 		if err := t.checkNewFolder(); err != nil {
 			return nil, err
@@ -130,6 +134,11 @@ func (t *Tree) plan(ctx context.Context, req configureRequest) (*plan, error) {
 		define(exportVariable+":BOOL", "ON")
 	}
 	return p, nil
+}
+
+func setsToolchainFile(variables map[string]string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(variables)),
+		func(key string) bool { return strings.HasPrefix(key+":", "CMAKE_TOOLCHAIN_FILE:") })
 }
 
 func checkVariable(key, value string) error {

@@ -28,13 +28,17 @@ func (s *System) Presets(sourceDir string, current build.Selection) (*presets.Se
 	return set, t.relSource, err
 }
 
+// PresetDir returns a preset's build folder as results name it, or an error if it is out of reach.
+func (s *System) PresetDir(p *presets.Configure, relSource string) (string, error) {
+	return (&Tree{system: s, source: s.FS.Abs(relSource)}).resolveDir(p.BinaryDir)
+}
+
 // loadPresets reads the presets afresh, from files inside the workspace only.
 func (s *System) loadPresets(source string) (*presets.Set, error) {
-	env := s.Runner.Env()
 	set, err := presets.Load(presets.Host{
 		SourceDir: source,
 		System:    hostSystemName(),
-		Getenv:    func(name string) string { return proc.Getenv(env, name) },
+		Getenv:    func(name string) string { return proc.Getenv(s.Runner.Env(), name) },
 		ReadFile: func(path string) ([]byte, error) {
 			if _, err := s.FS.Resolve(path); err != nil {
 				return nil, errors.New(fault.From(err).Message)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
@@ -76,6 +77,14 @@ func (s *System) locate(sel, current build.Selection) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.origin == "default" && t.isUnclaimed() {
+		err = t.chooseAutomatically()
+	} else if t.isUnclaimed() {
+		t.choosePreset(true)
+	}
+	if err != nil {
+		return nil, err
+	}
 	t.configuration = t.chooseConfiguration()
 	return t, nil
 }
@@ -140,10 +149,8 @@ func (t *Tree) openImplied(sel, standing build.Selection) error {
 		dir, t.origin = "build", "default"
 	}
 	err := t.open(dir, sel.SourceDir == "" && t.system.SourceDir == "" && t.configurePreset == nil)
-	if t.origin == "preset" && fault.Is(err, errcode.PathOutsideWorkspace) {
-		return fault.New(errcode.PathOutsideWorkspace, "the binaryDir of preset %q is outside the workspace",
-			t.presetName()).
-			WithHint("pass a binary_dir along with the preset")
+	if t.origin == "preset" {
+		err = t.presetDirError(err)
 	}
 	if err != nil || choice.Preset != "" || choice.Kit != "" {
 		return err
@@ -154,7 +161,7 @@ func (t *Tree) openImplied(sel, standing build.Selection) error {
 // open sets and loads the tree's folder. With adoptSource, an existing tree's
 // own source folder replaces the default one.
 func (t *Tree) open(dir string, adoptSource bool) (err error) {
-	if t.relDir, err = t.system.FS.Resolve(dir); err != nil {
+	if t.relDir, err = t.resolveDir(dir); err != nil {
 		return err
 	}
 	t.dir = t.system.FS.Abs(t.relDir)
@@ -167,6 +174,36 @@ func (t *Tree) open(dir string, adoptSource bool) (err error) {
 		}
 	}
 	return nil
+}
+
+// resolveDir applies the path policy to a build folder. That of a preset may also be a new one beside the workspace.
+func (t *Tree) resolveDir(dir string) (string, error) {
+	files := t.system.FS
+	rel, err := files.ResolveTree(dir)
+	if !fault.Is(err, errcode.PathOutsideWorkspace) {
+		return rel, err
+	}
+	abs := files.Abs(dir)
+	if set, _ := t.system.loadPresets(t.source); set != nil && slices.ContainsFunc(set.Configure,
+		func(p *presets.Configure) bool {
+			return p.Usable() && p.BinaryDir != "" && filepath.Clean(p.BinaryDir) == abs
+		}) {
+		if name, allowed := files.NewTreeBeside(abs); allowed {
+			return name, nil
+		}
+	}
+	return "", fault.From(err).WithHint("a tree outside must be one that was configured for this workspace, " +
+		"a preset's new folder beside it, or the operator's --build-dir")
+}
+
+// presetDirError says of a folder which is out of reach that it is the preset's.
+func (t *Tree) presetDirError(err error) error {
+	if !fault.Is(err, errcode.PathOutsideWorkspace) {
+		return err
+	}
+	return fault.New(errcode.PathOutsideWorkspace,
+		"the binaryDir of preset %q is outside the workspace, and neither its tree nor a new folder beside it",
+		t.presetName()).WithHint("pass a binary_dir along with the preset, or have the operator name it in --build-dir")
 }
 
 // choose gives the tree the preset or the kit that was asked for. Build and

@@ -16,10 +16,21 @@ import (
 
 // ctest returns the means to run CTest in a configured tree, with env added to the tree's.
 func (t *Tree) ctest(ctx context.Context, env []string) (ctest.Tree, error) {
+	runner, err := t.ctestInPlace(ctx, env)
+	if err != nil || len(runner.Subfolders) == 0 {
+		return runner, err
+	}
+	const index = stateDir + "/tests"
+	runner.Dir = filepath.Join(t.dir, index)
+	return runner, treefile.Store(t.dir, index+"/"+ctest.FileName, ctest.Index(runner.Subfolders))
+}
+
+// ctestInPlace writes nothing, so its result can only peek.
+func (t *Tree) ctestInPlace(ctx context.Context, env []string) (ctest.Tree, error) {
 	program, err := t.system.Tools.Find(ctx, toolchain.CTest)
 	return ctest.Tree{
 		Runner: t.system.Runner, Program: program.Path, Dir: t.dir, Configuration: t.configuration,
-		Env: slices.Concat(t.testEnv(), env),
+		Env: slices.Concat(t.testEnv(), env), Subfolders: t.testSubfolders(),
 	}, err
 }
 
@@ -34,7 +45,7 @@ func (t *Tree) Tests(ctx context.Context, env []string) ([]*build.Test, error) {
 
 // PeekTests lists the tests as far as they are known without running the project's code.
 func (t *Tree) PeekTests(ctx context.Context) (ctest.Preview, error) {
-	runner, err := t.ctest(ctx, nil)
+	runner, err := t.ctestInPlace(ctx, nil)
 	if err != nil {
 		return ctest.Preview{}, err
 	}

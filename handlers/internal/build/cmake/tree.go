@@ -41,6 +41,11 @@ type Tree struct {
 	// askedConfiguration is the call's. The default gives way to a tree's own.
 	askedConfiguration, defaultConfiguration string
 
+	// presetNote names a preset that nobody asked for. undecided is the answer to a call that
+	// would set the tree up, when the project has several ways of that and none was chosen.
+	presetNote string
+	undecided  error
+
 	// variant is nil in an ordinary tree.
 	variant *variant
 	// warnings say which settings did not take effect in this call.
@@ -61,6 +66,7 @@ type Tree struct {
 var _ interface {
 	build.Tree
 	build.Tester
+	build.TestPredictor
 	build.Varier
 	build.Tracer
 } = (*Tree)(nil)

@@ -107,7 +107,7 @@ func (t *Tree) offerOtherTrees(err error, used []string) error {
 // server or a preset names and those where people and IDEs put build trees.
 func (s *System) findTrees(current *Tree, used []string) (dirs []string, complete bool) {
 	add := func(dir string) bool {
-		rel, err := s.FS.Resolve(dir)
+		rel, err := s.FS.ResolveTree(dir)
 		isTree := err == nil && treefile.Exists(filepath.Join(s.FS.Abs(rel), cache.FileName))
 		if isTree {
 			dirs = append(dirs, rel)
@@ -156,6 +156,34 @@ func (s *System) findTrees(current *Tree, used []string) (dirs []string, complet
 	if current.relSource != "." && current.relSource != "" {
 		scan(current.relSource, 0)
 	}
+	for _, dir := range s.treesBeside() {
+		add(dir)
+	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs), budget >= 0
+}
+
+// treesBeside returns the workspace's trees in and just below folders such as ../build.
+func (s *System) treesBeside() (dirs []string) {
+	budget := limit.BuildTreeScan
+	var scan func(parent string, top bool)
+	scan = func(parent string, top bool) {
+		entries, _ := os.ReadDir(parent)
+		for _, entry := range entries {
+			dir := filepath.Join(parent, entry.Name())
+			if !entry.IsDir() || dir == s.FS.Root() || top && !buildtree.IsUsualName(entry.Name()) {
+				continue
+			}
+			if budget--; budget < 0 {
+				return
+			}
+			if s.FS.IsBuiltIn(dir) {
+				dirs = append(dirs, dir)
+			} else if top {
+				scan(dir, false)
+			}
+		}
+	}
+	scan(filepath.Dir(s.FS.Root()), true)
+	return dirs
 }

@@ -41,7 +41,7 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 		err := fault.New(errcode.NotConfigured, "%s is not a build tree, so it has no settings to copy", t.relDir)
 		return nil, t.offerOtherTrees(err, nil)
 	}
-	if err := cmp.Or(t.checkProject(), t.checkTree()); err != nil {
+	if err := cmp.Or(t.checkProject(), t.checkTree(), t.undecided); err != nil {
 		return nil, err
 	}
 	twin := *t

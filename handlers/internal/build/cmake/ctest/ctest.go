@@ -9,6 +9,7 @@ package ctest
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -26,6 +27,20 @@ type Tree struct {
 	Configuration string
 	// Env is added to the runner's environment.
 	Env []string
+	// Subfolders have the tests of a project that does not enable testing at its top.
+	// For all but Peek, Dir is then a folder that holds their Index.
+	Subfolders []string
+}
+
+// FileName is the script that lists a folder's tests.
+const FileName = "CTestTestfile.cmake"
+
+// Index returns a script that leads CTest to the tests of absolute folders.
+func Index(folders []string) (script []byte) {
+	for _, dir := range folders {
+		script = append(script, "subdirs("+quote(filepath.ToSlash(dir))+")\n"...)
+	}
+	return script
 }
 
 func (t Tree) command(timeout time.Duration, args ...string) proc.Command {

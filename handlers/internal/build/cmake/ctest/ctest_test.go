@@ -32,7 +32,7 @@ func treeOf(t *testing.T, script string) Tree {
 	t.Cleanup(runner.Close)
 	tree := Tree{Runner: runner, Program: program, Dir: t.TempDir()}
 	script = strings.ReplaceAll(script, "<dir>", filepath.ToSlash(tree.Dir))
-	assert.NilError(t, os.WriteFile(filepath.Join(tree.Dir, testFile), []byte(script), 0o600))
+	assert.NilError(t, os.WriteFile(filepath.Join(tree.Dir, FileName), []byte(script), 0o600))
 	return tree
 }
 

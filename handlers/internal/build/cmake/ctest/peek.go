@@ -36,7 +36,18 @@ func (t Tree) Peek(ctx context.Context, options []string) (Preview, error) {
 	c := copier{root: root, configuration: t.Configuration, seen: map[string]bool{}}
 	// The project's environment could name a library for CTest to load.
 	t.Env = nil
-	if t.Dir, err = c.folder(t.Dir); err != nil {
+	tops := t.Subfolders
+	if len(tops) == 0 {
+		tops = []string{t.Dir}
+	}
+	copies := make([]string, len(tops))
+	for i, dir := range tops {
+		if copies[i], err = c.folder(dir); err != nil {
+			return Preview{}, err
+		}
+	}
+	t.Dir = root
+	if err := os.WriteFile(filepath.Join(root, FileName), Index(copies), 0o600); err != nil {
 		return Preview{}, err
 	}
 	all, err := t.List(ctx, options)
@@ -45,10 +56,7 @@ func (t Tree) Peek(ctx context.Context, options []string) (Preview, error) {
 	return Preview{tests, undiscovered}, err
 }
 
-const (
-	testFile = "CTestTestfile.cmake"
-	marker   = "forgemcp-undiscovered"
-)
+const marker = "forgemcp-undiscovered"
 
 type copier struct {
 	root, configuration string
@@ -65,10 +73,10 @@ func (c *copier) folder(dir string) (string, error) {
 		return "", err
 	}
 	var script strings.Builder
-	if _, err := c.file(&script, dir, filepath.Join(dir, testFile)); err != nil {
+	if _, err := c.file(&script, dir, filepath.Join(dir, FileName)); err != nil {
 		return "", err
 	}
-	return to, os.WriteFile(filepath.Join(to, testFile), []byte(script.String()), 0o600)
+	return to, os.WriteFile(filepath.Join(to, FileName), []byte(script.String()), 0o600)
 }
 
 // file writes the harmless form of a script, and reports whether there is one.

@@ -19,6 +19,8 @@ type Model struct {
 	Configuration string
 	// Names is sorted.
 	Names []string
+	// Folders are the absolute build folders of the project and its subdirectories, parents first.
+	Folders []string
 
 	reply         *Reply
 	source, build string
@@ -35,8 +37,9 @@ func (r *Reply) Model(sourceDir, buildDir, configuration string) (*Model, error)
 		return m, nil
 	}
 	type config struct {
-		Name    string
-		Targets []struct{ Name, ID, JSONFile string }
+		Name        string
+		Targets     []struct{ Name, ID, JSONFile string }
+		Directories []struct{ Build string }
 	}
 	var codemodel struct{ Configurations []config }
 	if err := treefile.ReadJSON(r.path(r.codemodel), &codemodel); err != nil {
@@ -53,6 +56,9 @@ func (r *Reply) Model(sourceDir, buildDir, configuration string) (*Model, error)
 	for _, t := range chosen.Targets {
 		m.files[t.Name], m.names[t.ID] = t.JSONFile, t.Name
 		m.Names = append(m.Names, t.Name)
+	}
+	for _, d := range chosen.Directories {
+		m.Folders = append(m.Folders, hostfs.Abs(buildDir, d.Build))
 	}
 	slices.Sort(m.Names)
 	m.Names = slices.Compact(m.Names)
