@@ -44,6 +44,7 @@ func (c checkout) testNeeds() []need {
 		{"Meson", c.found(toolchain.Meson, ""), "meson", "meson", "meson", "meson"},
 		{"Autoconf", onPath("autoreconf"), "autoconf", "autoconf", "autoconf", "autoconf"},
 		{"Automake", onPath("automake"), "automake", "automake", "automake", "automake"},
+		{"Libtool", onPath("libtoolize"), "libtool", "libtool", "libtool", "libtool"},
 		{"git", c.found(toolchain.Git, ""), "git", "git", "git", "git"},
 		{"ripgrep", c.found(toolchain.Ripgrep, ""), "ripgrep", "ripgrep", "ripgrep", "ripgrep"},
 		{"ccache", onPath("ccache"), "ccache", "ccache", "ccache", "ccache"},

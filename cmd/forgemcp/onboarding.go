@@ -21,7 +21,7 @@ func runDoctor(ctx context.Context, inv *invocation) error {
 		return err
 	}
 	defer ws.close()
-	report := doctor.Examine(ctx, ws.programs, inv.config.Describe())
+	report := doctor.Examine(ctx, ws.programs, ws.builder.Needs(), inv.config.Describe())
 	survey := ws.external.Survey()
 	report.Servers, report.Warnings = survey.Servers, slices.Concat(inv.config.Warnings, survey.Problems)
 	if err := statefile.Probe(ws.stateDir); err != nil {

@@ -34,6 +34,7 @@ func (ws *openedWorkspace) addToolsets(cfg *config.Config) {
 			ConfigureTimeout: cfg.ConfigureTimeout, BuildTimeout: cfg.BuildTimeout, TestTimeout: cfg.TestTimeout,
 		},
 		LockDir: filepath.Join(ws.stateDir, "trees"),
+		Custom:  project.CustomOptions{BuildCommand: cfg.BuildCommand, TestCommand: cfg.TestCommand},
 		CMake:   project.CMakeOptions{Preset: cfg.Preset, Kit: cfg.Kit, Generator: cfg.Generator, Toolchain: cfg.Toolchain},
 	})
 
@@ -76,7 +77,8 @@ func (ws *openedWorkspace) addToolsets(cfg *config.Config) {
 	})
 	ws.tools.Add(api.DebuggerTools(debugging))
 
-	ws.tools.Add(api.ProjectTools(project.New(builds, debugging)))
+	ws.builder = project.New(builds, debugging)
+	ws.tools.Add(api.ProjectTools(ws.builder))
 	cmakeTools := cmake.New(builds, debugging)
 	ws.tools.Add(api.CMakeTools(cmakeTools))
 
@@ -106,6 +108,7 @@ func (ws *openedWorkspace) addToolsets(cfg *config.Config) {
 	ws.tools.Add(api.CoreTools(core.New(core.Options{
 		Version: version, Tools: ws.tools,
 		Reporters: map[string]core.Reporter{
+			"project":  ws.builder,
 			"cmake":    cmakeTools,
 			"git":      history,
 			"clangd":   code,

@@ -16,6 +16,7 @@ import (
 	mcpjson "forgemcp.example/forgemcp/handlers/external/config"
 	"forgemcp.example/forgemcp/handlers/external/oauth"
 	"forgemcp.example/forgemcp/handlers/foundry"
+	"forgemcp.example/forgemcp/handlers/project"
 	"forgemcp.example/forgemcp/handlers/workspaces"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/job"
@@ -47,6 +48,7 @@ type openedWorkspace struct {
 	git      *gitcmd.Git
 	jobs     *job.Table
 	commands *exec.Handler
+	builder  *project.Handler
 	tools    *tool.Dispatcher
 	servers  *mcpjson.Files
 	tokens   *oauth.Store

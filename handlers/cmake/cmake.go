@@ -25,6 +25,9 @@ func New(builds *build.Workspace, debugger testrun.Debugger) *Handler {
 
 // Component describes the current build tree for project__status.
 func (h *Handler) Component() api.Component {
+	if system, err := h.builds.Identify(); err != nil || system != "" && system != cmake.Name {
+		return api.Component{}
+	}
 	return h.builds.Component("cmake", build.Selection{System: cmake.Name})
 }
 

@@ -59,6 +59,9 @@ func (h *Handler) ProjectStatus(context.Context, api.ProjectStatusInput) (api.Pr
 			out.Partial, out.Health = true, "degraded"
 			continue
 		}
+		if component.ID == "" {
+			continue // The toolset has no bearing on this project.
+		}
 		switch component.State {
 		case "failed":
 			out.Health = "degraded"

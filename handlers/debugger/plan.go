@@ -11,6 +11,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
 	"forgemcp.example/forgemcp/handlers/internal/workflow"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
@@ -73,6 +74,14 @@ func (h *Handler) plan(ctx context.Context, in api.DebuggerLaunchInput) (p plan,
 		p.built = time.Now()
 	}
 	p.Args, p.Env = slices.Concat(p.Args, in.Args), slices.Concat(p.Env, env)
+	program, libraries := libtool.Unwrap(p.Path, p.Env)
+	if in.Program != "" && program != p.Path {
+		// The path policy must allow the real program too.
+		if program, err = h.file(program); err != nil {
+			return p, err
+		}
+	}
+	p.Path, p.Env = program, append(p.Env, libraries...)
 	return p, p.prepare()
 }
 

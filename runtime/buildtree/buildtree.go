@@ -22,7 +22,12 @@ const (
 	Meson     System = "Meson"
 	Autotools System = "autotools"
 	Bazel     System = "Bazel"
+	// Make has a tree only where the server builds in a copy of the sources.
+	Make System = "Make"
 )
+
+// CopyMarker is the file that lists what the server has copied into a tree of Make's.
+const CopyMarker = "forgemcp-copied.json"
 
 // A Tree is a folder that a build system has set up.
 type Tree struct {
@@ -46,6 +51,7 @@ type layout struct {
 // CMake comes last, so that a folder that two systems have set up is not taken for CMake's to configure.
 var layouts = []layout{
 	{Meson, "meson-private", []string{"meson-info", "meson-logs"}, ""},
+	{Make, CopyMarker, nil, ""},
 	{Autotools, "config.status", []string{"config.log", "autom4te.cache", ".deps", ".libs"}, "srcdir="},
 	{CMake, "CMakeCache.txt", []string{"CMakeFiles"}, "CMAKE_HOME_DIRECTORY:INTERNAL="},
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -40,6 +41,14 @@ func RunScenarios(t *testing.T, folder string, env ...string) {
 				}
 			})
 			return nil
+		},
+		// [with:NAME=value] holds if env has that entry.
+		Condition: func(condition string) (bool, error) {
+			entry, ok := strings.CutPrefix(condition, "with:")
+			if !ok {
+				return false, fmt.Errorf("unknown condition %q", condition)
+			}
+			return slices.Contains(env, entry), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"serve":   command(0, (*scenario).serve),

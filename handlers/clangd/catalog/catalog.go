@@ -225,6 +225,6 @@ func CanNameSymbols(path string) bool {
 
 // IsBuildScript reports whether a file is a build system's.
 func IsBuildScript(path string) bool {
-	return slices.Contains([]string{"CMakeLists.txt", "Makefile", "Makefile.am", "meson.build"}, filepath.Base(path)) ||
-		cxxfile.HasExtension(path, ".cmake", ".mk")
+	names := []string{"CMakeLists.txt", "Makefile", "makefile", "GNUmakefile", "Makefile.am", "Makefile.in", "meson.build"}
+	return slices.Contains(names, filepath.Base(path)) || cxxfile.HasExtension(path, ".cmake", ".mk")
 }

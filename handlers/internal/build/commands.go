@@ -95,6 +95,7 @@ func (r *commandRun) run(ctx context.Context, test *Test) (Verdict, string) {
 	result, err := r.runner.Run(ctx, proc.Command{
 		Path: test.Command[0], Args: test.Command[1:], Dir: test.Dir, Env: test.Environ(r.env), ReplaceEnv: true,
 		Stdout: stdout, Stderr: lines, Timeout: min(cmp.Or(test.Timeout, r.Timeout), r.Timeout, left),
+		RawArgs: test.RawArgs,
 	})
 	lines.Close()
 	ownLines.Close()

@@ -128,6 +128,10 @@ func plainOutput() []string {
 
 // isIdleLine recognises all that Ninja and Make print when nothing is out of date.
 func isIdleLine(line []byte) bool {
-	return slices.ContainsFunc([]string{"ninja: no work to do", "Built target ", "Re-checking globbed directories"},
-		func(phrase string) bool { return bytes.Contains(line, []byte(phrase)) })
+	return slices.ContainsFunc(idlePhrases, func(phrase string) bool { return bytes.Contains(line, []byte(phrase)) })
+}
+
+var idlePhrases = []string{
+	"ninja: no work to do", "Built target ", "Re-checking globbed directories", ": Nothing to be done for ",
+	"' is up to date.", ": Entering directory ", ": Leaving directory ", "Making all in ", " all-recursive", " all-am",
 }

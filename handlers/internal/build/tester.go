@@ -38,6 +38,8 @@ type Test struct {
 	Name   string
 	// Command is empty when the executable does not exist.
 	Command []string
+	// RawArgs leaves the arguments unquoted, for cmd.exe.
+	RawArgs bool
 	Dir     string
 	// Environment holds the variables that the test sets, and Unset the names of those that it removes.
 	Environment, Unset []string

@@ -2,7 +2,6 @@ package build
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -58,11 +57,6 @@ func (w *Workspace) Open(ctx context.Context, sel Selection) (Tree, error) {
 	return system.Open(ctx, sel, w.Current(system))
 }
 
-// errNoSystem is what choose returns for a folder that no driver claims.
-var errNoSystem = fault.New(errcode.Unsupported,
-	"the source folder has no project of a build system that the server knows").
-	WithHint("if the project is in another folder, start the server with --source-dir")
-
 // choose returns the system that a selection names, else the current tree's if
 // the call names no tree, else the one with the strongest claim.
 func (w *Workspace) choose(sel Selection) (System, error) {
@@ -86,7 +80,7 @@ func (w *Workspace) choose(sel Selection) (System, error) {
 		}
 	}
 	if best == nil {
-		return nil, errNoSystem
+		return nil, noSystem(folders.Source)
 	}
 	return best, nil
 }
@@ -105,7 +99,7 @@ func (w *Workspace) System(name string) System {
 // system claims is shown to the first one, which says what it makes of it.
 func (w *Workspace) locate(sel Selection) (Tree, error) {
 	system, err := w.choose(sel)
-	if errors.Is(err, errNoSystem) {
+	if isNoSystem(err) {
 		system = w.systems[0]
 	} else if err != nil {
 		return nil, err
@@ -128,7 +122,7 @@ func (w *Workspace) Database() (Database, error) {
 // database, or the zero value if it has none. It may run the project's code.
 func (w *Workspace) PrepareDatabase(ctx context.Context) (Database, error) {
 	tree, err := w.Open(ctx, Selection{})
-	if errors.Is(err, errNoSystem) {
+	if isNoSystem(err) {
 		return Database{}, nil
 	} else if err != nil {
 		return Database{}, err
@@ -141,10 +135,13 @@ func (w *Workspace) PrepareDatabase(ctx context.Context) (Database, error) {
 		return Database{}, err
 	}
 	defer lease.Release()
-	if err := lease.EnsureDescribed(ctx); err != nil {
-		return Database{}, err
-	}
+	failure := lease.EnsureDescribed(ctx)
 	database, err := tree.Database()
+	// A build that fails has still shown its commands, and the code can be read with them.
+	shown := tree.Info().DescribedByBuild && database.Dir != "" && fault.Is(failure, errcode.CompileFailed)
+	if failure != nil && !shown {
+		return Database{}, failure
+	}
 	if database.LeftOver || fault.Is(err, errcode.NotConfigured) {
 		return Database{}, nil
 	}

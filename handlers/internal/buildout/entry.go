@@ -2,6 +2,7 @@ package buildout
 
 import (
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -155,6 +156,11 @@ func (p *Parser) resolve(printed string) *file {
 // runs compilers in the build folder and Make in the target's, and
 // -ffile-prefix-map makes paths relative to the sources.
 func (p *Parser) findRelative(printed string) string {
+	for _, dir := range slices.Backward(p.steps.folders) {
+		if path := filepath.Join(dir, printed); hostfs.Exists(path) {
+			return path
+		}
+	}
 	for _, dir := range []string{p.opts.BuildDir, filepath.Join(p.opts.BuildDir, targetDir(p.steps.current)), p.opts.SourceDir} {
 		if path := filepath.Join(dir, printed); hostfs.Exists(path) {
 			return path

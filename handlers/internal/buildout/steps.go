@@ -26,6 +26,8 @@ type steps struct {
 	running []string // the objects of Make's unfinished targets
 	last    []string // those that the previous message was put down to
 
+	folders []string // those that the build tool has entered and not left
+
 	failed    string    // the output of Ninja's failed step
 	echo      bool      // the next line repeats that step's command
 	explained bool      // the step has printed an error
@@ -84,6 +86,7 @@ func (p *Parser) readStep(line string) bool {
 	}
 	if text, ok := strings.CutPrefix(line, "ninja: "); ok {
 		p.endStep()
+		p.followFolder(line)
 		severity, text, ok := cutSeverity(strings.Replace(text, "fatal: ", "error: ", 1))
 		if ok && severity != "" && !(strings.HasPrefix(text, "rebuilding ") && p.found.errors > 0) {
 			p.begin(&entry{severity: severity, kind: kindBuild, remark: remark{text: text}})
@@ -92,6 +95,7 @@ func (p *Parser) readStep(line string) bool {
 		return true
 	}
 	if isMakeMessage(line) {
+		p.followFolder(line)
 		if _, text, ok := strings.Cut(line, ": *** "); ok {
 			p.tail.add(line)
 			p.makeFailed(text)
@@ -99,6 +103,24 @@ func (p *Parser) readStep(line string) bool {
 		return true
 	}
 	return false
+}
+
+// followFolder reads "Entering directory" and "Leaving directory", which say where relative paths start.
+func (p *Parser) followFolder(line string) {
+	s := &p.steps
+	if _, quoted, ok := strings.Cut(line, ": Entering directory "); ok {
+		dir := strings.Trim(quoted, "`'")
+		if !isAbs(dir) {
+			dir = filepath.Join(p.opts.SourceDir, dir)
+		}
+		s.folders = append(s.folders[max(0, len(s.folders)-maxRunning):], dir)
+		clear(p.files)
+	} else if _, quoted, ok := strings.Cut(line, ": Leaving directory "); ok {
+		if i := slices.Index(s.folders, strings.Trim(quoted, "`'")); i >= 0 {
+			s.folders = slices.Delete(s.folders, i, i+1)
+		}
+		clear(p.files)
+	}
 }
 
 // isMakeMessage recognises "make: ...", "gmake[2]: ..." and the like.

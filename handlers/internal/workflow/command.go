@@ -28,7 +28,13 @@ func buildProgram(ctx context.Context, lease *build.Lease, name string) (c proc.
 		return c, err
 	}
 	// Building install or clean would do much, and leave nothing to run.
-	if !lease.Tree.Info().DescribedByBuild {
+	known, err := lease.Tree.Target(name)
+	if !lease.Tree.Info().DescribedByBuild || err == nil && known.Kind != build.Executable {
+		if lease.Tree.Info().DescribedByBuild {
+			if err := lease.EnsureBuilt(ctx); err != nil {
+				return c, err
+			}
+		}
 		if _, err := executable(lease.Tree, name); err != nil {
 			return c, err
 		}

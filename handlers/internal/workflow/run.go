@@ -147,8 +147,13 @@ func targetThatMakes(ctx context.Context, builds *build.Workspace, file string) 
 		return ""
 	}
 	targets, _ := tree.Targets() // A tree that was never configured has made nothing.
+	// A target may be named by its path, and be known before it is listed.
+	if byPath, err := tree.Target(builds.Display(file)); err == nil {
+		targets = append(targets, byPath)
+	}
+	isFile := func(artifact string) bool { return treefile.RealPath(artifact) == file }
 	for _, target := range targets {
-		if target.Kind == build.Executable && len(target.Artifacts) > 0 && treefile.RealPath(target.Artifacts[0]) == file {
+		if target.Kind == build.Executable && slices.ContainsFunc(target.Artifacts, isFile) {
 			return target.Name
 		}
 	}

@@ -30,6 +30,7 @@ type Config struct {
 
 	SourceDir, BuildDir                   string
 	Kit, Generator, Preset, Configuration string
+	BuildCommand, TestCommand             string
 	CompileCommands                       string
 	CompilerLauncher                      string
 	Jobs                                  int
@@ -90,8 +91,11 @@ func (c *Config) declare() []*setting {
 		{flag: "config-dir", inFileFolder: true, value: path(&c.ConfigDir), help: "the `folder` of the user's settings (default: the platform's)"},
 		{flag: "state-dir", inFileFolder: true, value: path(&c.StateDir), help: "the `folder` of logs and other stored data (default: the platform's)"},
 
-		{flag: "source-dir", value: path(&c.SourceDir), help: "the `folder` with the top CMakeLists.txt (default: the workspace)"},
+		{flag: "source-dir", value: path(&c.SourceDir), help: "the `folder` with the top build file (default: the workspace)"},
 		{flag: "build-dir", value: path(&c.BuildDir), help: "the build `folder` (default: the one last used, else the project's)"},
+		{flag: "build-command", value: text(&c.BuildCommand),
+			help: "the shell `command` that builds the project, in place of a known build system"},
+		{flag: "test-command", value: text(&c.TestCommand), help: "the shell `command` that runs the project's tests"},
 		{flag: "configure-preset", value: text(&c.Preset), help: "the CMake `preset` to use when a call names none"},
 		{flag: "cmake-kit", value: text(&c.Kit), help: "the `kit` to use when a call names none"},
 		{flag: "cmake-generator", value: text(&c.Generator), help: "the `generator` of new build trees"},

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/handlers/project"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 )
@@ -27,7 +28,9 @@ type Report struct {
 
 // Discovery is what was found on the machine.
 type Discovery struct {
-	// Ready says that a CMake project can be built and tested.
+	// System is the build system that the server would use in the workspace, if it has a project.
+	System string `json:"system,omitempty"`
+	// Ready says that this project, or without one a CMake project, can be built and tested.
 	Ready bool   `json:"ready"`
 	Tools []Tool `json:"tools"`
 	Kits  []Kit  `json:"kits"`
@@ -63,12 +66,13 @@ type Kit struct {
 }
 
 // Examine looks for every program and kit.
-func Examine(ctx context.Context, finder *toolchain.Finder, configuration any) Report {
+func Examine(ctx context.Context, finder *toolchain.Finder, needs project.Needs, configuration any) Report {
 	ids := toolchain.IDs()
 	if finder.Named(toolchain.CompilerLauncher) {
 		ids = append(ids, toolchain.CompilerLauncher)
 	}
-	d := Discovery{Tools: make([]Tool, len(ids)), Kits: []Kit{}, Problems: []string{}}
+	d := Discovery{Tools: make([]Tool, len(ids)), Kits: []Kit{}, Problems: append([]string{}, needs.Problems...)}
+	d.System = needs.System
 	var probes sync.WaitGroup
 	for i, id := range ids {
 		probes.Go(func() {
@@ -85,7 +89,7 @@ func Examine(ctx context.Context, finder *toolchain.Finder, configuration any) R
 		if tool.Reason == toolchain.NotFound && tool.Source != toolchain.Explicit {
 			missing = append(missing, tool.ID)
 		}
-		if !tool.Available && (tool.ID == toolchain.CMake || tool.ID == toolchain.CTest || tool.ID == toolchain.CompilerLauncher) {
+		if !tool.Available && isRequired(d.System, tool.ID) {
 			d.Problems = append(d.Problems, tool.Problem+"; "+tool.Hint)
 		}
 	}
@@ -93,14 +97,15 @@ func Examine(ctx context.Context, finder *toolchain.Finder, configuration any) R
 	d.Suites = finder.Suites(ctx)
 
 	automatic, err := finder.AutoKit(ctx)
-	if len(automatic.Generators) == 0 && (err == nil || !have[toolchain.Ninja] && !have[toolchain.Make]) {
+	// Only CMake is given a kit. The other systems choose their own compilers, which may be any.
+	if usesCMake(d.System) && len(automatic.Generators) == 0 && (err == nil || !have[toolchain.Ninja] && !have[toolchain.Make]) {
 		d.Problems = append(d.Problems, "there is no build tool; install ninja or make")
 	}
-	if err != nil {
+	if err != nil && d.System != "custom" {
 		d.Problems = append(d.Problems, fault.From(err).Message+"; "+fault.From(err).Hint)
-	} else if automatic.CXX == "" {
+	} else if usesCMake(d.System) && automatic.CXX == "" {
 		d.Problems = append(d.Problems, automatic.ID+" has no C++ compiler; install g++ or clang++")
-	} else if automatic.DriverMode == "cl" && !automatic.Ready() {
+	} else if usesCMake(d.System) && automatic.DriverMode == "cl" && !automatic.Ready() {
 		d.Problems = append(d.Problems, automatic.ID+" has "+words(strings.Join(automatic.Reasons, ", "))+"; use the Visual Studio Installer")
 	}
 	for _, k := range finder.CachedKits() {
@@ -108,6 +113,20 @@ func Examine(ctx context.Context, finder *toolchain.Finder, configuration any) R
 	}
 	d.Ready = len(d.Problems) == 0
 	return Report{Configuration: configuration, Discovery: d}
+}
+
+func usesCMake(system string) bool { return system == "" || system == "cmake" }
+
+// isRequired reports whether a system's projects cannot be built or tested without a program.
+func isRequired(system string, id toolchain.ID) bool {
+	switch id {
+	case toolchain.CMake, toolchain.CTest, toolchain.CompilerLauncher:
+		return usesCMake(system)
+	case toolchain.Ninja:
+		return system == "meson"
+	}
+	// Make and Meson are programs of their systems' names.
+	return string(id) == system
 }
 
 // WriteJSON prints the report for a program.

@@ -11,6 +11,7 @@ import (
 
 	"gotest.tools/v3/assert"
 
+	"forgemcp.example/forgemcp/handlers/project"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 )
@@ -24,7 +25,7 @@ func TestMain(m *testing.M) {
 func examine(t *testing.T, options toolchain.Options) (Discovery, string) {
 	options.Workspace = t.TempDir()
 	options.Runner = proc.NewRunner(toolchain.ChildEnv(nil, options.Workspace))
-	report := Examine(t.Context(), toolchain.New(options), struct{}{})
+	report := Examine(t.Context(), toolchain.New(options), project.Needs{}, struct{}{})
 	var text, encoded bytes.Buffer
 	assert.NilError(t, report.WriteText(&text))
 	assert.NilError(t, report.WriteJSON(&encoded))

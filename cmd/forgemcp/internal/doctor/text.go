@@ -16,7 +16,7 @@ func (r Report) WriteText(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Programs")
 	for _, tool := range d.Tools {
-		state, detail := "ok", purpose(tool.ID)
+		state, detail := "ok", purpose(d.System, tool.ID)
 		if !tool.Available {
 			state, detail = words(string(tool.Reason)), detail+"; "+tool.Hint
 		}
@@ -59,6 +59,9 @@ func (r Report) WriteText(w io.Writer) error {
 	if d.Install != "" {
 		fmt.Fprintf(table, "\nTo install what is missing:\n  %s\n", d.Install)
 	}
+	if d.System != "" {
+		fmt.Fprintf(table, "\nBuild system: %s\n", d.System)
+	}
 	if d.Ready {
 		fmt.Fprintln(table, "\nReady to build and test.")
 	} else {
@@ -69,10 +72,13 @@ func (r Report) WriteText(w io.Writer) error {
 
 func words(reason string) string { return strings.ReplaceAll(reason, "_", " ") }
 
-func purpose(id toolchain.ID) string {
+func purpose(system string, id toolchain.ID) string {
+	if isRequired(system, id) && id != toolchain.CompilerLauncher {
+		return "required"
+	}
 	switch id {
 	case toolchain.CMake, toolchain.CTest:
-		return "required"
+		return "only for CMake projects"
 	case toolchain.CompilerLauncher:
 		return "runs each compilation"
 	case toolchain.Ninja, toolchain.Make:

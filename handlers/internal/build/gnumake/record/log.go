@@ -1,0 +1,171 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
+	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/proc"
+)
+
+const (
+	logName    = "steps.json"
+	logVersion = 1
+)
+
+// A Log is all that is known of how a tree's files were made.
+type Log struct {
+	Version int `json:"version"`
+	// Tree is absolute. A log that was copied along with its tree is not used.
+	Tree string `json:"tree"`
+	// Steps are keyed by their output.
+	Steps map[string]*Step `json:"steps"`
+	// Folders are keyed by their path.
+	Folders map[string]*folder `json:"folders"`
+	// Unseen holds the times of the binaries that the server's builds made without a shim's seeing it.
+	Unseen map[string]int64 `json:"unseen"`
+
+	shims   Shims
+	changed bool
+	// latest are the steps that were collected since the log was opened.
+	latest []*Step
+}
+
+// Open reads the log of the tree in the absolute folder. One that cannot be read is empty.
+func Open(tree string, shims Shims) *Log {
+	l := &Log{shims: shims}
+	err := treefile.ReadJSON(filepath.Join(shims.Dir, logName), l)
+	if err != nil || l.Version != logVersion || l.Tree != tree || l.Steps == nil || l.Folders == nil || l.Unseen == nil {
+		return &Log{
+			Version: logVersion, Tree: tree, shims: shims, changed: true,
+			Steps: map[string]*Step{}, Folders: map[string]*folder{}, Unseen: map[string]int64{},
+		}
+	}
+	maps.DeleteFunc(l.Steps, func(_ string, s *Step) bool { return s == nil })
+	return l
+}
+
+// Sorted returns the steps in the order of their outputs.
+func (l *Log) Sorted() []*Step {
+	return slices.SortedFunc(maps.Values(l.Steps), func(a, b *Step) int { return cmp.Compare(a.Output, b.Output) })
+}
+
+// Collect takes in what the shims have noted, and stores the log and the compilation database. env has the
+// PATH without the shims. It returns how many steps ran, and how many of them failed.
+func (l *Log) Collect(env []string) (ran, failed int, err error) {
+	entries, _ := os.ReadDir(l.shims.pending())
+	slices.SortFunc(entries, func(a, b os.DirEntry) int { return cmp.Compare(entryTime(a), entryTime(b)) })
+	real := treefile.RealPaths()
+	for _, entry := range entries {
+		record, isCommand := strings.CutSuffix(filepath.Join(l.shims.pending(), entry.Name()), ".command")
+		if !isCommand {
+			continue
+		}
+		data, _ := treefile.Read(record + ".command")
+		words := strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
+		for _, s := range parse(real(words[0]), words[1:]) {
+			// A probe of the compiler leaves no source, or writes to the null device.
+			if slices.ContainsFunc(s.Sources, isGone) || strings.HasPrefix(s.Output, "/dev/") {
+				continue
+			}
+			if len(s.Flags) > 0 {
+				if path, found := proc.LookPath(s.Flags[0], s.Dir, env); found {
+					s.Flags[0] = path
+				}
+			}
+			s.addHeaders(record)
+			if ran++; hostfs.IsFile(record + ".failed") {
+				failed++
+			} else {
+				s.Made = timeOf(s.Output)
+			}
+			if old := l.Steps[s.Output]; old != nil && s.Kind == Archive {
+				// An archive may be given only the members that have changed.
+				s.Inputs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Inputs, old.Inputs))))
+				s.Inputs = slices.DeleteFunc(s.Inputs, isGone)
+			}
+			l.Steps[s.Output], l.latest, l.changed = s, append(l.latest, s), true
+		}
+	}
+	for _, entry := range entries {
+		_ = os.Remove(filepath.Join(l.shims.pending(), entry.Name())) // One that stays is only read again.
+	}
+	for _, binary := range l.unrecorded() {
+		if now := timeOf(binary); now != l.Unseen[binary] && now != longAgo.UnixNano() {
+			l.Unseen[binary], l.changed = now, true
+		}
+	}
+	return ran, failed, l.store()
+}
+
+func entryTime(entry os.DirEntry) int64 {
+	info, err := entry.Info()
+	if err != nil {
+		return 0
+	}
+	return info.ModTime().UnixNano()
+}
+
+func isGone(file string) bool { return !hostfs.Exists(file) }
+
+// timeOf returns when a file was last written, or zero if it is not there.
+func timeOf(file string) int64 {
+	if t := treefile.ModTime(file); !t.IsZero() {
+		return t.UnixNano()
+	}
+	return 0
+}
+
+func (l *Log) store() error {
+	if !l.changed {
+		return nil
+	}
+	l.changed = false
+	if err := treefile.StoreJSON(l.shims.Dir, logName, l); err != nil {
+		return err
+	}
+	return l.storeDatabase()
+}
+
+// storeDatabase leaves a database that is still right as it is, so that clangd need not read it again.
+func (l *Log) storeDatabase() error {
+	type entry struct {
+		Directory string   `json:"directory"`
+		File      string   `json:"file"`
+		Output    string   `json:"output"`
+		Arguments []string `json:"arguments"`
+	}
+	var entries []entry
+	for _, s := range l.Sorted() {
+		// Libtool compiles a source twice, and the two differ only in -fPIC.
+		if twin := libtool.Wrapper(s.Output); twin != s.Output && s.Kind == Object && l.Steps[twin] != nil {
+			continue
+		}
+		for _, source := range s.Sources {
+			if !cxxfile.HasExtension(source, ".s", ".sx") && !isGone(source) {
+				arguments := slices.Concat(s.Flags, []string{"-c", source, "-o", s.Output})
+				entries = append(entries, entry{s.Dir, source, s.Output, arguments})
+			}
+		}
+	}
+	file := filepath.Join(l.shims.Dir, compdb.FileName)
+	if len(entries) == 0 {
+		_ = os.Remove(file) // There may be none.
+		return nil
+	}
+	data, err := json.MarshalIndent(entries, "", " ")
+	if old, _ := treefile.Read(file); err != nil || bytes.Equal(old, data) {
+		return err
+	}
+	return treefile.Store(l.shims.Dir, compdb.FileName, data)
+}

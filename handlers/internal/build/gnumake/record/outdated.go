@@ -1,0 +1,243 @@
+package record
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
+	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/runtime/buildtree"
+	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/workfs"
+)
+
+// longAgo is the time that an outdated file is given. Make then finds it older than any prerequisite.
+var longAgo = time.Date(1980, time.January, 2, 0, 0, 0, 0, time.UTC)
+
+// Rules are what the caller knows of the Makefiles.
+type Rules struct {
+	// Source is the absolute folder of the project's headers.
+	Source string
+	// Settings returns the files that decide the flags of the commands in a folder.
+	Settings func(dir string) []string
+	// HasRule reports whether Make is known to make a file again if it is missing.
+	HasRule func(file string) bool
+	// KnowsHeaders means that Make follows the headers itself, whoever runs it.
+	KnowsHeaders bool
+}
+
+// Expire sees to it that Make will make again each file that may not match its inputs, whether or not the
+// Makefile lists them. That includes the binaries that no shim saw being made. A file is deleted only if
+// it is known to have a rule. Any other is dated back.
+//
+// unedited reports whether a source is to be compiled again although it has not changed itself.
+func (l *Log) Expire(rules Rules) (unedited bool, err error) {
+	c := &check{log: l, rules: rules, times: map[string]int64{}, outdated: map[*Step]bool{}}
+	c.newestHeader = sync.OnceValue(func() int64 { return newestHeader(rules.Source, l.Tree) })
+	var expired []string
+	for output, s := range l.Steps {
+		if slices.ContainsFunc(s.Sources, func(source string) bool { return c.timeOf(source) == 0 }) {
+			l.changed = true
+			defer delete(l.Steps, output)
+		}
+		if c.isOutdated(s) {
+			expired = append(expired, output)
+			isUnedited := func(source string) bool { return c.timeOf(source) <= s.Made }
+			unedited = unedited || c.timeOf(output) > longAgo.UnixNano() && slices.ContainsFunc(s.Sources, isUnedited)
+		}
+	}
+	for _, binary := range l.unrecorded() {
+		if made := c.timeOf(binary); made != longAgo.UnixNano() && (made != l.Unseen[binary] || c.newestHeader() > made) {
+			expired = append(expired, binary)
+		}
+	}
+	for _, file := range expired {
+		if err := l.expire(file, rules); err != nil && !hostfs.IsMissing(err) {
+			return unedited, err
+		}
+	}
+	return unedited, nil
+}
+
+func (l *Log) expire(file string, rules Rules) error {
+	if !workfs.Holds(l.Tree, file) && !workfs.Holds(rules.Source, file) || !hostfs.IsFile(file) {
+		return nil
+	}
+	// A rule may have no prerequisites, and then only a missing file is made.
+	if rules.HasRule(file) {
+		return os.Remove(file)
+	}
+	if stub := libtoolObject(file); hostfs.IsFile(stub) {
+		if err := os.Chtimes(stub, time.Time{}, longAgo); err != nil {
+			return err
+		}
+	}
+	if err := os.Chtimes(file, time.Time{}, longAgo); !os.IsPermission(err) || l.Steps[file] != nil {
+		return err
+	}
+	return nil // Another user's binary is not this build's.
+}
+
+// Kept returns the outdated files that Make did not make again, although it has since made others from them.
+func (l *Log) Kept() (files []string) {
+	for _, s := range l.latest {
+		for _, input := range s.Inputs {
+			if l.Steps[input] != nil && timeOf(input) == longAgo.UnixNano() {
+				files = append(files, input)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(files)))
+}
+
+// libtoolObject returns the file that stands for an object in the rules, if libtool compiled it.
+func libtoolObject(object string) string {
+	return strings.TrimSuffix(libtool.Wrapper(object), ".o") + ".lo"
+}
+
+// A check looks at each file once.
+type check struct {
+	log          *Log
+	rules        Rules
+	times        map[string]int64
+	outdated     map[*Step]bool
+	newestHeader func() int64
+}
+
+func (c *check) timeOf(file string) int64 {
+	t, known := c.times[file]
+	if !known {
+		t = timeOf(file)
+		c.times[file] = t
+	}
+	return t
+}
+
+func (c *check) isOutdated(s *Step) bool {
+	if outdated, known := c.outdated[s]; known {
+		return outdated
+	}
+	c.outdated[s] = false // A step may read its own output.
+	c.outdated[s] = c.examine(s)
+	return c.outdated[s]
+}
+
+func (c *check) examine(s *Step) bool {
+	made := c.timeOf(s.Output)
+	switch {
+	case made == 0:
+		// Make deletes intermediate files, and what was linked from them must still follow their sources.
+		made = s.Made
+	case made != s.Made && !c.rules.KnowsHeaders:
+		// Someone else has built it, perhaps with other headers or flags.
+		return true
+	}
+	if s.Untraced && c.newestHeader() > made {
+		return true
+	}
+	for _, input := range slices.Concat(s.Sources, s.Inputs) {
+		maker, changed := c.log.Steps[input], c.timeOf(input)
+		isLostHeader := changed == 0 && maker == nil && cxxfile.IsCode(input)
+		if changed > made || isLostHeader || maker != nil && (c.isOutdated(maker) || changed == 0 && maker.Made > made) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(c.rules.Settings(s.Dir), func(file string) bool { return c.timeOf(file) > made })
+}
+
+func newestHeader(dirs ...string) (newest int64) {
+	for _, top := range slices.Compact(dirs) {
+		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+			case entry.IsDir() && path != top && IsForeignFolder(path):
+				return filepath.SkipDir
+			case cxxfile.IsCode(path) && !isSource(path):
+				newest = max(newest, timeOf(path))
+			}
+			return nil
+		})
+	}
+	return newest
+}
+
+// IsForeignFolder reports whether a folder in a project belongs to some tool or to another build.
+func IsForeignFolder(dir string) bool {
+	name := filepath.Base(dir)
+	return slices.Contains([]string{".git", ".hg", ".svn", ".cache", ".venv", "node_modules"}, name) ||
+		strings.HasPrefix(name, ".forgemcp") || buildtree.IsBookkeeping(name) || buildtree.IsOutput(dir)
+}
+
+// A folder is what a folder of the tree held when its time was Changed.
+type folder struct {
+	Changed  int64    `json:"changed"`
+	Folders  []string `json:"folders,omitempty"`
+	Binaries []string `json:"binaries,omitempty"`
+}
+
+// unrecorded returns the tree's objects and programs that no step is known to make.
+// It lists only the folders that have changed.
+func (l *Log) unrecorded() (binaries []string) {
+	var visit func(dir string)
+	visit = func(dir string) {
+		f := l.Folders[dir]
+		if now := timeOf(dir); f == nil || f.Changed != now {
+			f = readFolder(dir, now)
+			l.Folders[dir], l.changed = f, true
+		}
+		for _, name := range f.Binaries {
+			file := filepath.Join(dir, name)
+			object := strings.TrimSuffix(name, ".lo") + ".o"
+			if l.Steps[file] == nil && l.Steps[filepath.Join(dir, object)] == nil &&
+				l.Steps[filepath.Join(dir, libtool.ObjectDir, object)] == nil {
+				binaries = append(binaries, file)
+			}
+		}
+		for _, name := range f.Folders {
+			visit(filepath.Join(dir, name))
+		}
+	}
+	visit(l.Tree)
+	return binaries
+}
+
+func readFolder(dir string, changed int64) *folder {
+	f := &folder{Changed: changed}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if entry.IsDir() && !IsForeignFolder(path) {
+			f.Folders = append(f.Folders, entry.Name())
+		} else if IsBinary(path, entry) {
+			f.Binaries = append(f.Binaries, entry.Name())
+		}
+	}
+	return f
+}
+
+// IsBinary reports whether a file is an object, a shared library or a compiled program.
+func IsBinary(path string, entry fs.DirEntry) bool {
+	if !entry.Type().IsRegular() || cxxfile.IsCode(path) {
+		return false
+	}
+	if cxxfile.HasExtension(path, ".o", ".lo", ".gch", ".exe") {
+		return true
+	}
+	if info, err := entry.Info(); err != nil || info.Mode()&0o111 == 0 && !cxxfile.HasExtension(path, ".obj") {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var magic [4]byte
+	_, _ = file.Read(magic[:]) // What is too short matches nothing.
+	return slices.ContainsFunc([]string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "\x64\x86"},
+		func(prefix string) bool { return strings.HasPrefix(string(magic[:]), prefix) })
+}

@@ -1,0 +1,6 @@
+AC_INIT([sum], [1])
+AM_INIT_AUTOMAKE([foreign])
+: ${CXXFLAGS=-g}
+AC_PROG_CXX
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
