@@ -36,6 +36,7 @@ var benchGroups = []group[benchmark]{
 	{"start", checkout.startBenchmarks},
 	{"read", checkout.readBenchmarks},
 	{"build", checkout.buildBenchmarks},
+	{"meson", checkout.mesonBenchmarks},
 	{"search", checkout.searchBenchmarks},
 	{"clangd", checkout.clangdBenchmarks},
 	{"index", checkout.indexBenchmarks},

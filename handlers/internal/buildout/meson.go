@@ -19,14 +19,18 @@ func (p *Parser) readMeson(line string) bool {
 		match = mesonMessage().FindStringSubmatch(line)
 	}
 	if match == nil {
-		// An error ends the set-up, so all that follows is its text.
-		if p.opts.SettingUp != "meson" || p.open == nil || p.open.severity != wire.SeverityError {
+		// An error in a meson.build ends the set-up, so all that follows is its text.
+		e := p.open
+		if p.opts.SettingUp != "meson" || e == nil || e.severity != wire.SeverityError || e.at.file == nil {
 			return false
 		}
-		if !strings.HasPrefix(line, "A full log can be found") && len(p.open.text) < limit.BuildLine {
-			p.open.text += " " + strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "A full log can be found") && len(e.text) < limit.BuildLine {
+			e.text += " " + strings.TrimSpace(line)
 		}
 		return true
+	}
+	if strings.Contains(line, " is buildable: NO") {
+		return true // The cause follows, if the subproject is required.
 	}
 	e := &entry{severity: wire.SeverityWarning, kind: kindBuild, remark: remark{text: match[5]}}
 	// A subproject that fails may be optional. If it is not, the error is repeated without the name.

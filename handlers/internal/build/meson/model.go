@@ -17,7 +17,7 @@ import (
 // A model is what one run of Meson left in a tree. Calls share it, and do not change it.
 type model struct {
 	dir string
-	// written is the time of build.ninja, and optionsWritten that of the options, which `meson configure` changes alone.
+	// These are the times of build.ninja and of the options, which `meson configure` changes alone.
 	written, optionsWritten time.Time
 	options                 []option
 	edges                   []ninjafile.Edge

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
@@ -37,10 +39,17 @@ func (t *Tree) prepare(ctx context.Context, s settings) (r *build.Result, err er
 	if s.options, err = t.changes(s.options); err != nil {
 		return nil, err
 	}
+	isNew := !hasSettings(t.Dir)
+	if isNew {
+		var earlier map[string]string
+		_ = treefile.ReadJSON(filepath.Join(t.Dir, machineFilesRecord), &earlier) // Most trees have none.
+		for name, file := range earlier {
+			s.options[name] = cmp.Or(s.options[name], file)
+		}
+	}
 	if t.model != nil && len(s.options) == 0 && t.staleness() == "" {
 		return nil, nil
 	}
-	isNew := !hasSettings(t.Dir)
 	if r, err := t.changeKnownOptions(ctx, s.options); err != nil || r != nil && !r.Passed {
 		return r, err
 	}
@@ -50,12 +59,9 @@ func (t *Tree) prepare(ctx context.Context, s settings) (r *build.Result, err er
 	}
 	r, err = t.system.Execute(ctx, t.Info(), build.Configuring, command)
 	t.load()
-	if err != nil {
-		return r, err
-	}
 	if !r.Passed {
-		t.adviseOnFailure(r)
-		return r, nil
+		t.adviseOnFailure(r, s.options)
+		return r, cmp.Or(err, t.keepMachineFiles(s.options))
 	}
 	// The options that this run made known may not have taken effect in it.
 	maps.DeleteFunc(s.options, func(name, _ string) bool { return isNew || t.option(name).Name == "" })
@@ -130,8 +136,24 @@ func (t *Tree) setUpCommand(ctx context.Context, s settings) (proc.Command, erro
 
 func (t *Tree) fromSource(path string) string { return hostfs.Abs(t.Source, path) }
 
-// adviseOnFailure adds the next step to a set-up that failed for a reason of the server's.
-func (t *Tree) adviseOnFailure(r *build.Result) {
+// machineFilesRecord holds the machine files of a first set-up that failed. Meson forgets
+// them, and the next call would then build a cross project with the host's compiler.
+const machineFilesRecord = stateDir + "/machine-files.json"
+
+func (t *Tree) keepMachineFiles(options map[string]string) error {
+	files := maps.Clone(options)
+	maps.DeleteFunc(files, func(name, _ string) bool { return !isMachineFile(name) })
+	if !t.exists || len(files) == 0 {
+		return nil
+	}
+	return treefile.StoreJSON(t.Dir, machineFilesRecord, files)
+}
+
+// adviseOnFailure adds what a caller has to know to go on after a failed set-up.
+func (t *Tree) adviseOnFailure(r *build.Result, options map[string]string) {
+	if lost := slices.DeleteFunc(slices.Sorted(maps.Keys(options)), isMachineFile); len(lost) > 0 && t.variant == nil {
+		r.Notes = append(r.Notes, "a failed set-up does not keep its new options: "+bound.Few(lost))
+	}
 	log := t.log()
 	if strings.Contains(log, "downloading is disabled") || strings.Contains(log, "Git submodule failed to init") {
 		r.Notes = append(r.Notes,

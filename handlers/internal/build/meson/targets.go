@@ -19,8 +19,8 @@ type describedTarget struct {
 	Filename                   []string
 	ExtraFiles                 []string `json:"extra_files"`
 	Groups                     []struct {
-		Language            string
-		Parameters, Sources []string
+		Language                      string
+		Compiler, Parameters, Sources []string
 	} `json:"target_sources"`
 }
 
@@ -41,6 +41,8 @@ type targetSet struct {
 	byID map[string]*target
 	// owners has the target of each goal, and of each folder of objects.
 	owners map[string]*target
+	// compilers has the command of each language, such as "cpp".
+	compilers map[string][]string
 }
 
 func (m *model) readTargets() (*targetSet, error) {
@@ -49,11 +51,14 @@ func (m *model) readTargets() (*targetSet, error) {
 		return nil, fault.New(errcode.NotConfigured, "Meson's description of the targets is damaged").
 			WithHint("project__build with the target reconfigure writes it again")
 	}
-	set := &targetSet{byID: map[string]*target{}, owners: map[string]*target{}}
+	set := &targetSet{byID: map[string]*target{}, owners: map[string]*target{}, compilers: map[string][]string{}}
 	holders, home := map[string]int{}, readSummary(m.dir).Directories.Build
 	for _, d := range described {
 		t := m.newTarget(d, home)
 		set.all, set.byID[d.ID] = append(set.all, t), t
+		for _, group := range d.Groups {
+			set.compilers[group.Language] = group.Compiler
+		}
 		for _, goal := range t.goals {
 			set.owners[goal], set.owners[goal+".p"] = t, t
 		}

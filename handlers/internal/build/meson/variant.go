@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
@@ -47,7 +49,8 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	twin := &Tree{system: t.system, Folders: folders, configuration: t.configuration, variant: &variant{Variant: v, base: t}}
+	twin := &Tree{system: t.system, Folders: folders, configuration: t.configuration}
+	twin.variant = &variant{Variant: v, base: t}
 	twin.load()
 	return twin, nil
 }
@@ -99,16 +102,17 @@ func (t *Tree) startOverUnless(s settings) error {
 func (t *Tree) settingsToCopy() settings {
 	s := t.given()
 	// These may have come from the environment in which the tree was set up.
-	for _, name := range []string{"c_args", "cpp_args", "c_link_args", "cpp_link_args", "pkg_config_path", "cmake_prefix_path"} {
+	for _, name := range []string{
+		"c_args", "cpp_args", "c_link_args", "cpp_link_args", "pkg_config_path", "cmake_prefix_path",
+	} {
 		if items := t.option(name).list(); len(items) > 0 {
 			s.options[name] = listText(items)
 		}
 	}
-	if len(s.machineFiles["cross_file"]) == 0 {
-		compilers := t.compilers()
-		for _, pair := range [][2]string{{"CC", "C"}, {"CXX", "C++"}} {
-			if c, used := compilers[pair[1]]; used {
-				s.env = append(s.env, pair[0]+"="+c.command)
+	if set, err := t.targets(); err == nil && len(s.machineFiles["cross_file"]) == 0 {
+		for _, pair := range [][2]string{{"CC", "c"}, {"CXX", "cpp"}} {
+			if command := set.compilers[pair[1]]; len(command) > 0 {
+				s.env = append(s.env, pair[0]+"="+shellquote.Join(command...))
 			}
 		}
 	}
@@ -119,11 +123,11 @@ func (t *Tree) settingsToCopy() settings {
 func (t *Tree) flagOptions() map[string]string {
 	v, options := t.variant, map[string]string{}
 	for _, language := range []string{"c", "cpp"} {
-		for name, flags := range map[string][]string{language + "_args": v.CompileFlags, language + "_link_args": v.LinkFlags} {
-			o := t.option(name)
+		for suffix, flags := range map[string][]string{"_args": v.CompileFlags, "_link_args": v.LinkFlags} {
+			o := t.option(language + suffix)
 			have := o.list()
 			if o.Name != "" && !slices.Equal(have[max(0, len(have)-len(flags)):], flags) {
-				options[name] = listText(slices.Concat(have, flags))
+				options[o.Name] = listText(slices.Concat(have, flags))
 			}
 		}
 	}
@@ -146,15 +150,15 @@ func (t *Tree) flagOptions() map[string]string {
 }
 
 // A compiler is what Meson's log says of one.
-type compiler struct{ command, id, version string }
+type compiler struct{ id, version string }
 
-var compilerLine = lazy.Regexp(`(?m)^(?:[^|\n]+\| )?(C|C\+\+) compiler for the host machine: (.+?) \(([\w-]+) ([\d.]+)`)
+var compilerLine = lazy.Regexp(`(?m)^(?:[^|\n]+\| )?(C|C\+\+) compiler for the host machine: .+? \(([\w-]+) ([\d.]+)`)
 
 // compilers returns those of C and C++, by language. Before version 1.2, only the log names them.
 func (t *Tree) compilers() map[string]compiler {
 	found := map[string]compiler{}
 	for _, match := range compilerLine().FindAllStringSubmatch(t.log(), -1) {
-		found[match[1]] = compiler{match[2], match[3], match[4]}
+		found[match[1]] = compiler{match[2], match[3]}
 	}
 	return found
 }
