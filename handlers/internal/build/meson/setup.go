@@ -155,7 +155,7 @@ func (t *Tree) adviseOnFailure(r *build.Result, options map[string]string) {
 		r.Notes = append(r.Notes, "a failed set-up does not keep its new options: "+bound.Few(lost))
 	}
 	log := t.log()
-	if strings.Contains(log, "downloading is disabled") || strings.Contains(log, "Git submodule failed to init") {
+	if strings.Contains(log, "downloading is disabled") || strings.Contains(log, "submodule failed to init") {
 		r.Notes = append(r.Notes,
 			`a subproject is missing and was not downloaded; to allow that, pass options {"wrap_mode":"default"}`)
 	}

@@ -90,7 +90,7 @@ func (t *Tree) Database() (build.Database, error) {
 				return build.Database{Dir: dir, Foreign: true}, nil
 			}
 		}
-		return build.Database{}, t.notConfigured("has no " + compdb.FileName)
+		return build.Database{}, nil // Code can still be read, with guessed flags.
 	}
 	if t.model == nil || t.checkOwner() != nil {
 		return build.Database{Dir: t.Dir, Foreign: true}, nil
