@@ -34,7 +34,7 @@ func (c checkout) setUp() error {
 }
 
 // installGDB gets a GDB that is new enough from conda-forge, where it can.
-// Debian 12 has none, so this is the one tool whose tests skip without it.
+// Debian 12 has none.
 func (c checkout) installGDB() {
 	home, err := os.UserHomeDir()
 	if err != nil || runtime.GOOS != "linux" || c.found(toolchain.GDB, "")() {
@@ -46,7 +46,7 @@ func (c checkout) installGDB() {
 			return
 		}
 	}
-	fmt.Println("==> no GDB 14 or later: TestScenariosOnGDB and TestCoreFile in handlers/debugger will be skipped")
+	fmt.Println("==> the tests of GDB will fail until GDB 14 or later is on PATH or in ~/.local/opt/gdb")
 }
 
 // installCMake gets a CMake that can build C++ modules, which Debian 12's cannot.

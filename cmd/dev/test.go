@@ -124,7 +124,12 @@ func (c checkout) goTest() error {
 	c = c.with("FORGEMCP_TEST_BINARY="+binary, "FORGEMCP_TEST_LEDGER="+ledger)
 	// Property tests draw the same cases on every run, unless a seed is given.
 	c = c.with("RAPID_SEED=" + cmp.Or(os.Getenv("RAPID_SEED"), "1"))
-	if err := c.run("go", "test", "-race", "-vet=off", "-count=1", "-timeout=30m", "./..."); err != nil {
+	suite := c.command("go", "test", "-json", "-race", "-vet=off", "-count=1", "-timeout=30m", "./...")
+	report := newTestReport(os.Stdout)
+	suite.Stdout = report
+	err = named(suite, suite.Run())
+	report.printSlowest(15)
+	if err != nil {
 		return err
 	}
 	return c.with("FORGEMCP_TEST_LEDGER_COMPLETE=1").run("go", "test", "-race", "-vet=off", "-count=1", "./gen/conformance", "-run", "TestLedger")

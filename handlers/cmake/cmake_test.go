@@ -24,15 +24,15 @@ func TestScenarios(t *testing.T) {
 	mcptest.RunScenarios(t, "cmake")
 }
 
+// Each generator and each compiler runs once. Most other scenarios pair Ninja with GCC.
 func TestEveryGeneratorAndCompiler(t *testing.T) {
 	t.Parallel()
-	for _, generator := range []string{"Ninja", "Unix Makefiles"} {
-		for _, toolchain := range []string{"gcc", "llvm"} {
-			t.Run(generator+" "+toolchain, func(t *testing.T) {
-				t.Parallel()
-				mcptest.RunScenarios(t, "cmake/matrix", "FORGEMCP_CMAKE_GENERATOR="+generator, "FORGEMCP_TOOLCHAIN="+toolchain)
-			})
-		}
+	for generator, toolchain := range map[string]string{"Ninja": "llvm", "Unix Makefiles": "gcc"} {
+		t.Run(generator+" "+toolchain, func(t *testing.T) {
+			t.Parallel()
+			mcptest.RunScenarios(t, "cmake/matrix",
+				"FORGEMCP_CMAKE_GENERATOR="+generator, "FORGEMCP_TOOLCHAIN="+toolchain)
+		})
 	}
 }
 

@@ -34,9 +34,7 @@ func find(t *testing.T, id toolchain.ID) (string, error) {
 
 func gdb(t *testing.T) string {
 	path, err := find(t, toolchain.GDB)
-	if err != nil {
-		t.Skip("needs GDB 14 or later: ", err)
-	}
+	assert.NilError(t, err, "needs GDB 14 or later")
 	return path
 }
 

@@ -28,6 +28,8 @@ type Answer struct {
 	Raw  *mcp.CallToolResult
 
 	t testing.TB
+	// schema is the output schema that the tool publishes, if it has one.
+	schema any
 }
 
 // Call calls a tool, which must give a result, and waits for its job to end
@@ -80,13 +82,20 @@ func (s *Server) Try(ctx context.Context, tool string, arguments any) (Answer, e
 		answer.Code = Forwarded
 	} else if result.IsError {
 		answer.Code, err = checkError(result, answer.Text)
-	} else if err = s.checkResult(ctx, tool, result, answer.Text); err == nil && !strings.HasPrefix(answer.Text, `{"status":"running"`) {
+	} else if err = s.checkResult(ctx, tool, result, answer.Text); err == nil && answer.succeeded() {
 		NoteSuccess(tool)
 	}
+	answer.schema = s.schemas.published(tool)
 	if err != nil {
 		err = fmt.Errorf("%s breaks the contract: %w\n%s", tool, err, answer.Text)
 	}
 	return answer, err
+}
+
+// succeeded reports whether a result is that of work which has ended, and has not failed.
+func (a Answer) succeeded() bool {
+	status := a.Get("status")
+	return status != "running" && status != "failed"
 }
 
 func checkError(result *mcp.CallToolResult, text string) (errcode.Code, error) {
@@ -129,6 +138,13 @@ type schemas struct {
 	mu       sync.Mutex
 	listed   map[string]any
 	compiled map[string]*jsonschema.Schema
+}
+
+// published returns a tool's schema as JSON values, once of has been called.
+func (c *schemas) published(tool string) any {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.listed[tool]
 }
 
 // of returns nil for a tool that publishes none.

@@ -1,6 +1,7 @@
 package mcptest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -9,9 +10,10 @@ import (
 )
 
 // Want fails the test unless the result contains the pattern; see Contains.
+// The pattern may name only fields of the tool's output schema.
 func (a Answer) Want(pattern string) Answer {
 	a.t.Helper()
-	if err := Contains(a.Text, pattern); err != nil {
+	if err := cmp.Or(checkFields(a.schema, pattern), Contains(a.Text, pattern)); err != nil {
 		a.t.Fatalf("%v\nin %s", err, a.Text)
 	}
 	return a

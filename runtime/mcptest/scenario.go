@@ -118,7 +118,9 @@ func (s *scenario) call(ts *testscript.TestScript, code string, args []string) {
 
 func want(ts *testscript.TestScript, negated bool, args []string) {
 	command(1, func(s *scenario, ts *testscript.TestScript, args []string) {
-		err := Contains(s.last.Text, expand(ts, args[0]))
+		pattern := expand(ts, args[0])
+		ts.Check(checkFields(s.last.schema, pattern))
+		err := Contains(s.last.Text, pattern)
 		if negated && err == nil {
 			ts.Fatalf("unexpected match in %s", s.last.Text)
 		} else if !negated && err != nil {

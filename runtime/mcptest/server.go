@@ -9,7 +9,7 @@
 //	serve [FLAG...]       (re)start the server, with the script's environment; the first call does too
 //	call TOOL ['JSON']    call a tool, which must give a result; a job is waited for to its end
 //	fail CODE TOOL ['JSON']  call a tool, which must give this error
-//	[!] want 'JSON'       the last result must (not) contain this; see Contains
+//	[!] want 'JSON'       the last result must (not) contain this; see Answer.Want
 //	within BYTES          the last result or error must be no larger
 //	keep NAME PATH        set $NAME to a value of the last result, such as changes.0.sha256
 //	example NAME          copy examples/NAME into the workspace

@@ -1,4 +1,4 @@
-package forgemcp
+package repo_test
 
 import (
 	"os/exec"
