@@ -63,6 +63,7 @@ func TestExample(t *testing.T) {
 	})
 	step("a pass", func(t *testing.T, s *mcptest.Server) {
 		s.Call(runTests, `{"match_test":"test_put|later"}`).Want(`{"status":"passed","summary":{"passed":1,"failed":0,"skipped":1},"failures":[]}`)
+		s.Call(explain, `{"test":"test_put"}`).Want(`{"status":"passed"}`)
 	})
 	step("every kind of failure, and the same when explained", func(t *testing.T, s *mcptest.Server) {
 		run := s.Call(runTests, `{"match_path":"test/Till.t.sol","fuzz_runs":64}`).Want(`{

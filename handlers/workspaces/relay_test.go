@@ -70,7 +70,7 @@ func TestTheExampleIsBuiltAndTestedThroughARelay(t *testing.T) {
 	g.Call("job__read_log", object{"job_id": job, "pattern": "fixture_add"}).Want(`{"text":"~Passed"}`)
 	g.Call("cmake__build", `{"workspace":"far:default","targets":["fixture_compile_error"]}`).
 		Want(`{"status":"failed","diagnostics":[{"path":"broken/compile_error.cpp"},"..."]}`)
-	_, err := os.Stat(filepath.Join(project, "build", "CMakeCache.txt"))
+	_, err := os.Stat(filepath.Join(project, "build", "ninja-debug", "CMakeCache.txt"))
 	assert.NilError(t, err)
 	here, _ := os.ReadDir(g.Workspace)
 	assert.Check(t, cmp.Len(here, 0))

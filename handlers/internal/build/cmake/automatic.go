@@ -149,6 +149,12 @@ func plainPreset(candidates []*presets.Configure, buildType string) *presets.Con
 	candidates = prefer(candidates, func(p *presets.Configure) bool {
 		return buildTypeOf(p) != "" || strings.Contains(strings.ToLower(p.Name), buildType)
 	})
+	// A name such as debug-static marks a variation of debug.
+	candidates = prefer(candidates, func(p *presets.Configure) bool {
+		return !slices.ContainsFunc(candidates, func(base *presets.Configure) bool {
+			return strings.HasPrefix(p.Name, base.Name+"-") || strings.HasPrefix(p.Name, base.Name+"_")
+		})
+	})
 	for _, name := range []string{buildType, "default", "dev"} {
 		candidates = prefer(candidates, func(p *presets.Configure) bool { return strings.EqualFold(p.Name, name) })
 	}
