@@ -61,7 +61,7 @@ add_test(local "${tree}/libgit2_tests" -sobject -scommit -srevwalk -sdiff::tree)
 		variables: []string{"gtest_build_tests=ON", "gtest_build_samples=ON"}},
 
 	{name: "serd", system: mesonSystem(), packages: []string{"meson", "python3"}, variables: []string{"docs=disabled"}},
-	{name: "libjsoncpp", system: mesonSystem(), packages: []string{"meson", "python3"}},
+	{name: "libjsoncpp", system: mesonBesideCMake(), packages: []string{"meson", "python3"}},
 }
 
 // chooseProjects takes each operand as the name of a known project, or else as a folder.

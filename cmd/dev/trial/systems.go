@@ -44,6 +44,19 @@ func mesonSystem() *buildSystem {
 	return &buildSystem{options: []string{"buildtype=debug"}, test: (*run).runMesonTest}
 }
 
+// mesonBesideCMake sets the tree up by hand, since without one the server would choose CMake.
+func mesonBesideCMake() *buildSystem {
+	system := mesonSystem()
+	system.configure = func(r *run, ctx context.Context) error {
+		command := []string{"meson", "setup", "--wrap-mode=nodownload", treeName}
+		for name, value := range r.buildOptions() {
+			command = append(command, "-D"+name+"="+value)
+		}
+		return execute(ctx, r.workspace(), command...)
+	}
+	return system
+}
+
 func makeSystem() *buildSystem {
 	return &buildSystem{options: []string{"CFLAGS=-O0 -g", "CXXFLAGS=-O0 -g"}, inPlace: true, test: (*run).runMake}
 }

@@ -87,7 +87,7 @@ type Tree interface {
 	Info() Info
 	// State and Database look at the disk, but start no program and write nothing.
 	State() State
-	// Database gives not_configured for a project that has yet to write one.
+	// Database gives not_configured for a project that has yet to write one, or zero to have its flags guessed.
 	Database() (Database, error)
 	// CheckConfigured reads the tree again, and returns an error unless it can be used as it is.
 	CheckConfigured() error
