@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"cmp"
@@ -12,24 +12,24 @@ import (
 // checkElevation refuses to run arbitrary commands with an administrator's
 // rights. --allow-elevated is no setting, so that it cannot be left on in a
 // variable or a file.
-func checkElevation(inv *invocation) error {
-	surface, err := selectSurface(inv.config)
+func checkElevation(p *Program) error {
+	surface, err := SelectSurface(p.Config)
 	if err != nil {
 		return err
 	}
-	return checkElevationFor(inv, cmp.Or(arbitraryCommands(surface), otherServers(inv.config, surface)))
+	return CheckElevationFor(p, cmp.Or(arbitraryCommands(surface), otherServers(p.Config, surface)))
 }
 
-// checkElevationFor takes the name of what runs arbitrary commands, or "".
-func checkElevationFor(inv *invocation, source string) error {
+// CheckElevationFor refuses an elevated process, given the name of what would run arbitrary commands, or "".
+func CheckElevationFor(p *Program, source string) error {
 	how := privilege.Elevated()
 	switch {
 	case source == "" || how == "":
 		return nil
-	case !inv.has("allow-elevated"):
+	case !p.AllowElevated:
 		return fmt.Errorf("refusing to run %s, since %s runs arbitrary commands; start the server as an ordinary user, or pass --allow-elevated", how, source)
 	}
-	inv.log.Warn(fmt.Sprintf("running %s because of --allow-elevated: %s runs commands with these rights", how, source))
+	p.Log.Warn(fmt.Sprintf("running %s because of --allow-elevated: %s runs commands with these rights", how, source))
 	return nil
 }
 

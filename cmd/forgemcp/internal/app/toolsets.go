@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"context"
@@ -25,25 +25,25 @@ import (
 
 // addToolsets is the composition root: the only place where toolsets meet each
 // other and the configuration. Making a handler reads and starts nothing.
-func (ws *openedWorkspace) addToolsets(cfg *config.Config) {
+func (ws *Workspace) addToolsets(cfg *config.Config) {
 	builds := project.NewBuilds(project.BuildOptions{
 		Host: project.Host{
-			FS: ws.files, Runner: ws.runner, Tools: ws.programs, Git: ws.git, Jobs: cfg.Jobs,
+			FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs, Git: ws.git, Jobs: cfg.Jobs,
 			SourceDir: cfg.SourceDir, BuildDir: cfg.BuildDir, Configuration: cfg.Configuration,
-			CompileCommands: cfg.CompileCommands, ChoiceFile: filepath.Join(ws.stateDir, "current-tree.json"),
+			CompileCommands: cfg.CompileCommands, ChoiceFile: filepath.Join(ws.StateDir, "current-tree.json"),
 			ConfigureTimeout: cfg.ConfigureTimeout, BuildTimeout: cfg.BuildTimeout, TestTimeout: cfg.TestTimeout,
 		},
-		LockDir: filepath.Join(ws.stateDir, "trees"),
+		LockDir: filepath.Join(ws.StateDir, "trees"),
 		Custom:  project.CustomOptions{BuildCommand: cfg.BuildCommand, TestCommand: cfg.TestCommand},
 		CMake:   project.CMakeOptions{Preset: cfg.Preset, Kit: cfg.Kit, Generator: cfg.Generator, Toolchain: cfg.Toolchain},
 	})
 
 	code := clangd.New(clangd.Options{
-		FS: ws.files, Runner: ws.runner, Tools: ws.programs, Builds: builds,
-		StateDir:        filepath.Join(ws.stateDir, "clangd"),
+		FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs, Builds: builds,
+		StateDir:        filepath.Join(ws.StateDir, "clangd"),
 		CompileCommands: cfg.CompileCommands, Wait: cfg.Wait,
 	})
-	ws.tools.Add(api.ClangdTools(code))
+	ws.Tools.Add(api.ClangdTools(code))
 	ws.release = func() {
 		builds.Close()
 		if ws.primary != nil { // the program's end does not wait for a query
@@ -52,69 +52,69 @@ func (ws *openedWorkspace) addToolsets(cfg *config.Config) {
 	}
 
 	searcher := search.New(search.Options{
-		FS: ws.files, Runner: ws.runner, Tools: ws.programs, BuiltInOnly: cfg.NoRipgrep, RipgrepNamed: cfg.Ripgrep != "",
+		FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs, BuiltInOnly: cfg.NoRipgrep, RipgrepNamed: cfg.Ripgrep != "",
 	})
 	var checker workspace.Checker
-	if ws.tools.Surface.OffersAll("clangd__diagnostics") {
+	if ws.Tools.Surface.OffersAll("clangd__diagnostics") {
 		checker = code
 	}
-	editor := workspace.New(ws.files, searcher, checker)
-	if ws.tools.Surface.OffersAll("workspace__delete") {
+	editor := workspace.New(ws.Files, searcher, checker)
+	if ws.Tools.Surface.OffersAll("workspace__delete") {
 		editor.AllowRemoval()
 	}
-	ws.tools.Add(api.WorkspaceTools(editor))
-	ws.tools.Add(api.FilesTools(files.New(ws.files, searcher, checker)))
-	ws.tools.Add(api.TodoTools(todo.New(ws.files, filepath.Join(ws.stateDir, "todo"))))
+	ws.Tools.Add(api.WorkspaceTools(editor))
+	ws.Tools.Add(api.FilesTools(files.New(ws.Files, searcher, checker)))
+	ws.Tools.Add(api.TodoTools(todo.New(ws.Files, filepath.Join(ws.StateDir, "todo"))))
 
-	ws.tools.Add(api.ContextTools(projectcontext.New(projectcontext.Options{
-		FS: ws.files, Home: cfg.Home, ConfigDir: cfg.ConfigDir, SkillDirs: cfg.SkillPaths, Denied: cfg.DeniedPaths,
+	ws.Tools.Add(api.ContextTools(projectcontext.New(projectcontext.Options{
+		FS: ws.Files, Home: cfg.Home, ConfigDir: cfg.ConfigDir, SkillDirs: cfg.SkillPaths, Denied: cfg.DeniedPaths,
 	})))
 
 	debugging := debugger.New(debugger.Options{
-		FS: ws.files, Runner: ws.runner, Tools: ws.programs, Builds: builds,
+		FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs, Builds: builds,
 		Workspace: cfg.Workspace, NamedLLDB: cfg.LLDBDAP != "", NamedGDB: cfg.GDB != "",
 		AllowCalls: cfg.AllowDebuggerCalls, Wait: cfg.Wait,
 	})
-	ws.tools.Add(api.DebuggerTools(debugging))
+	ws.Tools.Add(api.DebuggerTools(debugging))
 
-	ws.builder = project.New(builds, debugging)
-	ws.tools.Add(api.ProjectTools(ws.builder))
+	ws.Builder = project.New(builds, debugging)
+	ws.Tools.Add(api.ProjectTools(ws.Builder))
 	cmakeTools := cmake.New(builds, debugging)
-	ws.tools.Add(api.CMakeTools(cmakeTools))
+	ws.Tools.Add(api.CMakeTools(cmakeTools))
 
 	checks := quality.New(quality.Options{
-		FS: ws.files, Runner: ws.runner, Tools: ws.programs,
+		FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs,
 		Jobs: ws.jobs, Git: ws.git, Builds: builds,
 	})
-	ws.tools.Add(api.QualityTools(checks))
+	ws.Tools.Add(api.QualityTools(checks))
 
 	solidity := foundry.New(foundry.Options{
-		FS: ws.files, Runner: ws.runner, Tools: ws.programs, Secrets: ws.secrets,
+		FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs, Secrets: ws.secrets,
 		LockDir: filepath.Join(cfg.StateDir, "foundry"),
 		Timeout: cfg.ForgeTimeout, StrictVersion: cfg.StrictVersion, AllowFFI: cfg.AllowFFI,
 	})
-	ws.tools.Add(api.FoundryTools(solidity))
+	ws.Tools.Add(api.FoundryTools(solidity))
 
-	history := git.New(ws.files, ws.git)
-	ws.tools.Add(api.GitTools(history))
-	ws.tools.Add(api.GitWriteTools(gitwrite.New(ws.files, ws.git, ws.tools.Approvals)))
-	ws.tools.Add(api.CheckpointsTools(checkpoints.New(ws.files, ws.git, ws.stateDir)))
+	history := git.New(ws.Files, ws.git)
+	ws.Tools.Add(api.GitTools(history))
+	ws.Tools.Add(api.GitWriteTools(gitwrite.New(ws.Files, ws.git, ws.Tools.Approvals)))
+	ws.Tools.Add(api.CheckpointsTools(checkpoints.New(ws.Files, ws.git, ws.StateDir)))
 
 	ws.commands = ws.newExec(cfg)
-	ws.tools.Add(api.ExecTools(ws.commands))
+	ws.Tools.Add(api.ExecTools(ws.commands))
 	ws.addExternal(cfg)
 	ws.addActivity()
 
-	ws.tools.Add(api.CoreTools(core.New(core.Options{
-		Version: version, Tools: ws.tools,
+	ws.Tools.Add(api.CoreTools(core.New(core.Options{
+		Version: ws.version, Tools: ws.Tools,
 		Reporters: map[string]core.Reporter{
-			"project":  ws.builder,
+			"project":  ws.Builder,
 			"cmake":    cmakeTools,
 			"git":      history,
 			"clangd":   code,
 			"quality":  checks,
 			"debugger": debugging,
-			"external": ws.external,
+			"external": ws.External,
 			"foundry":  solidity,
 			"exec":     ws.commands,
 		},

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bufio"
@@ -10,14 +10,9 @@ import (
 	"strings"
 	"unicode"
 
-	"forgemcp.example/forgemcp/cmd/forgemcp/internal/config"
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/runtime/trust"
 )
-
-// trustStore returns the trust of the workspace at root, which has its links resolved.
-func trustStore(cfg *config.Config, root string) trust.Store {
-	return trust.Store{Workspace: root, Dir: cfg.WorkspaceStateDir(root)}
-}
 
 // trustProject shows the project's files that name programs, and records them if the person agrees.
 func trustProject(ctx context.Context, inv *invocation) error {
@@ -25,7 +20,7 @@ func trustProject(ctx context.Context, inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	store := trustStore(inv.config, root)
+	store := app.TrustStore(inv.config, root)
 	if len(inv.operands) > 0 {
 		if inv.operands[0] != "revoke" {
 			return errors.New("usage: forgemcp trust [revoke]")

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"log/slog"
@@ -29,30 +29,31 @@ import (
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
-// openedWorkspace is all the state of one project.
-type openedWorkspace struct {
+// A Workspace is all the state of one project.
+type Workspace struct {
 	site workspaces.Site
 	// primary is the workspace that the server was started in, and nil in that one.
-	primary *openedWorkspace
+	primary *Workspace
 	// others is set in the primary workspace, while the workspaces toolset is on.
 	others *workspaces.Handler
 
-	stateDir string
+	version  string
+	StateDir string
 	trust    trust.Store
 	log      *slog.Logger
 	secrets  *redact.Redactor
-	files    *workfs.FS
-	env      []string // of the programs that the runner starts
-	runner   *proc.Runner
-	programs *toolchain.Finder
+	Files    *workfs.FS
+	Env      []string // of the programs that the runner starts
+	Runner   *proc.Runner
+	Programs *toolchain.Finder
 	git      *gitcmd.Git
 	jobs     *job.Table
 	commands *exec.Handler
-	builder  *project.Handler
-	tools    *tool.Dispatcher
-	servers  *mcpjson.Files
-	tokens   *oauth.Store
-	external *external.Handler
+	Builder  *project.Handler
+	Tools    *tool.Dispatcher
+	Servers  *mcpjson.Files
+	Tokens   *oauth.Store
+	External *external.Handler
 	// activity is nil unless its toolset is on.
 	activity *activity.Log
 	// transformer is nil without hooks.
@@ -62,7 +63,8 @@ type openedWorkspace struct {
 	release func()
 }
 
-func selectSurface(cfg *config.Config) (tool.Surface, error) {
+// SelectSurface returns the tools that the settings offer.
+func SelectSurface(cfg *config.Config) (tool.Surface, error) {
 	detected := func(toolset string) bool { return toolset == "foundry" && foundry.ProjectRoot(cfg.Workspace) != "" }
 	surface, err := api.Catalog.Select(cfg.Toolsets, tool.Mode(cfg.Mode), detected)
 	if cfg.AllowClientApproval {
@@ -74,31 +76,31 @@ func selectSurface(cfg *config.Config) (tool.Surface, error) {
 	return surface, err
 }
 
-// openForCalls is openWorkspace for a command that will call tools.
-func openForCalls(inv *invocation, log *slog.Logger) (*openedWorkspace, error) {
-	if err := checkElevation(inv); err != nil {
+// OpenForCalls is Open for a command that will call tools.
+func OpenForCalls(p *Program, log *slog.Logger) (*Workspace, error) {
+	if err := checkElevation(p); err != nil {
 		return nil, err
 	}
-	ws, err := openWorkspace(inv, log)
+	ws, err := Open(p, log)
 	if err != nil {
 		return nil, err
 	}
-	return ws, ws.closeIfHooksAreElevated(inv)
+	return ws, ws.closeIfHooksAreElevated(p)
 }
 
-func (ws *openedWorkspace) closeIfHooksAreElevated(inv *invocation) (err error) {
-	if ws.tools.Hooks != nil {
-		if err = checkElevationFor(inv, "a hook"); err != nil {
-			ws.close()
+func (ws *Workspace) closeIfHooksAreElevated(p *Program) (err error) {
+	if ws.Tools.Hooks != nil {
+		if err = CheckElevationFor(p, "a hook"); err != nil {
+			ws.Close()
 		}
 	}
 	return err
 }
 
-// openWorkspace starts no program, and of the project's files reads only its hooks.
-func openWorkspace(inv *invocation, log *slog.Logger) (*openedWorkspace, error) {
-	cfg := inv.config
-	surface, err := selectSurface(cfg)
+// Open starts no program, and of the project's files reads only its hooks.
+func Open(p *Program, log *slog.Logger) (*Workspace, error) {
+	cfg := p.Config
+	surface, err := SelectSurface(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -106,12 +108,15 @@ func openWorkspace(inv *invocation, log *slog.Logger) (*openedWorkspace, error) 
 	if err != nil {
 		return nil, err
 	}
-	ws := &openedWorkspace{site: workspaces.Site{ID: tool.DefaultWorkspace, Root: root}, trust: trustStore(cfg, root), log: log, secrets: inv.secrets}
+	ws := &Workspace{
+		site: workspaces.Site{ID: tool.DefaultWorkspace, Root: root}, version: p.Version,
+		trust: TrustStore(cfg, root), log: log, secrets: p.Secrets,
+	}
 	if err := ws.assemble(cfg, surface, pathPolicy(cfg, surface)); err != nil {
 		return nil, err
 	}
 	if surface.Addressing != nil {
-		ws.addWorkspaces(inv)
+		ws.addWorkspaces(p)
 	}
 	return ws, nil
 }
@@ -130,18 +135,18 @@ func pathPolicy(cfg *config.Config, surface tool.Surface) workfs.Policy {
 }
 
 // assemble makes the parts of a workspace that has its site and its trust.
-func (ws *openedWorkspace) assemble(cfg *config.Config, surface tool.Surface, policy workfs.Policy) (err error) {
+func (ws *Workspace) assemble(cfg *config.Config, surface tool.Surface, policy workfs.Policy) (err error) {
 	root, log := ws.site.Root, ws.log
-	secrets := ws.secrets.Concealing(func(name string) bool { return ws.files.Conceals(name) })
-	tracker := sync.OnceValue(func() *gitcmd.Tracker { return gitcmd.NewTracker(ws.runner, ws.programs, secretfile.IsCode) })
-	ws.stateDir = cfg.WorkspaceStateDir(root)
-	ws.jobs = job.NewTable(filepath.Join(ws.stateDir, "jobs"), secrets)
-	ws.env = toolchain.ChildEnv(cfg.Env, root)
-	ws.runner = proc.NewRunner(ws.env)
-	ws.programs = toolchain.New(toolchain.Options{
+	secrets := ws.secrets.Concealing(func(name string) bool { return ws.Files.Conceals(name) })
+	tracker := sync.OnceValue(func() *gitcmd.Tracker { return gitcmd.NewTracker(ws.Runner, ws.Programs, secretfile.IsCode) })
+	ws.StateDir = cfg.WorkspaceStateDir(root)
+	ws.jobs = job.NewTable(filepath.Join(ws.StateDir, "jobs"), secrets)
+	ws.Env = toolchain.ChildEnv(cfg.Env, root)
+	ws.Runner = proc.NewRunner(ws.Env)
+	ws.Programs = toolchain.New(toolchain.Options{
 		Workspace:    root,
 		Env:          cfg.Env,
-		Runner:       ws.runner,
+		Runner:       ws.Runner,
 		Toolchain:    cfg.Toolchain,
 		VisualStudio: cfg.VisualStudioInstance,
 		HostArch:     cfg.HostArch,
@@ -155,11 +160,11 @@ func (ws *openedWorkspace) assemble(cfg *config.Config, surface tool.Surface, po
 			toolchain.Forge:            cfg.Forge,
 		},
 	})
-	ws.git = gitcmd.New(root, ws.runner, ws.programs)
-	ws.files, err = workfs.Open(cfg.Workspace, workfs.Options{
+	ws.git = gitcmd.New(root, ws.Runner, ws.Programs)
+	ws.Files, err = workfs.Open(cfg.Workspace, workfs.Options{
 		Policy:       policy,
 		MaxEditBytes: cfg.MaxFileReadBytes,
-		StateDir:     ws.stateDir,
+		StateDir:     ws.StateDir,
 		LockDir:      filepath.Join(cfg.StateDir, "locks"),
 		Protected:    []string{cfg.ConfigDir, cfg.StateDir, cfg.File},
 		ReadOnly:     surface.Mode == tool.ReadOnly,
@@ -170,11 +175,11 @@ func (ws *openedWorkspace) assemble(cfg *config.Config, surface tool.Surface, po
 	if err != nil {
 		return err
 	}
-	ws.tools = tool.NewDispatcher(tool.Options{
-		Surface: surface, Jobs: ws.jobs, Approvals: approvalStore(cfg, root), Wait: cfg.Wait, Concurrency: cfg.MaxConcurrency,
+	ws.Tools = tool.NewDispatcher(tool.Options{
+		Surface: surface, Jobs: ws.jobs, Approvals: ApprovalStore(cfg, root), Wait: cfg.Wait, Concurrency: cfg.MaxConcurrency,
 		Secrets: secrets, Log: log, StateDir: cfg.StateDir,
 		Scrub: func(text string) string {
-			return strings.ReplaceAll(ws.files.Scrub(text), ws.stateDir, "<state folder>")
+			return strings.ReplaceAll(ws.Files.Scrub(text), ws.StateDir, "<state folder>")
 		},
 	})
 	ws.addSecretFiles()
@@ -185,23 +190,23 @@ func (ws *openedWorkspace) assemble(cfg *config.Config, surface tool.Surface, po
 
 // addSecretFiles has the values in the workspace's secret and denied files redacted.
 // They are looked for before each call that may pass on what a program prints.
-func (ws *openedWorkspace) addSecretFiles() {
-	scanner := ws.files.SecretScanner()
-	ws.tools.FindSecrets = func(spec *tool.Spec) {
-		if spec.Effect != tool.Read || spec.Job || ws.tools.Hooks != nil {
-			scanner.Scan(func(rel string, content []byte) { ws.secrets.AddFile(ws.files.Abs(rel), content) })
+func (ws *Workspace) addSecretFiles() {
+	scanner := ws.Files.SecretScanner()
+	ws.Tools.FindSecrets = func(spec *tool.Spec) {
+		if spec.Effect != tool.Read || spec.Job || ws.Tools.Hooks != nil {
+			scanner.Scan(func(rel string, content []byte) { ws.secrets.AddFile(ws.Files.Abs(rel), content) })
 		}
 	}
 }
 
-// close ends every job and every process.
-func (ws *openedWorkspace) close() {
+// Close ends every job and every process.
+func (ws *Workspace) Close() {
 	ws.jobs.Close()
 	if ws.others != nil {
 		ws.others.Shutdown()
 	}
 	ws.commands.Close()
-	ws.external.Close()
-	ws.runner.Close()
+	ws.External.Close()
+	ws.Runner.Close()
 	ws.release()
 }

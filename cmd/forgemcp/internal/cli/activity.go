@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -6,43 +6,24 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"path/filepath"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/handlers/activity"
 	"forgemcp.example/forgemcp/runtime/args"
 )
 
-func (ws *openedWorkspace) activityLog() *activity.Log {
-	return activity.NewLog(filepath.Join(ws.stateDir, "activity"))
-}
-
-// addActivity has the calls recorded, if the toolset is on. Other workspaces join the primary one's record.
-func (ws *openedWorkspace) addActivity() {
-	if !ws.tools.Surface.OffersAll("activity__list") {
-		return
-	}
-	var only string
-	if ws.primary == nil {
-		ws.activity = ws.activityLog()
-	} else {
-		ws.activity, only = ws.primary.activity, ws.site.ID
-	}
-	ws.tools.Recorder = ws.activity
-	ws.tools.Add(api.ActivityTools(activity.New(ws.activity, ws.tools.SpellPath, only)))
-}
-
 // showActivity prints one call or a list of them, whether or not the toolset is on.
 func showActivity(ctx context.Context, inv *invocation) error {
-	ws, err := openWorkspace(inv, slog.New(slog.DiscardHandler))
+	ws, err := app.Open(inv.program(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
-	defer ws.close()
-	record := activity.New(ws.activityLog(), ws.tools.SpellPath, "")
+	defer ws.Close()
+	record := activity.New(ws.ActivityLog(), ws.Tools.SpellPath, "")
 
 	if len(inv.operands) == 1 && !strings.Contains(inv.operands[0], "=") {
 		call, err := record.Get(ctx, api.ActivityGetInput{ID: inv.operands[0]})

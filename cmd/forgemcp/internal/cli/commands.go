@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"text/tabwriter"
+
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 )
 
 func listTools(_ context.Context, inv *invocation) error {
-	surface, err := selectSurface(inv.config)
+	surface, err := app.SelectSurface(inv.config)
 	if err != nil {
 		return err
 	}
@@ -39,7 +41,7 @@ func printConfig(_ context.Context, inv *invocation) error {
 }
 
 func printVersion(_ context.Context, inv *invocation) error {
-	_, err := fmt.Fprintln(inv.stdout, "forgemcp", version)
+	_, err := fmt.Fprintln(inv.stdout, "forgemcp", inv.version)
 	return err
 }
 

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/bound"
@@ -29,15 +30,15 @@ func callTool(ctx context.Context, inv *invocation) error {
 			return err
 		}
 	}
-	ws, err := openForCalls(inv, slog.New(slog.DiscardHandler))
+	ws, err := app.OpenForCalls(inv.program(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
-	defer ws.close()
+	defer ws.Close()
 
 	for {
 		callCtx, stopProgress := showProgress(ctx, inv)
-		whole, failure := ws.tools.Run(callCtx, name, arguments)
+		whole, failure := ws.Tools.Run(callCtx, name, arguments)
 		stopProgress()
 		if failure != nil {
 			return failure

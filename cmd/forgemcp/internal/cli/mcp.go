@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -6,21 +6,23 @@ import (
 	"fmt"
 	"log/slog"
 	"text/tabwriter"
+
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 )
 
 const mcpUsage = "list | test [NAME] | auth NAME | logout NAME"
 
 // runMCP is the mcp subcommand, which looks after the servers in mcp.json.
 func runMCP(ctx context.Context, inv *invocation) error {
-	ws, err := openWorkspace(inv, slog.New(slog.DiscardHandler))
+	ws, err := app.Open(inv.program(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
-	defer ws.close()
+	defer ws.Close()
 	switch action, names := inv.operands[0], inv.operands[1:]; {
 	case action == "list" && len(names) == 0:
 		if inv.has("json") {
-			return printJSON(inv.stdout, ws.external.Survey())
+			return printJSON(inv.stdout, ws.External.Survey())
 		}
 		return listServers(inv, ws)
 	case action == "test":
@@ -34,8 +36,8 @@ func runMCP(ctx context.Context, inv *invocation) error {
 }
 
 // listServers connects to nothing.
-func listServers(inv *invocation, ws *openedWorkspace) error {
-	survey := ws.external.Survey()
+func listServers(inv *invocation, ws *app.Workspace) error {
+	survey := ws.External.Survey()
 	table := tabwriter.NewWriter(inv.stdout, 0, 0, 2, ' ', 0)
 	for _, s := range survey.Servers {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", s.Name, s.Transport, s.Source, s.State)
@@ -50,13 +52,13 @@ func listServers(inv *invocation, ws *openedWorkspace) error {
 }
 
 // testServers connects to the named server, or to each that is not disabled.
-func testServers(ctx context.Context, inv *invocation, ws *openedWorkspace, names []string) error {
-	if err := checkElevationFor(inv, "mcp test"); err != nil {
+func testServers(ctx context.Context, inv *invocation, ws *app.Workspace, names []string) error {
+	if err := app.CheckElevationFor(inv.program(), "mcp test"); err != nil {
 		return err
 	}
 	var outcome error
 	if len(names) == 0 {
-		now := ws.servers.Load()
+		now := ws.Servers.Load()
 		for _, s := range now.List {
 			if !s.Disabled {
 				names = append(names, s.Name)
@@ -72,12 +74,12 @@ func testServers(ctx context.Context, inv *invocation, ws *openedWorkspace, name
 		}
 	}
 	for _, name := range names {
-		found, err := ws.external.Test(ctx, name)
+		found, err := ws.External.Test(ctx, name)
 		line := "ok, " + found
 		if err != nil {
 			line, outcome = err.Prose(), errFailed
 		}
-		fmt.Fprintf(inv.stdout, "%s: %s\n", name, ws.files.Scrub(inv.secrets.Text(line)))
+		fmt.Fprintf(inv.stdout, "%s: %s\n", name, ws.Files.Scrub(inv.secrets.Text(line)))
 	}
 	return outcome
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -10,19 +10,16 @@ import (
 
 	"golang.org/x/term"
 
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/handlers/workspaces/relay"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
 const relayUsage = "add ALIAS PORT | list | test [ALIAS] | remove ALIAS"
 
-func relayRegistry(inv *invocation) relay.Registry {
-	return relay.Registry{Dir: inv.config.RelaysDir(), Secrets: inv.secrets, Version: version}
-}
-
 // runRelay is the relay subcommand.
 func runRelay(ctx context.Context, inv *invocation) error {
-	registry := relayRegistry(inv)
+	registry := app.Relays(inv.program())
 	switch action, operands := inv.operands[0], inv.operands[1:]; {
 	case action == "add" && len(operands) == 2:
 		return addRelay(ctx, inv, operands[0], operands[1])
@@ -53,7 +50,7 @@ func addRelay(ctx context.Context, inv *invocation, alias, address string) error
 	if err != nil {
 		return err
 	}
-	server, err := relayRegistry(inv).New(alias, address, strings.Trim(token, " \t\r\n\ufeff"))
+	server, err := app.Relays(inv.program()).New(alias, address, strings.Trim(token, " \t\r\n\ufeff"))
 	if err != nil {
 		return err
 	}
@@ -61,7 +58,7 @@ func addRelay(ctx context.Context, inv *invocation, alias, address string) error
 	if err != nil {
 		return fmt.Errorf("%s; nothing was added", harmless(fault.From(err).Message))
 	}
-	if err := relayRegistry(inv).Add(server); err != nil {
+	if err := app.Relays(inv.program()).Add(server); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(inv.stdout, "%s: %s\n", alias, harmless(found))
@@ -89,7 +86,7 @@ func reportRelays(inv *invocation, aliases []string, describe func(*relay.Server
 	}
 	for _, alias := range aliases {
 		var line string
-		server, err := relayRegistry(inv).Get(alias)
+		server, err := app.Relays(inv.program()).Get(alias)
 		if err == nil {
 			line, err = describe(server)
 		}

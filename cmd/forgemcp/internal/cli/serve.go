@@ -1,10 +1,11 @@
-package main
+package cli
 
 import (
 	"context"
 	"fmt"
 	"net"
 
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/token"
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/handlers/discovery"
@@ -13,22 +14,22 @@ import (
 
 // withServer runs a transport, and then ends every call, job and process.
 func withServer(ctx context.Context, inv *invocation, transport func(*serve.Server) error) error {
-	ws, err := openForCalls(inv, inv.log)
+	ws, err := app.OpenForCalls(inv.program(), inv.log)
 	if err != nil {
 		return err
 	}
-	defer ws.close()
+	defer ws.Close()
 	ctx, endCalls := context.WithCancel(ctx)
 	defer endCalls()
-	facts := discovery.New(discovery.Options{Version: version, Tools: ws.tools, Events: inv.events, Generation: ws.files.Generation})
+	facts := discovery.New(discovery.Options{Version: inv.version, Tools: ws.Tools, Events: inv.events, Generation: ws.Files.Generation})
 	return transport(serve.New(ctx, serve.Options{
-		Version: version, Tools: ws.tools, Discovery: api.Discovery(facts, facts), Events: inv.events, HooksSchema: api.HooksSchema,
+		Version: inv.version, Tools: ws.Tools, Discovery: api.Discovery(facts, facts), Events: inv.events, HooksSchema: api.HooksSchema,
 	}))
 }
 
 func serveStdio(ctx context.Context, inv *invocation) error {
 	return withServer(ctx, inv, func(server *serve.Server) error {
-		inv.log.Info("serving on stdio", "version", version, "mode", inv.config.Mode)
+		inv.log.Info("serving on stdio", "version", inv.version, "mode", inv.config.Mode)
 		return server.Stdio(inv.stdin, inv.stdout)
 	})
 }
@@ -44,7 +45,7 @@ func serveHTTP(ctx context.Context, inv *invocation) error {
 		if err != nil {
 			return fmt.Errorf("%w; choose another port with --port", err)
 		}
-		inv.log.Info("serving on HTTP", "version", version, "mode", inv.config.Mode)
+		inv.log.Info("serving on HTTP", "version", inv.version, "mode", inv.config.Mode)
 		fmt.Fprintf(inv.stdout, "http://%s/mcp\n", listener.Addr())
 		return server.HTTP(listener, tokens.Accepts)
 	})

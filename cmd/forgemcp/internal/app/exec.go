@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"maps"
@@ -9,7 +9,7 @@ import (
 )
 
 // newExec gives the exec toolset its settings.
-func (ws *openedWorkspace) newExec(cfg *config.Config) *exec.Handler {
+func (ws *Workspace) newExec(cfg *config.Config) *exec.Handler {
 	environment := exec.Environment{Inherit: cfg.InheritEnvironment, Deny: cfg.DenyEnvironment, Extra: cfg.ExtraEnvironment}
 	for _, name := range slices.Sorted(maps.Keys(environment.Extra)) {
 		ws.secrets.AddEnv([]string{name + "=" + environment.Extra[name]})
@@ -18,7 +18,7 @@ func (ws *openedWorkspace) newExec(cfg *config.Config) *exec.Handler {
 		}
 	}
 	return exec.New(exec.Options{
-		FS: ws.files, Runner: ws.runner, Tools: ws.programs, Secrets: ws.tools.Secrets, Environment: environment,
+		FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs, Secrets: ws.Tools.Secrets, Environment: environment,
 		Shell: cfg.DefaultShell, NoShell: !cfg.AllowShellCommands, NoNetwork: cfg.Network == "disabled",
 		Timeout: cfg.DefaultTimeout, Wait: cfg.Wait, CaptureBytes: cfg.MaxCaptureBytes,
 		BufferBytes: cfg.ProcessBufferBytes, MaxProcesses: cfg.MaxProcesses, ProcessTTL: cfg.ProcessTTL,

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/config"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/doctor"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/setup"
@@ -16,15 +17,15 @@ import (
 )
 
 func runDoctor(ctx context.Context, inv *invocation) error {
-	ws, err := openWorkspace(inv, slog.New(slog.DiscardHandler))
+	ws, err := app.Open(inv.program(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
-	defer ws.close()
-	report := doctor.Examine(ctx, ws.programs, ws.builder.Needs(), inv.config.Describe())
-	survey := ws.external.Survey()
+	defer ws.Close()
+	report := doctor.Examine(ctx, ws.Programs, ws.Builder.Needs(), inv.config.Describe())
+	survey := ws.External.Survey()
 	report.Servers, report.Warnings = survey.Servers, slices.Concat(inv.config.Warnings, survey.Problems)
-	if err := statefile.Probe(ws.stateDir); err != nil {
+	if err := statefile.Probe(ws.StateDir); err != nil {
 		report.Warnings = append(report.Warnings, fmt.Sprintf(
 			"the state folder cannot be written (%v), so clangd and jobs' logs will fail; name another with --state-dir", err))
 	}
@@ -43,11 +44,11 @@ func setUpClient(ctx context.Context, inv *invocation) error {
 		return err
 	}
 	// Flags that the server would refuse are refused here, where a person sees why.
-	ws, err := openWorkspace(inv, slog.New(slog.DiscardHandler))
+	ws, err := app.Open(inv.program(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
-	defer ws.close()
+	defer ws.Close()
 	command, err := entryCommand(inv)
 	if err != nil {
 		return err
@@ -59,7 +60,7 @@ func setUpClient(ctx context.Context, inv *invocation) error {
 		server.Flags = append(server.Flags, "--allow-elevated")
 	}
 	if inv.has("write") {
-		return client.Write(ctx, ws.files, inv.stdout, server)
+		return client.Write(ctx, ws.Files, inv.stdout, server)
 	}
 	return client.Print(inv.stdout, inv.stderr, server)
 }

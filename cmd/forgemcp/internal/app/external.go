@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"cmp"
@@ -13,12 +13,12 @@ import (
 )
 
 // addExternal connects the other MCP servers, as a toolset and as plugins.
-func (ws *openedWorkspace) addExternal(cfg *config.Config) {
-	root := ws.project().files.Root()
-	ws.servers = &mcpjson.Files{
+func (ws *Workspace) addExternal(cfg *config.Config) {
+	root := ws.project().Files.Root()
+	ws.Servers = &mcpjson.Files{
 		ConfigDir: cfg.ConfigDir,
 		Project:   ws.trust,
-		Secrets:   ws.tools.Secrets,
+		Secrets:   ws.Tools.Secrets,
 		Variable: func(name string) string {
 			switch name {
 			case "workspaceFolder":
@@ -29,13 +29,13 @@ func (ws *openedWorkspace) addExternal(cfg *config.Config) {
 			return cfg.Getenv(name)
 		},
 	}
-	ws.tokens = &oauth.Store{Dir: cfg.OAuthDir(), Project: root, Secrets: ws.servers.Secrets}
-	ws.external = external.New(external.Options{
-		Servers: ws.servers, Runner: ws.runner, Workspace: root, Version: version, Log: ws.log, Transformer: ws.transformer, OAuth: ws.tokens.Handler,
+	ws.Tokens = &oauth.Store{Dir: cfg.OAuthDir(), Project: root, Secrets: ws.Servers.Secrets}
+	ws.External = external.New(external.Options{
+		Servers: ws.Servers, Runner: ws.Runner, Workspace: root, Version: ws.version, Log: ws.log, Transformer: ws.transformer, OAuth: ws.Tokens.Handler,
 	})
-	ws.tools.Add(api.ExternalTools(ws.external))
+	ws.Tools.Add(api.ExternalTools(ws.External))
 	if hasPlugins(cfg) {
-		ws.tools.AddPlugins(func() []tool.Tool { return ws.external.Plugins(cfg.PluginAllowlist) })
+		ws.Tools.AddPlugins(func() []tool.Tool { return ws.External.Plugins(cfg.PluginAllowlist) })
 	}
 }
 

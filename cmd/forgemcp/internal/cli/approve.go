@@ -1,24 +1,17 @@
-package main
+package cli
 
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
-	"forgemcp.example/forgemcp/cmd/forgemcp/internal/config"
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/runtime/approval"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
-// approvalStore returns the requests of the workspace at root, or with "" those
-// of every workspace, since a person approves from any folder.
-func approvalStore(cfg *config.Config, root string) *approval.Store {
-	return &approval.Store{Dir: filepath.Join(cfg.StateDir, "approvals"), Workspace: root}
-}
-
 // approve answers a request, or with no id lists those that are open.
 func approve(_ context.Context, inv *invocation) error {
-	store := approvalStore(inv.config, "")
+	store := app.ApprovalStore(inv.config, "")
 	requests := store.List()
 	if len(inv.operands) > 0 {
 		request, err := store.Resolve(inv.operands[0], !inv.has("deny"))

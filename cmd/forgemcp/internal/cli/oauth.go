@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -12,17 +12,18 @@ import (
 
 	"golang.org/x/term"
 
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	mcpjson "forgemcp.example/forgemcp/handlers/external/config"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
 // logIn is `mcp auth`, the only way to start an authorization.
-func logIn(ctx context.Context, inv *invocation, ws *openedWorkspace, name string) error {
-	server, err := ws.servers.Load().Find(name)
+func logIn(ctx context.Context, inv *invocation, ws *app.Workspace, name string) error {
+	server, err := ws.Servers.Load().Find(name)
 	if err != nil {
 		return err
 	}
-	scopes, err := ws.tokens.Login(ctx, server, func(ctx context.Context, page string) (string, error) {
+	scopes, err := ws.Tokens.Login(ctx, server, func(ctx context.Context, page string) (string, error) {
 		fmt.Fprintf(inv.stdout, "To authorize %s, open this page:\n\n%s\n\n", name, page)
 		fmt.Fprintln(inv.stdout, "If the browser is on another machine, it ends at an address that does not load.\nPaste that address here. It is not shown.")
 		if err := openBrowser(ctx, inv, ws, page); err != nil {
@@ -43,16 +44,16 @@ func logIn(ctx context.Context, inv *invocation, ws *openedWorkspace, name strin
 
 // openBrowser runs what BROWSER names, if anything: a program, or a program and
 // its arguments. The page takes the place of %s, or comes last.
-func openBrowser(ctx context.Context, inv *invocation, ws *openedWorkspace, page string) error {
+func openBrowser(ctx context.Context, inv *invocation, ws *app.Workspace, page string) error {
 	browser, home := inv.config.Getenv("BROWSER"), inv.config.Home()
 	words := strings.Fields(browser)
 	if len(words) == 0 {
 		return nil
 	}
-	if _, whole := proc.LookPath(browser, home, ws.env); whole {
+	if _, whole := proc.LookPath(browser, home, ws.Env); whole {
 		words = []string{browser}
 	}
-	program, found := proc.LookPath(words[0], home, ws.env)
+	program, found := proc.LookPath(words[0], home, ws.Env)
 	if !found {
 		return fmt.Errorf("%q was not found", words[0])
 	}
@@ -62,7 +63,7 @@ func openBrowser(ctx context.Context, inv *invocation, ws *openedWorkspace, page
 	} else {
 		arguments = append(arguments, page)
 	}
-	_, err := ws.runner.Start(context.WithoutCancel(ctx), proc.Command{
+	_, err := ws.Runner.Start(context.WithoutCancel(ctx), proc.Command{
 		Path: program, Args: arguments, Dir: filepath.Dir(program), Stdin: strings.NewReader(""), Stdout: io.Discard,
 	})
 	return err
@@ -110,14 +111,14 @@ func readPaste(ctx context.Context, input io.Reader) (string, error) {
 
 // logOut is `mcp logout`. A name that is no longer usable, as when its entry is
 // gone, is logged out both as the project's and as the user's.
-func logOut(ctx context.Context, inv *invocation, ws *openedWorkspace, name string) error {
+func logOut(ctx context.Context, inv *invocation, ws *app.Workspace, name string) error {
 	sources := []mcpjson.Source{mcpjson.Project, mcpjson.Global}
-	if server, err := ws.servers.Load().Find(name); err == nil {
+	if server, err := ws.Servers.Load().Find(name); err == nil {
 		sources = []mcpjson.Source{server.Source}
 	}
 	found := false
 	for _, source := range sources {
-		outcome, err := ws.tokens.Logout(ctx, mcpjson.Server{Name: name, Source: source})
+		outcome, err := ws.Tokens.Logout(ctx, mcpjson.Server{Name: name, Source: source})
 		if err != nil {
 			return err
 		}
