@@ -45,7 +45,8 @@ func TestNoOtherLinesHideAFailedResult(t *testing.T) {
 	assert.NilError(t, quick.Check(property, &quick.Config{Rand: rand.New(rand.NewSource(1))}))
 }
 
-const commandLine = "[options]\nc_args = -DA=1\ndep:tests = \n\n[properties]\ncross_file = ['/a b.ini', \"/it's.ini\"]\n"
+const commandLine = "[options]\nc_args = -DA=1\ndep:tests = \n\n" +
+	"[properties]\ncross_file = ['/a b.ini', \"/it's.ini\"]\n"
 
 func TestSettings(t *testing.T) {
 	s := parseSettings(commandLine)

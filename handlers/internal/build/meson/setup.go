@@ -94,6 +94,9 @@ func (t *Tree) changeKnownOptions(ctx context.Context, options map[string]string
 	return t.system.Execute(ctx, t.Info(), build.Configuring, c)
 }
 
+// noCloning keeps Meson from cloning a subproject that is a git submodule, which it does even in the mode nodownload.
+const noCloning = "GIT_ALLOW_PROTOCOL=none"
+
 func (t *Tree) setUpCommand(ctx context.Context, s settings) (proc.Command, error) {
 	c, err := t.command(ctx, toolchain.Meson)
 	if err != nil {
@@ -112,8 +115,7 @@ func (t *Tree) setUpCommand(ctx context.Context, s settings) (proc.Command, erro
 	}
 	maps.Copy(options, s.options)
 	if cmp.Or(options["wrap_mode"], t.option("wrap_mode").text()) == "nodownload" {
-		// Even in this mode Meson clones a subproject that is a git submodule.
-		c.Env = append(c.Env, "GIT_ALLOW_PROTOCOL=none")
+		c.Env = append(c.Env, noCloning)
 	}
 	addMachineFile := func(name, file string) {
 		c.Args = append(c.Args, "--"+strings.ReplaceAll(name, "_", "-")+"="+file)
@@ -200,6 +202,9 @@ func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 		c.Args = append(c.Args, "-j", strconv.Itoa(jobs))
 	}
 	c.Args = slices.Concat(c.Args, []string{"--"}, goals)
+	if slices.Contains(goals, "reconfigure") && t.option("wrap_mode").text() == "nodownload" {
+		c.Env = append(c.Env, noCloning)
+	}
 	if req.BypassCache {
 		c.Env = append(c.Env, "CCACHE_RECACHE=1")
 	}
