@@ -37,6 +37,7 @@ var benchGroups = []group[benchmark]{
 	{"read", checkout.readBenchmarks},
 	{"build", checkout.buildBenchmarks},
 	{"meson", checkout.mesonBenchmarks},
+	{"make", checkout.makeBenchmarks},
 	{"search", checkout.searchBenchmarks},
 	{"clangd", checkout.clangdBenchmarks},
 	{"index", checkout.indexBenchmarks},

@@ -46,6 +46,27 @@ func (c checkout) buildBenchmarks(server string) ([]benchmark, error) {
 	}, err
 }
 
+// makeBenchmarks compare the server with make, in the same folder.
+func (c checkout) makeBenchmarks(server string) ([]benchmark, error) {
+	project, files := filepath.Join(c.scratch, "made"), librariesTree(20, 20)
+	delete(files, "CMakeLists.txt")
+	files["Makefile"] = []byte("CXXFLAGS = -MMD\nOBJECTS = $(patsubst %.cpp,%.o,$(wildcard *.cpp */*.cpp))\n" +
+		"app: $(OBJECTS)\n\t$(CXX) -o $@ $^\n-include $(OBJECTS:.o=.d)\n")
+	if err := writeTree(project, files); err != nil {
+		return nil, err
+	}
+	to, err := c.session(c.server(server, project))
+	if err != nil {
+		return nil, err
+	}
+	_, err = to.call("project__build", "{}", passed)
+	return []benchmark{{
+		name: "Make with nothing to do, 400 sources", unit: "ms", rounds: 51, maxRatio: 1.3,
+		ours:     to.timedCall("project__build", "{}", upToDate),
+		baseline: c.in(project).timedProgram("make"), baselineName: "`make`",
+	}}, err
+}
+
 // librariesTree is a program and its libraries, each in a folder.
 func librariesTree(libraries, sourcesEach int) map[string][]byte {
 	top := cmakeHeading + "add_executable(app main.cpp)\n"

@@ -22,6 +22,8 @@ type project struct {
 	folder string
 	// packages are the Debian packages that its build needs.
 	packages []string
+	// without is a file to delete, so that the server does not prefer the build system that it belongs to.
+	without string
 	// variables are the build's options, as NAME=VALUE.
 	variables []string
 	// targets are built besides the default ones.
@@ -62,6 +64,13 @@ add_test(local "${tree}/libgit2_tests" -sobject -scommit -srevwalk -sdiff::tree)
 
 	{name: "serd", system: mesonSystem(), packages: []string{"meson", "python3"}, variables: []string{"docs=disabled"}},
 	{name: "libjsoncpp", system: mesonBesideCMake(), packages: []string{"meson", "python3"}},
+	{name: "libmpdclient", system: mesonSystem(), packages: []string{"meson", "check", "pkg-config"},
+		variables: []string{"test=true", "documentation=false"}},
+	{name: "bzip2"},
+	{name: "http-parser", variables: []string{"CFLAGS_FAST=-O0 -g"}, targets: []string{"test_g", "parsertrace_g"},
+		tests: []string{"test"}},
+	{name: "jansson", packages: []string{"automake", "libtool"}, without: "CMakeLists.txt"},
+	{name: "libyaml", packages: []string{"automake", "libtool"}, without: "CMakeLists.txt"},
 }
 
 // chooseProjects takes each operand as the name of a known project, or else as a folder.
@@ -131,6 +140,11 @@ func (p project) fetch(ctx context.Context, cache, to string) error {
 	unpacked, _ := filepath.Glob(filepath.Join(download, "*", "debian"))
 	if len(unpacked) != 1 {
 		return fmt.Errorf("apt-get source %s did not unpack one package", p.name)
+	}
+	if p.without != "" {
+		if err := os.Remove(filepath.Join(filepath.Dir(unpacked[0]), p.without)); err != nil {
+			return err
+		}
 	}
 	return os.Rename(filepath.Dir(unpacked[0]), to)
 }

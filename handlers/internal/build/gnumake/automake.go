@@ -119,7 +119,7 @@ func (t *Tree) runThroughMake(ctx context.Context, run build.TestRun, tests []*b
 func resultsFile(log string) string { return strings.TrimSuffix(log, ".log") + ".trs" }
 
 var (
-	verdictLine = lazy.Regexp(`^(X?PASS|X?FAIL|SKIP|ERROR): `)
+	verdictLine = lazy.Regexp(`^(X?PASS|X?FAIL|SKIP|ERROR): |test-driver: line .*"\$log_file"`)
 	statusLine  = lazy.Regexp(`^(?:X?PASS|X?FAIL|SKIP|ERROR) .* \(exit status: (\d+)\)$`)
 )
 

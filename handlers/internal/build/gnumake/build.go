@@ -38,6 +38,11 @@ func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 	if err := t.expire(rules); err != nil {
 		return nil, err
 	}
+	// The test run that follows does all of this. A variant's flags are checked first, which takes a build.
+	if top := rules.top(); t.purpose == build.ForTesting && t.base == nil && len(req.Targets) == 0 &&
+		top.testGoal() != "" && top.Variables[".DEFAULT_GOAL"] == top.testGoal() {
+		return &build.Result{Passed: true}, nil
+	}
 	jobs := cmp.Or(req.Jobs, t.system.Jobs, runtime.NumCPU())
 	var total *build.Result
 	for _, g := range t.goals(rules, req.Targets) {
@@ -191,11 +196,14 @@ func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*bu
 	// This keeps parallel jobs' messages apart. A Make too old for the option does not read the variable either.
 	c.Env = append(c.Env, "GNUMAKEFLAGS=--output-sync=target")
 	r, err := t.execute(ctx, build.Building, c)
-	ran, _, collectErr := t.steps().Collect(t.system.Runner.Env())
+	ran, failed, collectErr := t.steps().Collect(t.system.Runner.Env())
 	if err = cmp.Or(err, collectErr); err != nil {
 		return nil, err
 	}
 	r.Worked = r.Worked || ran > 0
+	if t.purpose == build.ForTesting && len(g.names) == 0 && failed == 0 && rules.top().testsByDefault() {
+		r.Passed = true // A test that failed is for the test run to report.
+	}
 	if r.Passed || jobs == 1 || rules.top().Automake || !slices.ContainsFunc(r.Diagnostics, mayBeRace) ||
 		slices.ContainsFunc(g.names, func(name string) bool { return slices.Contains(chores[1:], path.Base(name)) }) {
 		return r, nil

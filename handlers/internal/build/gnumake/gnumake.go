@@ -99,7 +99,7 @@ func (s *System) Locate(sel, current build.Selection) (build.Tree, error) {
 		// Only Automake promises that a build outside the sources works.
 		f.Dir, f.RelDir = f.Source, f.RelSource
 	}
-	t := &Tree{system: s, folders: f, source: f.Source, work: f.Dir}
+	t := &Tree{system: s, folders: f, source: f.Source, work: f.Dir, purpose: sel.Purpose}
 	t.configures = automake || isConfigured(f.Dir) || hostfs.IsFile(t.stateFile(configuredStamp)) ||
 		makefileIn(f.Dir) == "" || has(f.Source, "configure") && has(f.Source, "Makefile.in")
 	return t, nil

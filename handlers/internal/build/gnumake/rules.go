@@ -21,7 +21,7 @@ const (
 )
 
 // askedVariables are a Makefile's compilers and files, and what Automake says of its folders and tests.
-var askedVariables = strings.Fields(`CC CXX MAKEFILE_LIST am__cd SUBDIRS srcdir TESTS TEST_LOGS XFAIL_TESTS
+var askedVariables = strings.Fields(`CC CXX MAKEFILE_LIST .DEFAULT_GOAL am__cd SUBDIRS srcdir TESTS TEST_LOGS XFAIL_TESTS
 	check_LIBRARIES check_LTLIBRARIES check_PROGRAMS check_SCRIPTS check_DATA`)
 
 // rules are what Make says of a tree.
@@ -43,7 +43,7 @@ type makefile struct {
 type rule struct {
 	Phony  bool `json:"phony,omitempty"`
 	Recipe bool `json:"recipe,omitempty"`
-	// Prerequisites are kept only for the targets that run tests.
+	// Prerequisites are kept only for the targets that may run tests.
 	Prerequisites []string `json:"prerequisites,omitempty"`
 }
 
@@ -78,11 +78,11 @@ func (t *Tree) readRules(ctx context.Context, afresh bool) (*rules, error) {
 	if r := t.storedRules(); r != nil && !r.isOutdated() && (!afresh || t.rulesAsked) {
 		return r, nil
 	}
-	question := "forgemcp-question: ;\n"
+	question := ""
 	for _, name := range askedVariables {
 		question += "$(info " + answerMark + name + "=$(strip $(" + name + ")))\n"
 	}
-	if err := treefile.Store(t.stateDir(), questionFile, []byte(question)); err != nil {
+	if err := treefile.Store(t.stateDir(), questionFile, []byte(question+"forgemcp-question: ;\n")); err != nil {
 		return nil, err
 	}
 	r := &rules{Files: map[string]int64{}}
@@ -195,7 +195,7 @@ func (p *ruleParser) line(line string) {
 			return
 		}
 		p.current, r = name, p.Rules[name]
-		if slices.Contains(testGoals, name) || name == "check-local" {
+		if slices.Contains(testGoals, name) || name == "check-local" || name == p.Variables[".DEFAULT_GOAL"] {
 			r.Prerequisites = append(r.Prerequisites, strings.Fields(strings.NewReplacer(":", "", "|", "").Replace(rest))...)
 		}
 	}

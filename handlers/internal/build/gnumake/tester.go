@@ -97,6 +97,12 @@ func (m *makefile) testGoal() string {
 	return ""
 }
 
+// testsByDefault reports whether the default target runs the tests.
+func (m *makefile) testsByDefault() bool {
+	goal, first := m.testGoal(), m.Variables[".DEFAULT_GOAL"]
+	return goal != "" && (first == goal || slices.Contains(m.Rules[first].Prerequisites, goal))
+}
+
 // onlyBuilds returns the programs of a goal that is known to build them and to run nothing.
 func (t *Tree) onlyBuilds(r *rules, goal string) []string {
 	isProgram := func(name string) bool {

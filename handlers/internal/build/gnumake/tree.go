@@ -25,6 +25,7 @@ type Tree struct {
 	source, work string
 	// configures means that a configure script writes the Makefile.
 	configures bool
+	purpose    build.Purpose
 	// base and variant are set in a variant.
 	base    *Tree
 	variant build.Variant

@@ -42,7 +42,7 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	}
 	twin := &Tree{
 		system: t.system, folders: folders, source: folders.Source, work: folders.Dir,
-		configures: base.configures, base: base, variant: v,
+		configures: base.configures, purpose: base.purpose, base: base, variant: v,
 	}
 	if !base.configures || base.work == base.source {
 		top := filepath.Join(folders.Dir, copyDir)

@@ -228,7 +228,9 @@ func IsBinary(path string, entry fs.DirEntry) bool {
 	if cxxfile.HasExtension(path, ".o", ".lo", ".gch", ".exe") {
 		return true
 	}
-	if info, err := entry.Info(); err != nil || info.Mode()&0o111 == 0 && !cxxfile.HasExtension(path, ".obj") {
+	// Objects for a shared library often have an extension of their own, such as .pico.
+	mayBeObject := strings.HasSuffix(filepath.Ext(path), "o") || cxxfile.HasExtension(path, ".obj", ".os")
+	if info, err := entry.Info(); err != nil || info.Mode()&0o111 == 0 && !mayBeObject {
 		return false
 	}
 	file, err := os.Open(path)
