@@ -41,7 +41,8 @@ func (h *Handler) Needs() Needs {
 		folders, _ := h.builds.Folders(build.Selection{}) // Identify has resolved them.
 		for _, program := range system.Programs(folders) {
 			if _, found := proc.LookPath(program, folders.Source, h.builds.Runner.Env()); !found {
-				needs.Problems = append(needs.Problems, "the project needs "+h.builds.FS.Scrub(program)+", which was not found")
+				needs.Problems = append(needs.Problems,
+					"the project needs "+h.builds.FS.Scrub(program)+", which was not found")
 			}
 		}
 	}

@@ -64,8 +64,7 @@ add_test(local "${tree}/libgit2_tests" -sobject -scommit -srevwalk -sdiff::tree)
 
 	{name: "serd", system: mesonSystem(), packages: []string{"meson", "python3"}, variables: []string{"docs=disabled"}},
 	{name: "libjsoncpp", system: mesonBesideCMake(), packages: []string{"meson", "python3"}},
-	{name: "libmpdclient", system: mesonSystem(), packages: []string{"meson", "check", "pkg-config"},
-		variables: []string{"test=true", "documentation=false"}},
+
 	{name: "bzip2"},
 	{name: "http-parser", variables: []string{"CFLAGS_FAST=-O0 -g"}, targets: []string{"test_g", "parsertrace_g"},
 		tests: []string{"test"}},

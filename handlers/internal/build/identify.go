@@ -76,7 +76,7 @@ func noSystem(source string) error {
 				flags = `--build-command "` + system.build + `" --test-command "` + system.test + `"`
 			}
 			return &noSystemError{seen: system.name, cause: fault.New(errcode.Unsupported,
-				"the project is built with %s (%s), for which the server needs the commands", system.name, entry.Name()).
+				"the project is built with %s (%s), whose commands the server lacks", system.name, entry.Name()).
 				WithHint("the operator can start it with, for example, %s", flags)}
 		}
 	}

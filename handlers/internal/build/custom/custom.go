@@ -189,7 +189,8 @@ func (s *System) Programs(build.Folders) (programs []string) {
 	for _, line := range []string{s.opts.BuildCommand, s.opts.TestCommand} {
 		// A path may lead to what the build makes, and any punctuation to the shell's own commands.
 		if words := strings.Fields(line); len(words) > 0 && !strings.ContainsAny(line, ";&|(") &&
-			!strings.ContainsAny(words[0], `/\=$%"'`) && !slices.Contains([]string{".", "exec", "exit", "call"}, words[0]) {
+			!strings.ContainsAny(words[0], `/\=$%"'`) &&
+			!slices.Contains([]string{".", "exec", "exit", "call"}, words[0]) {
 			programs = append(programs, words[0])
 		}
 	}

@@ -137,7 +137,8 @@ func (t *Tree) unknownAmong(rules *rules, g goal, r *build.Result) string {
 			return strings.HasPrefix(d.Message, "No rule to make target ") && strings.HasSuffix(d.Message, name+"'.") &&
 				!strings.Contains(d.Message, "needed by")
 		})
-		if refused || r.Passed && !r.Worked && rules.ruleFor(file) == nil && t.steps().Steps[file] == nil && hostfs.Exists(file) {
+		if refused || r.Passed && !r.Worked && rules.ruleFor(file) == nil && t.steps().Steps[file] == nil &&
+			hostfs.Exists(file) {
 			return name
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/build/gnumake/record"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
@@ -35,7 +36,11 @@ var (
 
 // Prepare implements [build.Tree]. Once a tree is configured, Make itself keeps it so.
 func (t *Tree) Prepare(ctx context.Context, need build.Need) (*build.Result, error) {
-	t.log = nil
+	kept, _ := t.system.logs.Load(t.folders.Dir)
+	earlier, _ := kept.(*record.Log)
+	t.log = record.Reopen(earlier, t.work, t.shims())
+	t.system.logs.Store(t.folders.Dir, t.log)
+
 	options := map[string]string{}
 	maps.Copy(options, t.variant.Options)
 	maps.Copy(options, need.Options)
@@ -79,7 +84,7 @@ func (t *Tree) checkRequest(options map[string]string, targets []string) error {
 		if strings.Contains(value, "\x00") ||
 			!variableName().MatchString(name) && !(t.configures && configureOption().MatchString(name)) {
 			return fault.New(errcode.InvalidArguments, "options: %.80q cannot be set in this project", name).
-				WithHint("an option is a variable such as CFLAGS, or with a configure script also one such as --enable-debug")
+				WithHint("an option is a variable such as CFLAGS, or one of configure's such as --enable-debug")
 		}
 	}
 	for _, name := range targets {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
@@ -23,10 +24,14 @@ import (
 var makefileNames = []string{"GNUmakefile", "makefile", "Makefile"}
 
 // System implements [build.System].
-type System struct{ *build.Host }
+type System struct {
+	*build.Host
+	// logs holds a *record.Log for each tree's folder. Only the holder of the tree's lock uses it.
+	logs sync.Map
+}
 
 // New returns the driver. It reads and starts nothing.
-func New(host *build.Host) *System { return &System{host} }
+func New(host *build.Host) *System { return &System{Host: host} }
 
 // About implements [build.System].
 func (s *System) About() build.About {
@@ -89,8 +94,9 @@ func (s *System) Locate(sel, current build.Selection) (build.Tree, error) {
 	switch {
 	case isConfigured(f.Dir), named && (automake || makefileIn(f.Dir) != ""):
 	case sel.BinaryDir != "" && f.Dir != f.Source:
-		return nil, fault.New(errcode.Unsupported, "%s has no Makefile, and the project builds among its sources", f.RelDir).
-			WithHint("leave binary_dir out; if the Makefile has a variable for its output folder, set that with options")
+		return nil, fault.New(errcode.Unsupported,
+			"%s has no Makefile, and the project builds among its sources", f.RelDir).
+			WithHint("leave binary_dir out; options can set a variable for the output folder, if there is one")
 	case automake && !isConfigured(f.Source):
 		if f, err = s.Folders(build.Selection{SourceDir: sel.SourceDir, BinaryDir: s.usualTree()}); err != nil {
 			return nil, err

@@ -21,8 +21,8 @@ const (
 )
 
 // askedVariables are a Makefile's compilers and files, and what Automake says of its folders and tests.
-var askedVariables = strings.Fields(`CC CXX MAKEFILE_LIST .DEFAULT_GOAL am__cd SUBDIRS srcdir TESTS TEST_LOGS XFAIL_TESTS
-	check_LIBRARIES check_LTLIBRARIES check_PROGRAMS check_SCRIPTS check_DATA`)
+var askedVariables = strings.Fields(`CC CXX MAKEFILE_LIST .DEFAULT_GOAL am__cd SUBDIRS srcdir TESTS TEST_LOGS
+	XFAIL_TESTS check_LIBRARIES check_LTLIBRARIES check_PROGRAMS check_SCRIPTS check_DATA`)
 
 // rules are what Make says of a tree.
 type rules struct {
@@ -135,13 +135,15 @@ func (t *Tree) settingsOf(m *makefile) (files []string) {
 		// The Makefile itself is written again whenever any folder's changes.
 		source := hostfs.Abs(m.Dir, m.Variables["srcdir"])
 		return []string{
-			filepath.Join(source, "Makefile.am"), filepath.Join(t.source, "configure.ac"), filepath.Join(t.work, "config.status"),
+			filepath.Join(source, "Makefile.am"), filepath.Join(t.source, "configure.ac"),
+			filepath.Join(t.work, "config.status"),
 		}
 	}
 	for i, name := range m.words("MAKEFILE_LIST") {
 		// The others are mostly lists of headers, which each build writes again.
 		base := filepath.Base(name)
-		isSettings := t.system.IsProjectFile(base) || strings.HasPrefix(base, "Make") || strings.Contains(base, "config")
+		isSettings := t.system.IsProjectFile(base) || strings.HasPrefix(base, "Make") ||
+			strings.Contains(base, "config")
 		if i == 0 || isSettings && base != questionFile && filepath.Ext(base) != ".d" {
 			files = append(files, hostfs.Abs(m.Dir, name))
 		}
@@ -196,7 +198,8 @@ func (p *ruleParser) line(line string) {
 		}
 		p.current, r = name, p.Rules[name]
 		if slices.Contains(testGoals, name) || name == "check-local" || name == p.Variables[".DEFAULT_GOAL"] {
-			r.Prerequisites = append(r.Prerequisites, strings.Fields(strings.NewReplacer(":", "", "|", "").Replace(rest))...)
+			rest = strings.NewReplacer(":", "", "|", "").Replace(rest)
+			r.Prerequisites = append(r.Prerequisites, strings.Fields(rest)...)
 		}
 	}
 	if p.current != "" {

@@ -56,7 +56,8 @@ func (t *Tree) Tests(ctx context.Context, _ []string) (tests []*build.Test, _ er
 		if dir != t.work {
 			name = "make -C " + t.nameOf(dir) + " " + goal
 		}
-		add(&build.Test{Name: name, Suite: true, Command: []string{c.Path, goal}}, &listedTest{dir: dir, args: []string{goal}})
+		add(&build.Test{Name: name, Suite: true, Command: []string{c.Path, goal}},
+			&listedTest{dir: dir, args: []string{goal}})
 	}
 	if r.top().Automake {
 		for _, m := range r.Makefiles {
@@ -124,7 +125,8 @@ func (t *Tree) TestTargets(_ context.Context, tests []*build.Test) (map[string]s
 	targets := map[string]string{}
 	for _, test := range tests {
 		// Tests that had no program yet must be listed again, which a change to the target's file brings about.
-		if how := t.tests[test]; how != nil && how.target != "" && (targets[how.target] == "" || len(test.Command) == 0) {
+		how := t.tests[test]
+		if how != nil && how.target != "" && (targets[how.target] == "" || len(test.Command) == 0) {
 			targets[how.target] = filepath.Join(t.work, test.Name)
 		}
 	}

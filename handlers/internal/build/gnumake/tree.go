@@ -44,7 +44,7 @@ type Tree struct {
 func (t *Tree) Info() build.Info {
 	var warnings []string
 	if len(t.kept) > 0 {
-		warnings = []string{"out of date, but Make would not build them again: " + bound.Few(t.kept) + "; build the target clean"}
+		warnings = []string{"out of date, but Make would not build them: " + bound.Few(t.kept) + "; build clean first"}
 	}
 	return build.Info{
 		Warnings: warnings,
@@ -86,7 +86,8 @@ func (t *Tree) State() build.State {
 // CheckConfigured implements [build.Tree].
 func (t *Tree) CheckConfigured() error {
 	if !t.isReady() {
-		return fault.New(errcode.NotConfigured, "%s has no Makefile yet", t.folders.RelDir).WithHint("call project__build")
+		return fault.New(errcode.NotConfigured, "%s has no Makefile yet", t.folders.RelDir).
+			WithHint("call project__build")
 	}
 	return nil
 }

@@ -36,7 +36,8 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	if t.base != nil {
 		base = t.base
 	}
-	folders, err := t.system.Folders(build.Selection{SourceDir: base.folders.RelSource, BinaryDir: v.Dir(base.folders.RelDir)})
+	sel := build.Selection{SourceDir: base.folders.RelSource, BinaryDir: v.Dir(base.folders.RelDir)}
+	folders, err := t.system.Folders(sel)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +48,8 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	if !base.configures || base.work == base.source {
 		top := filepath.Join(folders.Dir, copyDir)
 		twin.source, twin.work = filepath.Join(top, folders.RelSource), filepath.Join(top, base.folders.RelDir)
-		twin.variant.CompileFlags = slices.Concat(v.CompileFlags, []string{"-ffile-prefix-map=" + top + "=" + t.system.FS.Root()})
+		nameOriginals := "-ffile-prefix-map=" + top + "=" + t.system.FS.Root()
+		twin.variant.CompileFlags = append(slices.Clone(v.CompileFlags), nameOriginals)
 	}
 	return twin, nil
 }
@@ -153,11 +155,12 @@ func (t *Tree) isProduct(file string, entry fs.DirEntry) bool {
 	if wrapped, _ := libtool.Unwrap(file, nil); wrapped != file || buildtree.IsBookkeeping(name) {
 		return true
 	}
-	if t.configures && (hostfs.IsFile(file+".in") && name != "configure" || name == "libtool" || name == "configure.log" ||
-		strings.HasPrefix(name, "stamp-h")) {
+	if t.configures && (hostfs.IsFile(file+".in") && name != "configure" || name == "libtool" ||
+		name == "configure.log" || strings.HasPrefix(name, "stamp-h")) {
 		return true
 	}
-	return record.IsBinary(file, entry) || cxxfile.HasExtension(name, ".a", ".la", ".trs") || t.base.steps().Steps[file] != nil
+	return record.IsBinary(file, entry) || cxxfile.HasExtension(name, ".a", ".la", ".trs") ||
+		t.base.steps().Steps[file] != nil
 }
 
 func (t *Tree) copyFile(tree *os.Root, rel, twin string, mode fs.FileMode, modified time.Time) error {

@@ -37,15 +37,18 @@ type Log struct {
 
 	shims   Shims
 	changed bool
+	// stored is the time of the file that the log was read from or last written to.
+	stored int64
 	// latest are the steps that were collected since the log was opened.
 	latest []*Step
 }
 
 // Open reads the log of the tree in the absolute folder. One that cannot be read is empty.
 func Open(tree string, shims Shims) *Log {
-	l := &Log{shims: shims}
+	l := &Log{shims: shims, stored: timeOf(filepath.Join(shims.Dir, logName))}
 	err := treefile.ReadJSON(filepath.Join(shims.Dir, logName), l)
-	if err != nil || l.Version != logVersion || l.Tree != tree || l.Steps == nil || l.Folders == nil || l.Unseen == nil {
+	if err != nil || l.Version != logVersion || l.Tree != tree ||
+		l.Steps == nil || l.Folders == nil || l.Unseen == nil {
 		return &Log{
 			Version: logVersion, Tree: tree, shims: shims, changed: true,
 			Steps: map[string]*Step{}, Folders: map[string]*folder{}, Unseen: map[string]int64{},
@@ -53,6 +56,16 @@ func Open(tree string, shims Shims) *Log {
 	}
 	maps.DeleteFunc(l.Steps, func(_ string, s *Step) bool { return s == nil })
 	return l
+}
+
+// Reopen is Open for the holder of the tree's lock, who may pass the log that an earlier holder used, or nil.
+func Reopen(earlier *Log, tree string, shims Shims) *Log {
+	if earlier == nil || earlier.changed || earlier.Tree != tree ||
+		earlier.stored != timeOf(filepath.Join(shims.Dir, logName)) {
+		return Open(tree, shims)
+	}
+	earlier.latest = nil
+	return earlier
 }
 
 // Sorted returns the steps in the order of their outputs.
@@ -130,10 +143,10 @@ func (l *Log) store() error {
 	if !l.changed {
 		return nil
 	}
-	l.changed = false
 	if err := treefile.StoreJSON(l.shims.Dir, logName, l); err != nil {
 		return err
 	}
+	l.changed, l.stored = false, timeOf(filepath.Join(l.shims.Dir, logName))
 	return l.storeDatabase()
 }
 

@@ -52,7 +52,8 @@ func (l *Log) Expire(rules Rules) (unedited bool, err error) {
 		}
 	}
 	for _, binary := range l.unrecorded() {
-		if made := c.timeOf(binary); made != longAgo.UnixNano() && (made != l.Unseen[binary] || c.newestHeader() > made) {
+		made := c.timeOf(binary)
+		if made != longAgo.UnixNano() && (made != l.Unseen[binary] || c.newestHeader() > made) {
 			expired = append(expired, binary)
 		}
 	}
@@ -140,14 +141,15 @@ func (c *check) examine(s *Step) bool {
 	if s.Untraced && c.newestHeader() > made {
 		return true
 	}
-	for _, input := range slices.Concat(s.Sources, s.Inputs) {
+	isNewer := func(input string) bool {
 		maker, changed := c.log.Steps[input], c.timeOf(input)
-		isLostHeader := changed == 0 && maker == nil && cxxfile.IsCode(input)
-		if changed > made || isLostHeader || maker != nil && (c.isOutdated(maker) || changed == 0 && maker.Made > made) {
-			return true
+		if maker == nil {
+			return changed > made || changed == 0 && cxxfile.IsCode(input)
 		}
+		return changed > made || changed == 0 && maker.Made > made || c.isOutdated(maker)
 	}
-	return slices.ContainsFunc(c.rules.Settings(s.Dir), func(file string) bool { return c.timeOf(file) > made })
+	return slices.ContainsFunc(s.Sources, isNewer) || slices.ContainsFunc(s.Inputs, isNewer) ||
+		slices.ContainsFunc(c.rules.Settings(s.Dir), isNewer)
 }
 
 func newestHeader(dirs ...string) (newest int64) {

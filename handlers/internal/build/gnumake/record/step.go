@@ -46,7 +46,8 @@ type Step struct {
 // These options are followed by a value. The first are kept in Flags, and the others are not.
 var (
 	keptWithValue = strings.Fields(`-I -D -U -x -include -imacros -isystem -iquote -idirafter -isysroot -iprefix
-		-iwithprefix -include-pch -target --target --sysroot -arch -Xclang -Xpreprocessor -Xassembler -mllvm --param -B -F`)
+		-iwithprefix -include-pch -target --target --sysroot -arch -Xclang -Xpreprocessor -Xassembler
+		-mllvm --param -B -F`)
 	droppedWithValue = strings.Fields(`-o -MF -MT -MQ -MJ -L -l -T -u -z -e -Xlinker -framework -install_name -rpath`)
 )
 
@@ -152,7 +153,8 @@ func (s *Step) addHeaders(record string) {
 	// With several sources, each overwrites the project's depfile.
 	if s.depfile != "" && len(s.Sources) <= 1 {
 		// Automake renames the file.
-		for _, name := range []string{s.depfile, withoutExtension(s.depfile) + ".Plo", withoutExtension(s.depfile) + ".Po"} {
+		stem := withoutExtension(s.depfile)
+		for _, name := range []string{s.depfile, stem + ".Plo", stem + ".Po"} {
 			if len(rules) == 0 {
 				rules, _ = treefile.Read(name)
 			}

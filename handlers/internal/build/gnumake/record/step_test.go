@@ -13,7 +13,8 @@ import (
 func TestParse(t *testing.T) {
 	describe := func(steps []*Step) (text string) {
 		for _, s := range steps {
-			parts := slices.Concat([]string{string(s.Kind), s.Output, "<"}, s.Sources, s.Inputs, s.Flags, []string{s.depfile})
+			parts := slices.Concat([]string{string(s.Kind), s.Output, "<"},
+				s.Sources, s.Inputs, s.Flags, []string{s.depfile})
 			text += strings.TrimSpace(filepath.ToSlash(strings.Join(parts, " "))) + ";"
 		}
 		return text
