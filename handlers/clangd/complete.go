@@ -9,7 +9,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/clangd/conceal"
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // completionKinds are the protocol's, from 1. clangd gives a macro the first.
@@ -92,5 +92,5 @@ func (h *Handler) SignatureHelp(ctx context.Context, in api.ClangdSignatureHelpI
 
 // summary is the start of a doc comment, on one line.
 func (h *Handler) summary(mask *conceal.Mask, doc lsp.Markup) string {
-	return workfs.Excerpt(strings.Join(strings.Fields(h.opts.FS.Scrub(mask.Comment(doc.Value))), " "))
+	return place.Excerpt(strings.Join(strings.Fields(h.opts.FS.Scrub(mask.Comment(doc.Value))), " "))
 }

@@ -14,7 +14,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/clangd/nav"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // Diagnostics serves clangd__diagnostics.
@@ -136,7 +136,7 @@ func shortenPaths(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		if filepath.IsAbs(line) && !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "/*") {
-			lines[i] = workfs.ShortPath(filepath.Clean(line))
+			lines[i] = place.ShortPath(filepath.Clean(line))
 		}
 	}
 	return strings.Join(lines, "\n")

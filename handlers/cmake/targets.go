@@ -8,7 +8,7 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/cmake/fileapi"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // ListTargets serves cmake__list_targets.
@@ -34,7 +34,7 @@ func (h *Handler) ListTargets(
 	}
 	// Reading a target costs a file, so stop once the budget is surely spent.
 	// The runtime cuts the list to size, and says where to go on.
-	locator, size := h.builds.FS.Locator(), 0
+	locator, size := place.NewLocator(h.builds.FS), 0
 	for _, name := range names[min(in.Offset, len(names)):] {
 		entry := api.Target{Name: name}
 		if size <= in.MaxBytes {
@@ -50,7 +50,7 @@ func (h *Handler) ListTargets(
 	return out, nil
 }
 
-func (h *Handler) describeTarget(target fileapi.Target, details bool, locator *workfs.Locator) api.Target {
+func (h *Handler) describeTarget(target fileapi.Target, details bool, locator *place.Locator) api.Target {
 	display := func(paths []string) (shown []string) {
 		for _, path := range paths {
 			shown = append(shown, h.builds.Display(path))

@@ -9,6 +9,7 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/handlers/debugger/dap"
 	"forgemcp.example/forgemcp/handlers/debugger/expr"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // A breakpoint is one that a client asked for, and what became of it.
@@ -184,7 +185,7 @@ func (s *session) listBreakpoints() []api.BoundBreakpoint {
 }
 
 func (s *session) describeBreakpoints(b breakpoints) (list []api.BoundBreakpoint) {
-	locator := s.fs.Locator()
+	locator := place.NewLocator(s.fs)
 	for _, bp := range b.all() {
 		d := api.BoundBreakpoint{Kind: bp.kind, Name: bp.name, Verified: bp.bound.Verified}
 		switch bp.kind {

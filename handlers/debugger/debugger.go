@@ -18,6 +18,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // Options are what the handler works with.
@@ -131,4 +132,4 @@ func (h *Handler) Component() api.Component {
 	return c
 }
 
-func (s *session) programName() string { return s.fs.Locator().At(s.plan.Path, 0, 0).Path }
+func (s *session) programName() string { return place.NewLocator(s.fs).At(s.plan.Path, 0, 0).Path }

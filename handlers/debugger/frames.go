@@ -15,7 +15,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/lazy"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // frames returns part of a stack, or for 0 levels all of it. Its top is never empty.
@@ -35,7 +35,7 @@ func (s *session) topFrame(thread int64) (dap.Frame, error) {
 	return frames[0], nil
 }
 
-func locate(locator *workfs.Locator, f dap.Frame) wire.Location {
+func locate(locator *place.Locator, f dap.Frame) wire.Location {
 	path := f.Source.Path
 	switch {
 	case f.Line <= 0 || path == "" || strings.Contains(path, "`"): // lldb-dap names disassembly module`symbol
@@ -52,7 +52,7 @@ func isOwn(at wire.Location) bool {
 }
 
 // firstOwn returns the index of the first workspace frame, or -1.
-func firstOwn(locator *workfs.Locator, frames []dap.Frame) int {
+func firstOwn(locator *place.Locator, frames []dap.Frame) int {
 	return slices.IndexFunc(frames, func(f dap.Frame) bool { return isOwn(locate(locator, f)) })
 }
 
@@ -119,7 +119,7 @@ func (s *session) describeStop() (stop *api.DebugStop, warnings []string) {
 	if err != nil {
 		return stop, append(warnings, s.fs.Scrub("the stack could not be read: "+err.Error()))
 	}
-	locator := s.fs.Locator()
+	locator := place.NewLocator(s.fs)
 	stop.Frames, stop.MoreFrames = s.fold(locator, frames)
 	own := firstOwn(locator, frames)
 	if own < 0 {
@@ -139,7 +139,7 @@ func (s *session) describeStop() (stop *api.DebugStop, warnings []string) {
 }
 
 // fold gives one entry to each run of library frames and to each recursion, and ends at main.
-func (s *session) fold(locator *workfs.Locator, frames []dap.Frame) (folded []api.DebugFrame, more bool) {
+func (s *session) fold(locator *place.Locator, frames []dap.Frame) (folded []api.DebugFrame, more bool) {
 	anyOwn := firstOwn(locator, frames) >= 0
 	for i, f := range frames {
 		entry := api.DebugFrame{Frame: wire.Frame{Function: functionName(f), Location: locate(locator, f)}}
@@ -181,7 +181,7 @@ func (h *Handler) StackTrace(_ context.Context, in api.DebuggerStackTraceInput) 
 		} else if len(frames) > 0 && end >= limit.DebugDepth {
 			out.Warnings = []string{fmt.Sprintf("frames past %d cannot be reached", limit.DebugDepth)}
 		}
-		locator := s.fs.Locator()
+		locator := place.NewLocator(s.fs)
 		for i, f := range frames {
 			out.Frames = append(out.Frames, api.StackFrame{
 				FrameID: s.newID(frameKind, handle{frame: f}), Index: in.StartFrame + i, Function: functionName(f), Location: locate(locator, f),

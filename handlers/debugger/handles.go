@@ -9,6 +9,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/debugger/dap"
 	"forgemcp.example/forgemcp/handlers/debugger/expr"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // A handle is what an id stands for until the program moves: a frame, a scope
@@ -50,7 +51,7 @@ func (s *session) frameOf(id string) (dap.Frame, error) {
 	if err != nil {
 		return dap.Frame{}, err
 	}
-	return frames[max(0, firstOwn(s.fs.Locator(), frames))], nil
+	return frames[max(0, firstOwn(place.NewLocator(s.fs), frames))], nil
 }
 
 // threadID lasts as long as the thread.

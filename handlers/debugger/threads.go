@@ -10,6 +10,7 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/debugger/dap"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // A placedThread is one that has a frame in the workspace.
@@ -28,18 +29,18 @@ func (s *session) placeThreads() (placed []placedThread, unseen int) {
 	if len(body.Threads) < 2 {
 		return nil, 0
 	}
-	locator := s.fs.Locator()
+	locator := place.NewLocator(s.fs)
 	for _, t := range body.Threads[:min(len(body.Threads), limit.DebugThreads)] {
 		frames, _ := s.frames(t.ID, 0, limit.DebugFramesSearched)
 		own := firstOwn(locator, frames)
 		if own < 0 {
 			continue
 		}
-		place := api.OtherThread{Function: functionName(frames[own]), Location: locate(locator, frames[own])}
+		other := api.OtherThread{Function: functionName(frames[own]), Location: locate(locator, frames[own])}
 		if own > 0 {
-			place.Inside = calledName(frames[:own])
+			other.Inside = calledName(frames[:own])
 		}
-		placed = append(placed, placedThread{t.ID, place, hangRank(frames[:own], place.Text)})
+		placed = append(placed, placedThread{t.ID, other, hangRank(frames[:own], other.Text)})
 	}
 	slices.SortStableFunc(placed, func(a, b placedThread) int { return b.rank - a.rank })
 	return placed, max(0, len(body.Threads)-limit.DebugThreads)
@@ -103,7 +104,7 @@ func (s *session) otherThreads() (others []api.OtherThread, warnings []string) {
 func (h *Handler) Threads(context.Context, api.DebuggerThreadsInput) (out api.DebuggerThreadsOutput, err error) {
 	err = h.during([]string{paused, running}, func(s *session) error {
 		body, err := s.request("threads", nil)
-		locator, isPaused := s.fs.Locator(), s.current().State == paused
+		locator, isPaused := place.NewLocator(s.fs), s.current().State == paused
 		for i, t := range body.Threads {
 			thread := api.DebugThread{ThreadID: s.threadID(t.ID), Name: t.Name, IsCurrent: isPaused && t.ID == s.thread}
 			if isPaused && i < limit.DebugThreads {

@@ -22,7 +22,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/secretfile"
 	"forgemcp.example/forgemcp/runtime/toolchain"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // project is the Foundry project during one call.
@@ -31,7 +31,7 @@ type project struct {
 	root     string
 	forge    toolchain.Program
 	settings settings
-	places   *workfs.Locator
+	places   *place.Locator
 	// private is the folder of the configuration that has FFI off, once there is one.
 	private    string
 	generation uint64
@@ -39,7 +39,7 @@ type project struct {
 
 // open finds the project and forge, and learns the secrets before forge can print one.
 func (h *Handler) open(ctx context.Context) (*project, error) {
-	p := &project{Handler: h, root: ProjectRoot(h.FS.Root()), places: h.FS.Locator(), generation: h.FS.Generation()}
+	p := &project{Handler: h, root: ProjectRoot(h.FS.Root()), places: place.NewLocator(h.FS), generation: h.FS.Generation()}
 	if p.root == "" {
 		return nil, fault.New(errcode.NotAFoundryProject, "there is no foundry.toml in the workspace, or above it in the repository")
 	}

@@ -16,6 +16,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 const (
@@ -125,7 +126,7 @@ func checksOption(checks string) []string {
 
 // configFault places an unknown name in its file.
 func (l *linter) configFault(unknown tidyout.Unknown) (d wire.Diagnostic, matters bool) {
-	locator := l.opts.FS.Locator()
+	locator := place.NewLocator(l.opts.FS)
 	d = wire.Diagnostic{Severity: wire.SeverityError, Kind: "lint", Code: "verify-config", Message: l.readable(unknown.Message), Location: locator.At(unknown.Origin, 0, 0)}
 	raw, err := os.ReadFile(unknown.Origin) // it may lie above the workspace
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/redact"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // A tidyReport merges the analyses of one run. It is safe for concurrent use.
@@ -26,7 +27,7 @@ type tidyReport struct {
 	chosen  choice
 	project *compdb.Project
 	started time.Time
-	locator *workfs.Locator
+	locator *place.Locator
 
 	mu       sync.Mutex
 	out      api.ClangTidyRunOutput
@@ -60,7 +61,7 @@ type analysedFile struct {
 
 func (h *Handler) newTidyReport(chosen choice) *tidyReport {
 	return &tidyReport{
-		Handler: h, chosen: chosen, locator: h.opts.FS.Locator(),
+		Handler: h, chosen: chosen, locator: place.NewLocator(h.opts.FS),
 		seen: map[findingKey]*finding{}, files: map[string]*analysedFile{}, doubts: map[string][]string{},
 	}
 }
@@ -231,7 +232,7 @@ func (r *tidyReport) locate(m tidyout.Message) wire.Location {
 		return r.locator.At(m.File, 0, 0)
 	}
 	line, column := file.Position(file.FromRaw(m.Offset), textpos.CodePoints)
-	return wire.Location{Path: file.Path, Line: line, Column: column, Text: workfs.Excerpt(file.Line(line))}
+	return wire.Location{Path: file.Path, Line: line, Column: column, Text: place.Excerpt(file.Line(line))}
 }
 
 // file reads a file once in a run, by any of its names.

@@ -61,35 +61,3 @@ func isDeviceName(name string) bool {
 	}
 	return slices.Contains([]string{"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"}, stem)
 }
-
-// ShortPath names a file outside the workspace without giving away where it
-// is: a header as it would be included, anything else by its last parts.
-func ShortPath(abs string) string {
-	parts := strings.FieldsFunc(abs, func(r rune) bool { return r == '/' || r == '\\' })
-	var clean []string
-	for _, part := range parts {
-		if part == ".." {
-			clean = clean[:max(0, len(clean)-1)]
-		} else if part != "." {
-			clean = append(clean, part)
-		}
-	}
-	for i := len(clean) - 2; i >= 0; i-- {
-		if clean[i] != "include" {
-			continue
-		}
-		header := clean[i+1:]
-		if len(header) > 1 && strings.Contains(header[0], "-linux-") {
-			header = header[1:]
-		}
-		if len(header) > 2 && header[0] == "c++" {
-			header = header[2:] // the library's version follows
-		}
-		return strings.Join(header, "/")
-	}
-	keep := 2
-	if len(clean) <= 4 {
-		keep = 1 // the folder may be a user's home
-	}
-	return strings.Join(clean[max(0, len(clean)-keep):], "/")
-}

@@ -10,7 +10,6 @@ import (
 	"gotest.tools/v3/assert"
 
 	"forgemcp.example/forgemcp/gen/errcode"
-	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
@@ -114,20 +113,5 @@ func TestScrub(t *testing.T) {
 		"lib/src/a.c":                 "lib/src/a.c",
 	} {
 		assert.Equal(t, scrub(text, "/src", false), want)
-	}
-}
-
-func TestLocator(t *testing.T) {
-	w := workspace(t, tree{"a.c": "\n\té = x; \r\n"})
-	l := w.Locator()
-	assert.Equal(t, l.At(w.Abs("a.c"), 2, 7), wire.Location{Path: "a.c", Line: 2, Column: 6, Text: "é = x;"})
-	assert.Equal(t, l.At(w.Abs("gone.c"), 2, 7), wire.Location{Path: "gone.c", Line: 2, Column: 7})
-	for abs, short := range map[string]string{
-		"/usr/lib/gcc/x86_64-linux-gnu/12/../../../../include/c++/12/bits/stl_algo.h": "bits/stl_algo.h",
-		"/usr/include/x86_64-linux-gnu/c++/12/bits/c++config.h":                       "bits/c++config.h",
-		"/home/ann/x.h":               "x.h",
-		"/home/ann/code/zlib/src/z.c": "src/z.c",
-	} {
-		assert.Equal(t, l.At(abs, 3, 0), wire.Location{Path: short, Line: 3, External: true})
 	}
 }

@@ -106,6 +106,15 @@ func (w *FS) relative(name string) (string, error) {
 	return "", outside(name)
 }
 
+// RelOfAlias returns the rel of a path in any accepted spelling, such as one through
+// another link to the root, or "" if it is not in the workspace. It applies no policy.
+func (w *FS) RelOfAlias(name string) string {
+	if rel, _ := w.relative(filepath.ToSlash(name)); !isOutside(rel) {
+		return rel
+	}
+	return ""
+}
+
 func outside(name string) error {
 	slashed := strings.ReplaceAll(name, `\`, "/")
 	if isRooted(slashed, onWindows) {

@@ -19,6 +19,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // Query is one use of the session. It is valid only inside Session.Run, and is
@@ -201,7 +202,7 @@ func (q *Query) Read(abs string) *Document {
 		// Only code is quoted from outside, since a project can #include any file.
 		if raw, err := readRegular(abs); err == nil {
 			if text, err := textpos.Decode(raw); err == nil {
-				file := &workfs.File{Document: text, Path: workfs.ShortPath(abs), SHA256: workfs.Hash(raw)}
+				file := &workfs.File{Document: text, Path: place.ShortPath(abs), SHA256: workfs.Hash(raw)}
 				doc = &Document{File: file, URI: lsp.FileURI(abs), abs: abs, External: true}
 			}
 		}
@@ -214,7 +215,7 @@ func (q *Query) name(abs string) string {
 	if rel, inside := q.session.opts.FS.Rel(abs); inside {
 		return rel
 	}
-	return workfs.ShortPath(abs)
+	return place.ShortPath(abs)
 }
 
 // Hidden reports whether the operator keeps a file from being read.
@@ -228,7 +229,7 @@ func (q *Query) Hidden(abs string) bool {
 func (q *Query) Location(at nav.Place) wire.Location {
 	if doc := q.Read(at.Path); doc != nil {
 		line, column := doc.Position(min(at.Offset, len(doc.Text)), textpos.CodePoints)
-		return wire.Location{Path: doc.Path, Line: line, Column: column, Text: workfs.Excerpt(doc.Line(line)), External: doc.External}
+		return wire.Location{Path: doc.Path, Line: line, Column: column, Text: place.Excerpt(doc.Line(line)), External: doc.External}
 	}
 	_, inside := q.session.opts.FS.Rel(at.Path)
 	location := wire.Location{Path: q.name(at.Path), External: !inside}

@@ -21,6 +21,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/redact"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // A Host is what every driver and workflow stands on, and the operator's defaults.
@@ -60,7 +61,7 @@ func (h *Host) Display(path string) string {
 	if name, known := h.FS.Name(path); known {
 		return name
 	}
-	return workfs.ShortPath(path)
+	return place.ShortPath(path)
 }
 
 // A Step is one kind of command, as progress and errors name it.
@@ -78,7 +79,7 @@ var (
 // result is not nil, and holds what was printed until then.
 func (h *Host) Execute(ctx context.Context, tree Info, step Step, c proc.Command) (*Result, error) {
 	r := &Result{}
-	opts := buildout.Options{BuildDir: tree.Dir, SourceDir: tree.Source, Locator: h.FS.Locator(), Scrub: h.FS.Scrub}
+	opts := buildout.Options{BuildDir: tree.Dir, SourceDir: tree.Source, Locator: place.NewLocator(h.FS), Scrub: h.FS.Scrub}
 	if step == Configuring {
 		opts.SettingUp = tree.System.Name
 	}

@@ -16,6 +16,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	workplace "forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // capturedDir returns the folder of captured output, or a path in it.
@@ -30,7 +31,7 @@ func optionsFor(t testing.TB, root string) Options {
 	workspace, err := workfs.Open(root, workfs.Options{})
 	assert.NilError(t, err)
 	root = workspace.Root()
-	return Options{BuildDir: filepath.Join(root, "build"), SourceDir: root, Locator: workspace.Locator(), Scrub: workspace.Scrub}
+	return Options{BuildDir: filepath.Join(root, "build"), SourceDir: root, Locator: workplace.NewLocator(workspace), Scrub: workspace.Scrub}
 }
 
 // parse reads output in which /src stands for the workspace.

@@ -18,7 +18,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/printed"
 )
 
-// Locator turns a compiler's place into a client's. *workfs.Locator is one.
+// Locator turns a compiler's place into a client's. *place.Locator is one.
 type Locator interface {
 	At(absPath string, line, byteColumn int) wire.Location
 	Inside(absPath string) bool

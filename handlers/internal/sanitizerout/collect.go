@@ -11,6 +11,7 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // Options say where the files that reports name are to be found.
@@ -26,7 +27,7 @@ type Options struct {
 // A Collector turns reports into findings. It is not safe for concurrent use.
 type Collector struct {
 	opts    Options
-	locator *workfs.Locator
+	locator *place.Locator
 	sources map[string]source
 
 	findings []api.SanitizerFinding
@@ -39,7 +40,7 @@ type Collector struct {
 
 // NewCollector returns a collector that has no findings.
 func NewCollector(opts Options) *Collector {
-	return &Collector{opts: opts, locator: opts.FS.Locator(), sources: map[string]source{}, index: map[string]int{}}
+	return &Collector{opts: opts, locator: place.NewLocator(opts.FS), sources: map[string]source{}, index: map[string]int{}}
 }
 
 // Parser returns a parser for the output of one test, whose name may be empty.

@@ -9,7 +9,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/lazy"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // An owner says whose code a frame is in. A greater one is of more interest.
@@ -130,7 +130,7 @@ func (c *Collector) locate(f Frame) wire.Location {
 	if f.File == "" {
 		return wire.Location{}
 	}
-	at := wire.Location{Path: workfs.ShortPath(f.File), Line: f.Line, External: true}
+	at := wire.Location{Path: place.ShortPath(f.File), Line: f.Line, External: true}
 	if f.Line > 0 {
 		at.Column = f.Column
 	}

@@ -14,6 +14,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
 	"forgemcp.example/forgemcp/runtime/job"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // An Explanation is the cause of one test's failure.
@@ -95,7 +96,7 @@ func firstFailure(test string, run Report) Explanation {
 // addStop runs a test that crashed or hung in the debugger, and adds where it
 // stopped to out, or else a warning that says why that is not known.
 func (r *Runner) addStop(ctx context.Context, out *Explanation, d Debugger, failed *result, timeout time.Duration) {
-	if command := failed.Test.Command; len(command) == 0 || !r.lease.FS.Locator().Inside(command[0]) {
+	if command := failed.Test.Command; len(command) == 0 || !place.NewLocator(r.lease.FS).Inside(command[0]) {
 		out.Warnings = append(out.Warnings, noStack+"the test's command is not a program in the workspace")
 		return
 	}

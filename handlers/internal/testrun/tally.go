@@ -18,12 +18,13 @@ import (
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // A tally turns the results of a run, as they come, into the tool's answer.
 type tally struct {
 	fs      *workfs.FS
-	locator *workfs.Locator
+	locator *place.Locator
 	tree    build.Info
 	// warnings are those of the call so far.
 	warnings []string
@@ -44,7 +45,7 @@ type tally struct {
 
 func (r *Runner) newTally(ctx context.Context) *tally {
 	return &tally{
-		fs: r.lease.FS, locator: r.lease.FS.Locator(), tree: r.lease.Tree.Info(), warnings: r.lease.Warnings(),
+		fs: r.lease.FS, locator: place.NewLocator(r.lease.FS), tree: r.lease.Tree.Info(), warnings: r.lease.Warnings(),
 		sanitizers: r.newFindings(job.Log(ctx)),
 		placeOf:    func(test *build.Test, name string) (string, int) { return r.placeOf(ctx, test, name) },
 	}

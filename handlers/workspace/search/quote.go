@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"forgemcp.example/forgemcp/gen/limit"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // quote is a line as a location quotes it, but starts shortly before the match
@@ -17,17 +17,17 @@ func quote(line []byte, start, end int) string {
 	indent := len(line) - len(bytes.TrimLeft(line, " \t"))
 	from := start - lead
 	if end-indent <= limit.LocationText || from <= indent {
-		return workfs.Excerpt(string(line))
+		return place.Excerpt(string(line))
 	}
 	for !utf8.RuneStart(line[from]) {
 		from++
 	}
-	return "…" + workfs.Excerpt(string(line[from:]))
+	return "…" + place.Excerpt(string(line[from:]))
 }
 
 // contextLine keeps a line's indentation, and cuts it if long.
 func contextLine(line []byte) string {
-	text := workfs.Excerpt(string(line))
+	text := place.Excerpt(string(line))
 	indent := len(line) - len(bytes.TrimLeft(line, " \t"))
 	return strings.TrimRight(string(line[:min(indent, limit.LocationText)])+text, " \t")
 }

@@ -17,6 +17,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/lazy"
 	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // testGoals are the targets that may run a Makefile's tests. The first that it has is used.
@@ -179,7 +180,7 @@ func (t *Tree) runSuite(ctx context.Context, run build.TestRun, suite *build.Tes
 		return err
 	}
 	parser := buildout.New(buildout.Options{
-		BuildDir: suite.Dir, SourceDir: t.folders.Source, Locator: t.system.FS.Locator(), Scrub: t.system.FS.Scrub,
+		BuildDir: suite.Dir, SourceDir: t.folders.Source, Locator: place.NewLocator(t.system.FS), Scrub: t.system.FS.Scrub,
 	})
 	result, printed, idle, ending := build.TestResult{}, 0, false, ""
 	inner := run

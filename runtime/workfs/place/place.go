@@ -1,7 +1,8 @@
-package workfs
+// Package place turns the paths, lines and columns that programs print into
+// the source locations that results show.
+package place
 
 import (
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -9,12 +10,13 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/textpos"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // Locator turns the places that programs print into locations. It remembers
 // the files that it read, so make one per call. It is safe for concurrent use.
 type Locator struct {
-	fs *FS
+	fs *workfs.FS
 
 	mu        sync.Mutex
 	rels      map[string]string            // for paths not spelled from the root; "" when outside
@@ -22,8 +24,8 @@ type Locator struct {
 	held      int                          // bytes in documents
 }
 
-// Locator returns a Locator that has read nothing yet.
-func (w *FS) Locator() *Locator {
+// NewLocator returns a Locator that has read nothing yet.
+func NewLocator(w *workfs.FS) *Locator {
 	return &Locator{fs: w, rels: map[string]string{}, documents: map[string]*textpos.Document{}}
 }
 
@@ -79,9 +81,7 @@ func (l *Locator) rel(abs string) string {
 	defer l.mu.Unlock()
 	rel, known := l.rels[abs]
 	if !known {
-		if rel, _ = l.fs.relative(filepath.ToSlash(abs)); isOutside(rel) {
-			rel = ""
-		}
+		rel = l.fs.RelOfAlias(abs)
 		l.rels[abs] = rel
 	}
 	return rel
@@ -103,4 +103,36 @@ func (l *Locator) document(rel string) *textpos.Document {
 		l.held += len(file.Raw)
 	}
 	return l.documents[rel]
+}
+
+// ShortPath names a file outside the workspace without giving away where it
+// is: a header as it would be included, anything else by its last parts.
+func ShortPath(abs string) string {
+	parts := strings.FieldsFunc(abs, func(r rune) bool { return r == '/' || r == '\\' })
+	var clean []string
+	for _, part := range parts {
+		if part == ".." {
+			clean = clean[:max(0, len(clean)-1)]
+		} else if part != "." {
+			clean = append(clean, part)
+		}
+	}
+	for i := len(clean) - 2; i >= 0; i-- {
+		if clean[i] != "include" {
+			continue
+		}
+		header := clean[i+1:]
+		if len(header) > 1 && strings.Contains(header[0], "-linux-") {
+			header = header[1:]
+		}
+		if len(header) > 2 && header[0] == "c++" {
+			header = header[2:] // the library's version follows
+		}
+		return strings.Join(header, "/")
+	}
+	keep := 2
+	if len(clean) <= 4 {
+		keep = 1 // the folder may be a user's home
+	}
+	return strings.Join(clean[max(0, len(clean)-keep):], "/")
 }
