@@ -18,6 +18,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/filelock"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // Handler implements the checkpoints toolset.
@@ -37,7 +38,7 @@ func (h *Handler) open(ctx context.Context) (s *store, release func(), err error
 	if release, err = filelock.Wait(ctx, h.lock); err != nil {
 		return nil, nil, err
 	}
-	h.files.Repair()
+	edit.New(h.files).Repair()
 	if s, err = openStore(ctx, h.files, h.git); err != nil {
 		release()
 	}
@@ -122,7 +123,7 @@ func (h *Handler) Restore(ctx context.Context, in api.CheckpointRestoreInput) (o
 			WithHint("call checkpoint__inspect, check what would change, and pass its `current`")
 	}
 	// A restore that a hook blocks leaves no checkpoint to undo it.
-	if err := h.files.Permit(ctx, p.summary().Changes); err != nil {
+	if err := edit.New(h.files).Permit(ctx, p.summary().Changes); err != nil {
 		return out, err
 	}
 	if err := p.now.addIgnored(ctx, h.git); err != nil {
@@ -137,7 +138,7 @@ func (h *Handler) Restore(ctx context.Context, in api.CheckpointRestoreInput) (o
 		return out, fault.New(errcode.SnapshotConflict, "another program is changing the files; nothing was written").
 			WithHint("call checkpoint__inspect again once it has finished")
 	}
-	outcome, err := h.files.Replace(ctx, p.steps, s.reader(ctx, p.saved, p.incoming()))
+	outcome, err := edit.New(h.files).Replace(ctx, p.steps, s.reader(ctx, p.saved, p.incoming()))
 	if err != nil {
 		return out, err
 	}

@@ -16,6 +16,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 	"forgemcp.example/forgemcp/runtime/workfs/gitignore"
 )
 
@@ -26,7 +27,7 @@ type plan struct {
 	saved *checkpoint
 	now   *state
 
-	steps   []workfs.Replacement // in path order
+	steps   []edit.Replacement // in path order
 	deleted map[string]bool
 	// deletedFolded has the same paths, by their lower case.
 	deletedFolded map[string]string
@@ -53,7 +54,7 @@ func planRestore(ctx context.Context, s *store, id string) (p *plan, err error) 
 		case kept:
 		case !p.saved.surelyLacked(rel) && (p.saved.hadUnsaved(rel) || p.now.index[rel] == (workfs.Blob{}) && ignoredThen(rel)):
 			p.spared[rel] = "ignored or left out when the checkpoint was made"
-		case p.add(workfs.Replacement{Path: rel, Old: blob}):
+		case p.add(edit.Replacement{Path: rel, Old: blob}):
 			p.deleted[rel], p.deletedFolded[strings.ToLower(rel)] = true, rel
 		}
 	}
@@ -61,19 +62,19 @@ func planRestore(ctx context.Context, s *store, id string) (p *plan, err error) 
 		if old, present := p.now.blobs[rel]; old == blob {
 			continue
 		} else if present {
-			p.add(workfs.Replacement{Path: rel, Old: old, New: blob})
+			p.add(edit.Replacement{Path: rel, Old: old, New: blob})
 		} else if obstacle, there := p.obstacleTo(rel, blob); obstacle != "" {
 			p.blocked[rel] = obstacle
 		} else if !there {
-			p.add(workfs.Replacement{Path: rel, New: blob})
+			p.add(edit.Replacement{Path: rel, New: blob})
 		}
 	}
-	slices.SortFunc(p.steps, func(a, b workfs.Replacement) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(p.steps, func(a, b edit.Replacement) int { return strings.Compare(a.Path, b.Path) })
 	return p, ctx.Err()
 }
 
 // add takes a step into the plan if the policy allows it.
-func (p *plan) add(step workfs.Replacement) bool {
+func (p *plan) add(step edit.Replacement) bool {
 	err := p.files.CheckBlobPath(step.Path)
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		p.blocked[step.Path] = strings.TrimPrefix(refusal.Message, step.Path+" is ")
@@ -177,7 +178,7 @@ func (p *plan) oldIgnoreRules(ctx context.Context, s *store) (func(rel string) b
 // incoming returns the blobs that the steps write, in their order.
 func (p *plan) incoming() (blobs []workfs.Blob) {
 	for _, step := range p.steps {
-		if step.Kind() != workfs.Deleted {
+		if step.Kind() != edit.Deleted {
 			blobs = append(blobs, step.New)
 		}
 	}
@@ -186,7 +187,7 @@ func (p *plan) incoming() (blobs []workfs.Blob) {
 
 func (p *plan) created() (rels []string) {
 	for _, step := range p.steps {
-		if step.Kind() == workfs.Created {
+		if step.Kind() == edit.Created {
 			rels = append(rels, step.Path)
 		}
 	}
@@ -195,7 +196,7 @@ func (p *plan) created() (rels []string) {
 
 func (p *plan) summary() api.Restoration {
 	out := api.Restoration{Complete: len(p.blocked) == 0}
-	counts := map[string]*int{workfs.Created: &out.Created, workfs.Modified: &out.Modified, workfs.Deleted: &out.Deleted}
+	counts := map[string]*int{edit.Created: &out.Created, edit.Modified: &out.Modified, edit.Deleted: &out.Deleted}
 	for _, step := range p.steps {
 		*counts[step.Kind()]++
 		out.Changes = append(out.Changes, wire.Change{Path: step.Path, Kind: step.Kind()})

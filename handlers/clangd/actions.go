@@ -16,7 +16,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/textpos"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // codeAction is a fix, which has its edit, or a refactoring, which has a command.
@@ -126,7 +126,7 @@ func (h *Handler) ApplyCodeAction(ctx context.Context, in api.ClangdApplyCodeAct
 	}
 	expired := fault.New(errcode.HandleExpired, "%s or what it includes has changed since the action was listed", offered.path).
 		WithHint("call clangd__code_actions again")
-	var writes []workfs.Write
+	var writes []edit.Write
 	err = h.in(ctx, offered.path, session.Need{}, func(q *session.Query, doc *session.Document) error {
 		if doc.SHA256 != offered.sha256 {
 			return expired
@@ -188,7 +188,7 @@ func (h *Handler) FormatRange(ctx context.Context, in api.ClangdFormatRangeInput
 
 // format takes a span without a line for the whole file.
 func (h *Handler) format(ctx context.Context, span api.LineSpan, expectedHash string, dryRun bool) (api.Refactored, error) {
-	var writes []workfs.Write
+	var writes []edit.Write
 	err := h.in(ctx, span.Path, session.Need{}, func(q *session.Query, doc *session.Document) (err error) {
 		if err := requireHash(doc, expectedHash); err != nil {
 			return err

@@ -13,15 +13,16 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // writeOf guards edits with the hash of the text that they were made for.
-func writeOf(doc *session.Document, edits []textpos.Edit) workfs.Write {
-	return workfs.Write{Path: doc.Path, Expect: doc.SHA256, Content: func(old *workfs.File) ([]byte, error) { return old.ApplyFitted(edits) }}
+func writeOf(doc *session.Document, edits []textpos.Edit) edit.Write {
+	return edit.Write{Path: doc.Path, Expect: doc.SHA256, Content: func(old *workfs.File) ([]byte, error) { return old.ApplyFitted(edits) }}
 }
 
 // writesOf turns clangd's edits into writes.
-func writesOf(q *session.Query, changes map[lsp.URI][]lsp.TextEdit) (writes []workfs.Write, err error) {
+func writesOf(q *session.Query, changes map[lsp.URI][]lsp.TextEdit) (writes []edit.Write, err error) {
 	for _, uri := range slices.Sorted(maps.Keys(changes)) {
 		doc := q.Read(uri.Path())
 		if doc == nil || doc.External {
@@ -50,10 +51,10 @@ func requireHash(doc *session.Document, expected string) error {
 
 // commit ends every edit tool. It runs after the query that made the writes,
 // since a query may be repeated.
-func (h *Handler) commit(ctx context.Context, writes []workfs.Write, dryRun bool) (api.Refactored, error) {
-	do := h.opts.FS.CommitWithDiff
+func (h *Handler) commit(ctx context.Context, writes []edit.Write, dryRun bool) (api.Refactored, error) {
+	do := edit.New(h.opts.FS).CommitWithDiff
 	if dryRun {
-		do = h.opts.FS.Preview
+		do = edit.New(h.opts.FS).Preview
 	}
 	outcome, err := do(ctx, writes)
 	out := api.Refactored{Applied: !dryRun, Changes: outcome.Changes, Diff: outcome.Diff, Warning: outcome.Warning}

@@ -16,7 +16,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/textpos"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // PrepareRename serves clangd__prepare_rename.
@@ -81,7 +81,7 @@ func (h *Handler) Rename(ctx context.Context, in api.ClangdRenameInput) (out api
 // A renamePlan is a rename that is not yet made.
 type renamePlan struct {
 	// writes holds the certain uses, of which there are edits.
-	writes []workfs.Write
+	writes []edit.Write
 	edits  int
 	// doubts may be uses too, and clashes are where the new name already means something.
 	doubts, clashes []wire.Note

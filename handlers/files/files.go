@@ -12,6 +12,7 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // Searcher runs one search.
@@ -64,36 +65,36 @@ func (h *Handler) Stat(ctx context.Context, in api.WorkspaceStatInput) (out api.
 
 // Mkdir implements workspace__mkdir.
 func (h *Handler) Mkdir(_ context.Context, in api.WorkspaceMkdirInput) (out api.WorkspaceMkdirOutput, err error) {
-	out.Path, out.Created, err = h.files.MakeFolder(in.Path)
+	out.Path, out.Created, err = edit.New(h.files).MakeFolder(in.Path)
 	return out, err
 }
 
 // Copy implements workspace__copy.
 func (h *Handler) Copy(ctx context.Context, in api.WorkspaceCopyInput) (out api.WorkspaceCopyOutput, err error) {
-	out.Rearranged, err = guarded(in.ExpectedSHA256, func(expect string) (workfs.Outcome, error) {
-		return h.files.Copy(ctx, in.Path, in.Destination, expect, in.Recursive)
+	out.Rearranged, err = guarded(in.ExpectedSHA256, func(expect string) (edit.Outcome, error) {
+		return edit.New(h.files).Copy(ctx, in.Path, in.Destination, expect, in.Recursive)
 	})
 	return out, err
 }
 
 // Move implements workspace__move.
 func (h *Handler) Move(ctx context.Context, in api.WorkspaceMoveInput) (out api.WorkspaceMoveOutput, err error) {
-	out.Rearranged, err = guarded(in.ExpectedSHA256, func(expect string) (workfs.Outcome, error) {
-		return h.files.Move(ctx, in.Path, in.Destination, expect)
+	out.Rearranged, err = guarded(in.ExpectedSHA256, func(expect string) (edit.Outcome, error) {
+		return edit.New(h.files).Move(ctx, in.Path, in.Destination, expect)
 	})
 	return out, err
 }
 
 // Delete implements workspace__delete.
 func (h *Handler) Delete(ctx context.Context, in api.WorkspaceDeleteInput) (out api.WorkspaceDeleteOutput, err error) {
-	out.Rearranged, err = guarded(in.ExpectedSHA256, func(expect string) (workfs.Outcome, error) {
-		return h.files.Remove(ctx, in.Path, expect, in.Recursive)
+	out.Rearranged, err = guarded(in.ExpectedSHA256, func(expect string) (edit.Outcome, error) {
+		return edit.New(h.files).Remove(ctx, in.Path, expect, in.Recursive)
 	})
 	return out, err
 }
 
 // guarded makes a change with the call's hash, or "" if it has none.
-func guarded(hash string, change func(expect string) (workfs.Outcome, error)) (done api.Rearranged, err error) {
+func guarded(hash string, change func(expect string) (edit.Outcome, error)) (done api.Rearranged, err error) {
 	if hash != "" {
 		if hash, err = workfs.ParseHash("expected_sha256", hash); err != nil {
 			return done, err

@@ -10,7 +10,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/textpos"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // WriteText implements workspace__write_text.
@@ -19,13 +19,13 @@ func (h *Handler) WriteText(ctx context.Context, in api.WorkspaceWriteTextInput)
 	if err != nil {
 		return out, err
 	}
-	out.Rearranged, err = guarded(in.ExpectedSHA256, func(expect string) (workfs.Outcome, error) {
-		outcome, err := h.files.Commit(ctx, []workfs.Write{{
-			Path: rel, Expect: cmp.Or(expect, workfs.Absent), Create: true,
+	out.Rearranged, err = guarded(in.ExpectedSHA256, func(expect string) (edit.Outcome, error) {
+		outcome, err := edit.New(h.files).Commit(ctx, []edit.Write{{
+			Path: rel, Expect: cmp.Or(expect, edit.Absent), Create: true,
 			Bytes: func(old []byte) ([]byte, error) { return encode(in, old) },
 		}})
 		if expect == "" && fault.Is(err, errcode.SnapshotConflict) {
-			err = workfs.Occupied(rel)
+			err = edit.Occupied(rel)
 		}
 		return outcome, err
 	})

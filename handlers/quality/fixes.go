@@ -17,6 +17,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // A fix is the edits that cure one finding, by path and then by offset.
@@ -187,9 +188,9 @@ func (h *Handler) TidyApplyFixes(ctx context.Context, in api.ClangTidyApplyFixes
 	for _, e := range edits {
 		byPath[e.path] = append(byPath[e.path], e.Edit)
 	}
-	var writes []workfs.Write
+	var writes []edit.Write
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		writes = append(writes, workfs.Write{Path: path, Expect: hashes[path], Content: func(old *workfs.File) ([]byte, error) {
+		writes = append(writes, edit.Write{Path: path, Expect: hashes[path], Content: func(old *workfs.File) ([]byte, error) {
 			return old.ApplyFitted(byPath[path])
 		}})
 	}

@@ -12,6 +12,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // FormatCheck serves clang_format__check.
@@ -30,7 +31,7 @@ func (h *Handler) FormatCheck(ctx context.Context, in api.ClangFormatCheckInput)
 		}
 		switch {
 		case file.WouldChange:
-			file.Diff = workfs.Diff(r.path, r.before, r.after)
+			file.Diff = edit.Diff(r.path, r.before, r.after)
 			untidy = append(untidy, file)
 		case file.Error != "":
 			failed = append(failed, file)
@@ -65,7 +66,7 @@ func (h *Handler) FormatApply(ctx context.Context, in api.ClangFormatApplyInput)
 	for i, file := range in.Files {
 		guards[paths[len(in.Paths)+i]] = strings.ToLower(file.ExpectedSHA256)
 	}
-	var writes []workfs.Write
+	var writes []edit.Write
 	var incomplete []string
 	for _, r := range results {
 		switch {
@@ -83,7 +84,7 @@ func (h *Handler) FormatApply(ctx context.Context, in api.ClangFormatApplyInput)
 		if r.after == nil {
 			continue
 		}
-		writes = append(writes, workfs.Write{Path: r.path, Expect: cmp.Or(guards[r.path], r.sha256), Content: func(old *workfs.File) ([]byte, error) {
+		writes = append(writes, edit.Write{Path: r.path, Expect: cmp.Or(guards[r.path], r.sha256), Content: func(old *workfs.File) ([]byte, error) {
 			if !bytes.Equal(old.Raw, r.before) {
 				return nil, conflict(r.path)
 			}
@@ -117,13 +118,13 @@ func conflict(rel string) error {
 		WithHint("call clang_format__check for its new hash")
 }
 
-func (h *Handler) commit(ctx context.Context, writes []workfs.Write, dryRun bool) (api.Edited, error) {
+func (h *Handler) commit(ctx context.Context, writes []edit.Write, dryRun bool) (api.Edited, error) {
 	if len(writes) == 0 {
 		return api.Edited{Applied: !dryRun}, nil
 	}
-	do := h.opts.FS.Commit
+	do := edit.New(h.opts.FS).Commit
 	if dryRun {
-		do = h.opts.FS.Preview
+		do = edit.New(h.opts.FS).Preview
 	}
 	outcome, err := do(ctx, writes)
 	return api.Edited{Applied: !dryRun, Changes: outcome.Changes, Diff: outcome.Diff, Warning: outcome.Warning}, err

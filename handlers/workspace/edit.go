@@ -15,6 +15,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/patch"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // ReplaceText needs no hash: the old text is its guard.
@@ -23,7 +24,7 @@ func (h *Handler) ReplaceText(ctx context.Context, in api.WorkspaceReplaceTextIn
 	if err != nil {
 		return out, err
 	}
-	write := workfs.Write{Path: in.Path, Content: func(old *workfs.File) (raw []byte, err error) {
+	write := edit.Write{Path: in.Path, Content: func(old *workfs.File) (raw []byte, err error) {
 		raw, out.Replacements, err = patch.Replace(ctx, old.Path, old.Document, replacements)
 		return raw, err
 	}}
@@ -32,7 +33,7 @@ func (h *Handler) ReplaceText(ctx context.Context, in api.WorkspaceReplaceTextIn
 			return out, err
 		}
 	}
-	out.Edited, err = h.commit(ctx, []workfs.Write{write}, in.DryRun)
+	out.Edited, err = h.commit(ctx, []edit.Write{write}, in.DryRun)
 	if err == nil && in.Check {
 		h.check(ctx, &out.Edited)
 	}
@@ -80,7 +81,7 @@ func (h *Handler) ApplyUnifiedPatch(ctx context.Context, in api.WorkspaceApplyUn
 	if err != nil {
 		return out, err
 	}
-	var writes []workfs.Write
+	var writes []edit.Write
 	hunks := map[string][]patch.Hunk{} // a file may have several sections
 	for _, file := range files {
 		out.Hunks += len(file.Hunks)
@@ -97,11 +98,11 @@ func (h *Handler) ApplyUnifiedPatch(ctx context.Context, in api.WorkspaceApplyUn
 			return out, err
 		}
 		if _, seen := hunks[rel]; !seen {
-			write := workfs.Write{Path: rel, Executable: file.Executable, Content: func(old *workfs.File) ([]byte, error) {
+			write := edit.Write{Path: rel, Executable: file.Executable, Content: func(old *workfs.File) ([]byte, error) {
 				return patch.Apply(ctx, rel, old.Document, hunks[rel])
 			}}
 			if file.From == "" {
-				write.Expect = workfs.Absent
+				write.Expect = edit.Absent
 			}
 			writes = append(writes, write)
 		}
@@ -140,11 +141,11 @@ func (h *Handler) patchedPath(file patch.File, g guards) (rel string, err error)
 
 // ApplyTextEdits replaces ranges, all given in the files as they are now.
 func (h *Handler) ApplyTextEdits(ctx context.Context, in api.WorkspaceApplyTextEditsInput) (out api.WorkspaceApplyTextEditsOutput, err error) {
-	var writes []workfs.Write
+	var writes []edit.Write
 	for _, name := range slices.Sorted(maps.Keys(in.EditsByPath)) {
 		edits := in.EditsByPath[name]
 		out.Edits += len(edits)
-		writes = append(writes, workfs.Write{Path: name, Content: func(old *workfs.File) ([]byte, error) { return applyAt(old, edits) }})
+		writes = append(writes, edit.Write{Path: name, Content: func(old *workfs.File) ([]byte, error) { return applyAt(old, edits) }})
 	}
 	if out.Edits == 0 {
 		return out, fault.New(errcode.InvalidArguments, "edits_by_path has no edit")

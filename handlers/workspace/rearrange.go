@@ -8,6 +8,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/patch"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // AllowRemoval lets patches delete, rename and copy. Call it before any tool.
@@ -21,7 +22,7 @@ func (h *Handler) rearranges(file patch.File) bool {
 }
 
 // rearrangingWrites adds to g that the new name must be free, unless g says otherwise.
-func (h *Handler) rearrangingWrites(ctx context.Context, file patch.File, g guards) (writes []workfs.Write, err error) {
+func (h *Handler) rearrangingWrites(ctx context.Context, file patch.File, g guards) (writes []edit.Write, err error) {
 	from, err := h.files.Resolve(file.From)
 	if err != nil {
 		return nil, err
@@ -45,14 +46,14 @@ func (h *Handler) rearrangingWrites(ctx context.Context, file patch.File, g guar
 		}
 	}
 	if !file.Copy {
-		writes = append(writes, workfs.Write{Path: from, Delete: true})
+		writes = append(writes, edit.Write{Path: from, Delete: true})
 	}
 	if file.To == "" {
 		return writes, nil
 	}
 	to, err := h.files.Resolve(file.To)
 	if g[to] == "" {
-		g[to] = workfs.Absent
+		g[to] = edit.Absent
 	}
-	return append(writes, workfs.Write{Path: to, Mode: info.Mode().Perm(), Bytes: func([]byte) ([]byte, error) { return raw, nil }}), err
+	return append(writes, edit.Write{Path: to, Mode: info.Mode().Perm(), Bytes: func([]byte) ([]byte, error) { return raw, nil }}), err
 }

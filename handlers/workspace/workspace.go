@@ -13,6 +13,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/workspace/search"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // Handler implements the workspace toolset.
@@ -37,10 +38,10 @@ func New(files *workfs.FS, searcher *search.Searcher, checker Checker) *Handler 
 }
 
 // commit ends every edit tool.
-func (h *Handler) commit(ctx context.Context, writes []workfs.Write, dryRun bool) (api.Edited, error) {
-	do := h.files.Commit
+func (h *Handler) commit(ctx context.Context, writes []edit.Write, dryRun bool) (api.Edited, error) {
+	do := edit.New(h.files).Commit
 	if dryRun {
-		do = h.files.Preview
+		do = edit.New(h.files).Preview
 	}
 	outcome, err := do(ctx, writes)
 	return api.Edited{Applied: !dryRun, Changes: outcome.Changes, Diff: outcome.Diff, Warning: outcome.Warning}, err
@@ -58,7 +59,7 @@ func (h *Handler) check(ctx context.Context, edited *api.Edited) {
 	}
 }
 
-// guards is expected_snapshots by rel, with each value as a workfs.Write.Expect.
+// guards is expected_snapshots by rel, with each value as an edit.Write.Expect.
 type guards map[string]string
 
 func (h *Handler) parseGuards(expected map[string]string) (guards, error) {
@@ -68,7 +69,7 @@ func (h *Handler) parseGuards(expected map[string]string) (guards, error) {
 		if err != nil {
 			return nil, err
 		}
-		expect := workfs.Absent
+		expect := edit.Absent
 		if expected[name] != "" {
 			if expect, err = workfs.ParseHash("expected_snapshots for "+rel, expected[name]); err != nil {
 				return nil, err
@@ -89,7 +90,7 @@ func noGuard(rel string) error {
 
 // commitGuarded holds each write to its guard, which it must have. A guard on a
 // file that is not written is checked too: the edit may depend on that file.
-func (h *Handler) commitGuarded(ctx context.Context, writes []workfs.Write, g guards, dryRun bool) (api.Edited, error) {
+func (h *Handler) commitGuarded(ctx context.Context, writes []edit.Write, g guards, dryRun bool) (api.Edited, error) {
 	unused := maps.Clone(g)
 	for i := range writes {
 		rel, err := h.files.ResolveWritable(writes[i].Path)
@@ -99,11 +100,11 @@ func (h *Handler) commitGuarded(ctx context.Context, writes []workfs.Write, g gu
 		switch expect := g[rel]; {
 		case expect == "":
 			return api.Edited{}, noGuard(rel)
-		case writes[i].Expect == workfs.Absent && expect != workfs.Absent:
+		case writes[i].Expect == edit.Absent && expect != edit.Absent:
 			return api.Edited{}, fault.New(errcode.InvalidArguments, "the patch creates %s, but expected_snapshots has a hash for it", rel).
 				WithHint(`give "" for a new file, or patch the existing one`)
 		default:
-			writes[i].Expect, writes[i].Create = expect, expect == workfs.Absent
+			writes[i].Expect, writes[i].Create = expect, expect == edit.Absent
 		}
 		delete(unused, rel)
 	}
@@ -112,7 +113,7 @@ func (h *Handler) commitGuarded(ctx context.Context, writes []workfs.Write, g gu
 		if err != nil {
 			return api.Edited{}, err
 		}
-		if now.SHA256 != g[rel] && (now.Exists || g[rel] != workfs.Absent) {
+		if now.SHA256 != g[rel] && (now.Exists || g[rel] != edit.Absent) {
 			return api.Edited{}, fault.New(errcode.SnapshotConflict, "%s is not as expected_snapshots says; nothing was written", rel)
 		}
 	}

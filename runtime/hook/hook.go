@@ -19,6 +19,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/redact"
 	"forgemcp.example/forgemcp/runtime/tool"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // Options are what hooks stand on. All but the last are required.
@@ -85,8 +86,8 @@ func (h *Hooks) Around(ctx context.Context, name string, values args.Values, wor
 	var result []byte
 	err := h.fire(ctx, call, p.at(BeforeTool))
 	if err == nil {
-		watched := workfs.Observe(context.WithValue(ctx, recordKey{}, call), call.noteChanges)
-		result, err = work(workfs.Guard(watched, h.beforeWrite(call, p)))
+		watched := edit.Observe(context.WithValue(ctx, recordKey{}, call), call.noteChanges)
+		result, err = work(edit.Guard(watched, h.beforeWrite(call, p)))
 	}
 	h.follow(ctx, call, p, errorType(result, err))
 

@@ -14,7 +14,7 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/args"
 	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // Recorder keeps a record of calls. It is safe for concurrent use, and never
@@ -122,7 +122,7 @@ func (tr *trace) observe(ctx context.Context, t Tool) context.Context {
 	if tr == nil || t.Forwards {
 		return ctx
 	}
-	return workfs.ObserveToo(ctx, func(changes []wire.Change) {
+	return edit.ObserveToo(ctx, func(changes []wire.Change) {
 		names := make([]string, len(changes))
 		for i, change := range changes {
 			names[i] = change.Path

@@ -23,14 +23,6 @@ const (
 // A Blob names a file or a link as a git tree does. The zero value is no file.
 type Blob struct{ Mode, ID string }
 
-// state is what the journal keeps of a blob.
-func (b Blob) state() string {
-	if b == (Blob{}) {
-		return Absent
-	}
-	return b.Mode + " " + b.ID
-}
-
 // BlobID returns git's id for some content, in a repository whose ids have that many digits.
 func BlobID(content []byte, digits int) string {
 	sum := sha1.New()
@@ -45,10 +37,11 @@ func BlobID(content []byte, digits int) string {
 // ReadBlob returns a file's bytes or a link's target, given its Lstat. Like
 // an Opener, it leaves the policy and the folders above to the caller.
 func (w *FS) ReadBlob(rel string, info fs.FileInfo) (mode string, content []byte, err error) {
-	return readBlob(wholeDisk{w.Abs}, rel, info)
+	return ReadBlobFrom(wholeDisk{w.Abs}, rel, info)
 }
 
-func readBlob(d disk, rel string, info fs.FileInfo) (mode string, content []byte, err error) {
+// ReadBlobFrom is ReadBlob on a Disk that the caller holds open.
+func ReadBlobFrom(d Disk, rel string, info fs.FileInfo) (mode string, content []byte, err error) {
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := d.Readlink(rel)

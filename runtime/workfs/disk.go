@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// disk is the part of os.Root that this package uses. Its names are rels.
-type disk interface {
+// Disk is the part of os.Root that reads and edits use. Its names are rels.
+type Disk interface {
 	OpenFile(name string, flag int, mode fs.FileMode) (*os.File, error)
 	ReadFile(name string) ([]byte, error)
 	Lstat(name string) (fs.FileInfo, error)
@@ -23,9 +23,9 @@ type disk interface {
 	Close() error
 }
 
-// diskFor returns an os.Root, which no link can lead out of, unless the policy
+// DiskFor returns an os.Root, which no link can lead out of, unless the policy
 // has admitted one of the rels from outside the workspace.
-func (w *FS) diskFor(rels ...string) (disk, error) {
+func (w *FS) DiskFor(rels ...string) (Disk, error) {
 	if slices.ContainsFunc(rels, isOutside) {
 		return wholeDisk{w.Abs}, nil
 	}

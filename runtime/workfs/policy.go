@@ -152,19 +152,21 @@ func (w *FS) Restricted() bool { return len(w.options.Denied) > 0 || len(w.optio
 // Hides reports whether the policy keeps a rel from being read. It goes by the
 // name alone, so it also serves for files that only git remembers.
 func (w *FS) Hides(rel string) bool {
-	return w.Restricted() && (w.denies(w.Abs(rel)) || !w.mayRead(rel))
+	return w.Restricted() && (w.denies(w.Abs(rel)) || !w.MayRead(rel))
 }
 
-// mayRead also admits the workspace's folders that lead to a read root, since
+// MayRead reports whether a rel is under a root that may be read.
+// It also admits the workspace's folders that lead to a read root, since
 // listings and builds start there.
-func (w *FS) mayRead(rel string) bool {
+func (w *FS) MayRead(rel string) bool {
 	abs := w.judged(rel)
 	return w.options.FullAccess || slices.ContainsFunc(w.rules().read, func(root string) bool {
 		return Holds(root, abs) || !isOutside(rel) && Holds(abs, root)
 	}) || isOutside(rel) && w.inOutsideTree(abs)
 }
 
-func (w *FS) inWriteRoot(rel string) bool {
+// InWriteRoot reports whether a rel is under a root that may be written.
+func (w *FS) InWriteRoot(rel string) bool {
 	abs := w.judged(rel)
 	return w.options.FullAccess || slices.ContainsFunc(w.rules().write, func(root string) bool { return Holds(root, abs) })
 }
@@ -198,9 +200,9 @@ func Holds(dir, abs string) bool {
 	return inside
 }
 
-// foldersOf yields the folders above rel, innermost first, short of the
+// FoldersOf yields the folders above rel, innermost first, short of the
 // workspace or the top of the disk.
-func foldersOf(rel string) iter.Seq[string] {
+func FoldersOf(rel string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for dir := path.Dir(rel); dir != "." && dir != "/" && isOutside(dir) == isOutside(rel) && yield(dir); {
 			dir = path.Dir(dir)
@@ -212,6 +214,7 @@ func denied(rel string) error {
 	return fault.New(errcode.PathDenied, "%s is among the denied paths", rel).WithHint("only the operator can change denied_paths")
 }
 
-func outsideRoots(rel, kind string) error {
+// OutsideRoots is the error for a rel that no root of a kind, "read" or "write", holds.
+func OutsideRoots(rel, kind string) error {
 	return fault.New(errcode.PathDenied, "%s is outside the %s roots", rel, kind).WithHint("only the operator can change allowed_%s_roots", kind)
 }

@@ -2,6 +2,7 @@ package workfs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -54,6 +55,11 @@ func (w *FS) HashFile(ctx context.Context, name string) (string, error) {
 	return w.hashOf(ctx, p)
 }
 
+// HashResolved is HashFile for a rel that the policy has allowed, and that leads through no link.
+func (w *FS) HashResolved(ctx context.Context, rel string) (string, error) {
+	return w.hashOf(ctx, place{rel, rel})
+}
+
 func (w *FS) hashOf(ctx context.Context, p place) (string, error) {
 	file, _, err := w.open(p)
 	if err != nil {
@@ -63,7 +69,7 @@ func (w *FS) hashOf(ctx context.Context, p place) (string, error) {
 	defer context.AfterFunc(ctx, func() { file.Close() })()
 	hash := sha256.New()
 	if _, err := io.Copy(hash, file); err != nil {
-		return "", firstError(ctx.Err(), ioError("read", p.rel, err))
+		return "", cmp.Or(ctx.Err(), ioError("read", p.rel, err))
 	}
 	return hex.EncodeToString(hash.Sum(nil)), nil
 }
@@ -87,7 +93,7 @@ func (w *FS) Read(name string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(p.rel, raw, info)
+	return Decode(p.rel, raw, info)
 }
 
 // OpenFile opens a regular file of any size and content for reading.
@@ -99,13 +105,17 @@ func (w *FS) OpenFile(name string) (*os.File, fs.FileInfo, error) {
 	return w.open(p)
 }
 
-func decode(rel string, raw []byte, info fs.FileInfo) (*File, error) {
+// Decode returns the text file that has these bytes.
+func Decode(rel string, raw []byte, info fs.FileInfo) (*File, error) {
 	document, err := textpos.Decode(raw)
 	if err != nil {
 		return nil, notText(rel)
 	}
 	return &File{document, rel, Hash(raw), info}, nil
 }
+
+// ReadResolved is ReadBytes for a rel that the policy has allowed, and that leads through no link.
+func (w *FS) ReadResolved(rel string) ([]byte, fs.FileInfo, error) { return w.readAll(place{rel, rel}) }
 
 func (w *FS) readAll(p place) ([]byte, fs.FileInfo, error) {
 	file, info, err := w.open(p)
@@ -129,7 +139,7 @@ func (w *FS) readAll(p place) ([]byte, fs.FileInfo, error) {
 // open goes through os.Root, and does not block, in case a link or a FIFO has
 // taken the place of what locate saw.
 func (w *FS) open(p place) (*os.File, fs.FileInfo, error) {
-	root, err := w.diskFor(p.target)
+	root, err := w.DiskFor(p.target)
 	if err != nil {
 		return nil, nil, err
 	}

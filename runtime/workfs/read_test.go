@@ -1,7 +1,7 @@
 package workfs
 
 import (
-	"io/fs"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,21 +27,6 @@ func (files tree) write(t testing.TB, root string) {
 			assert.NilError(t, os.WriteFile(abs, []byte(content), 0o666))
 		}
 	}
-}
-
-// onDisk returns every file below root, and each empty folder as "dir/".
-func onDisk(t *testing.T, root string) tree {
-	t.Helper()
-	files := tree{}
-	assert.NilError(t, fs.WalkDir(os.DirFS(root), ".", func(rel string, e fs.DirEntry, err error) error {
-		if content, err := os.ReadFile(filepath.Join(root, rel)); err == nil {
-			files[rel] = string(content)
-		} else if below, _ := os.ReadDir(filepath.Join(root, rel)); len(below) == 0 && rel != "." {
-			files[rel+"/"] = ""
-		}
-		return err
-	}))
-	return files
 }
 
 func workspace(t *testing.T, files tree) *FS {
@@ -114,4 +99,9 @@ func TestScrub(t *testing.T) {
 	} {
 		assert.Equal(t, scrub(text, "/src", false), want)
 	}
+}
+
+func TestMain(m *testing.M) {
+	flag.Set("rapid.seed", "1") // unless the command line gives another
+	os.Exit(m.Run())
 }

@@ -31,7 +31,7 @@ func (w *FS) Resolve(name string) (rel string, err error) {
 }
 
 // locate is reach for reading.
-func (w *FS) locate(name string) (place, error) { return w.reach(name, "read", w.mayRead) }
+func (w *FS) locate(name string) (place, error) { return w.reach(name, "read", w.MayRead) }
 
 // reach is the one place that decides what may be reached. inRoots is the test
 // for this kind of access.
@@ -49,16 +49,16 @@ func (w *FS) reach(name, access string, inRoots func(rel string) bool) (place, e
 	}
 	target := w.nameOf(resolved)
 	switch admitted := inRoots(target); {
-	case !admitted && isOutside(rel) && !w.mayRead(target):
+	case !admitted && isOutside(rel) && !w.MayRead(target):
 		return place{}, outside(name)
 	case hasFolder(rel, ".git"):
 		return place{}, inGit(rel)
-	case !admitted && isOutside(target) && !w.mayRead(target):
+	case !admitted && isOutside(target) && !w.MayRead(target):
 		return place{}, fault.New(errcode.PathOutsideWorkspace, "%s leads out of the workspace through a link", rel)
 	case w.denies(w.Abs(rel)) || w.denies(resolved):
 		return place{}, denied(rel)
 	case !admitted:
-		return place{}, outsideRoots(rel, access)
+		return place{}, OutsideRoots(rel, access)
 	case err != nil:
 		return place{}, ioError("reach", rel, err)
 	case hasFolder(target, ".git"):

@@ -64,7 +64,7 @@ func (w *FS) Conceals(name string) bool {
 	abs := w.Abs(name)
 	if w.Restricted() && slices.ContainsFunc(spellingsOf(abs), func(abs string) bool {
 		rel, inside := w.Rel(abs)
-		return w.denies(abs) || inside && !w.mayRead(rel)
+		return w.denies(abs) || inside && !w.MayRead(rel)
 	}) {
 		return true
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,9 +35,9 @@ func (w *FS) TakeTurn(ctx context.Context, name string) (release func(), err err
 	return w.takeTurn(ctx, w.turnOf(name))
 }
 
-// takeTurns waits until no other commit holds any of the files. With a ctx
+// TakeTurns waits until no other commit holds any of the files. With a ctx
 // that is already done, it succeeds only if it need not wait.
-func (w *FS) takeTurns(ctx context.Context, rels []string) (release func(), err error) {
+func (w *FS) TakeTurns(ctx context.Context, rels []string) (release func(), err error) {
 	wanted := make([]byte, len(rels))
 	for i, rel := range rels {
 		wanted[i] = w.turnOf(rel)
@@ -87,16 +86,4 @@ func (w *FS) takeTurn(ctx context.Context, n byte) (release func(), err error) {
 		unlock()
 		<-turn
 	}, nil
-}
-
-// createState opens a file in a folder of the state folder, making both if need be.
-func (w *FS) createState(folder, name string) (*os.File, error) {
-	if w.options.StateDir == "" {
-		return nil, os.ErrNotExist
-	}
-	dir := filepath.Join(w.options.StateDir, folder)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(filepath.Join(dir, name), os.O_RDWR|os.O_CREATE, 0o600)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -78,7 +77,7 @@ func (s scope) skips(name string, isDir bool) bool {
 
 // sharesWithBuild reports whether a build was made in the folder rel, or in one above it in the workspace.
 func (w *FS) sharesWithBuild(rel string) bool {
-	folders := slices.AppendSeq([]string{rel}, foldersOf(rel))
+	folders := slices.AppendSeq([]string{rel}, FoldersOf(rel))
 	if !isOutside(rel) {
 		folders = append(folders, ".")
 	}
@@ -155,8 +154,4 @@ func (k walker) subfolder(ctx context.Context, dir Entry, parent scope) error {
 func hasEntry(sorted []fs.DirEntry, name string) bool {
 	_, found := slices.BinarySearchFunc(sorted, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
 	return found
-}
-
-func isSpare(name string) bool {
-	return strings.HasPrefix(name, sparePrefix) && slices.Contains([]string{spareOld, spareNew, sparePut}, path.Ext(name))
 }

@@ -1,5 +1,5 @@
 // Package workfs is the only way to the workspace's files. It holds the path
-// policy, reads and walks, and commits edits to several files at once.
+// policy, reads and walks. Package edit, below it, changes the files.
 //
 // A "rel" is a clean path below the root with forward slashes, or "." for the
 // root itself. Only for what a Policy admits from outside the workspace is it
@@ -53,12 +53,9 @@ type FS struct {
 	events    events
 	turns     func() *turns
 	rules     func() rules
-
-	beforeStep func() error // set only by tests: see transaction.step
 }
 
-// Open returns the workspace in the folder root, which may be reached through a
-// link. It first repairs any commit that a crash interrupted.
+// Open returns the workspace in the folder root, which may be reached through a link.
 func Open(root string, options Options) (*FS, error) {
 	given, err := filepath.Abs(root)
 	if err != nil {
@@ -78,12 +75,14 @@ func Open(root string, options Options) (*FS, error) {
 	slices.SortFunc(w.spellings, func(a, b string) int { return len(b) - len(a) })
 	w.turns = sync.OnceValue(newTurns)
 	w.rules = sync.OnceValue(w.newRules)
-	w.repair()
 	return w, nil
 }
 
 // Root is the workspace's absolute path, with links resolved.
 func (w *FS) Root() string { return w.root }
+
+// Options returns what the workspace was opened with.
+func (w *FS) Options() Options { return w.options }
 
 // Abs returns the absolute path of rel. It checks nothing.
 func (w *FS) Abs(rel string) string {

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -13,7 +14,7 @@ import (
 
 // ResolveWritable is Resolve for a file that is to be written.
 func (w *FS) ResolveWritable(name string) (rel string, err error) {
-	p, err := w.reach(name, "write", w.inWriteRoot)
+	p, err := w.reach(name, "write", w.InWriteRoot)
 	if err != nil {
 		return "", err
 	}
@@ -25,12 +26,12 @@ func (w *FS) ResolveWritable(name string) (rel string, err error) {
 func (w *FS) CheckReplace(abs string) error {
 	rel := w.nameOf(abs)
 	switch {
-	case w.inWriteRoot(rel):
+	case w.InWriteRoot(rel):
 		return w.checkName(rel)
 	case isOutside(rel):
 		return outside(abs)
 	}
-	return outsideRoots(rel, "write")
+	return OutsideRoots(rel, "write")
 }
 
 // IsOwn reports whether a file can be read and, the write roots aside, is the
@@ -84,9 +85,9 @@ func (w *FS) buildTreeOf(rel string) (tree string, found bool) {
 	return path.Join(volume+"/", tree), found
 }
 
-// checkPermission refuses a file that is marked read-only, even to root, since
+// CheckPermission refuses a file that is marked read-only, even to root, since
 // replacing it would need only the right to write its folder.
-func (w *FS) checkPermission(rel string, info fs.FileInfo) error {
+func (w *FS) CheckPermission(rel string, info fs.FileInfo) error {
 	if info.Mode()&0o222 == 0 || !mayWrite(w.Abs(rel)) {
 		return fault.New(errcode.PathDenied, "%s is read-only (mode %04o)", rel, info.Mode().Perm()).
 			WithHint("if it is meant to change, make it writable first")
@@ -94,12 +95,42 @@ func (w *FS) checkPermission(rel string, info fs.FileInfo) error {
 	return nil
 }
 
-// checkParents refuses a new file whose path leads through another file.
-func (w *FS) checkParents(rel string) error {
-	for dir := range foldersOf(rel) {
+// CheckParents refuses a new file whose path leads through another file.
+func (w *FS) CheckParents(rel string) error {
+	for dir := range FoldersOf(rel) {
 		if info, err := os.Lstat(w.Abs(dir)); err == nil && !info.IsDir() {
 			return fault.New(errcode.InvalidArguments, "%s cannot be created, since %s is a file", rel, dir).WithHint("choose another path")
 		}
 	}
 	return nil
+}
+
+// CheckBlobPath applies the policy to a path for edit.Editor.Replace.
+func (w *FS) CheckBlobPath(rel string) error {
+	switch {
+	case !filepath.IsLocal(rel) || rel == "." || path.Clean(rel) != rel:
+		return outside(rel)
+	case onWindows && (windowsObjection(rel) != "" || strings.Contains(rel, `\`)):
+		return fault.New(errcode.PathDenied, "%s is not a name that Windows allows", rel)
+	case w.Protects(rel):
+		return w.checkName(rel)
+	case !w.InWriteRoot(rel):
+		return OutsideRoots(rel, "write")
+	case w.InBuildTree(rel):
+		return fault.New(errcode.PathDenied, "%s is in a build tree", rel)
+	}
+	if info, err := os.Lstat(w.Abs(rel)); err == nil && info.Mode().IsRegular() {
+		return w.CheckPermission(rel, info)
+	}
+	return nil
+}
+
+// Protects reports whether a rel's name alone keeps it from being written:
+// it is denied, git's, or among the server's settings and data.
+func (w *FS) Protects(rel string) bool { return w.checkName(rel) != nil }
+
+// InBuildTree reports whether a rel is a build tree, or part of one.
+func (w *FS) InBuildTree(rel string) bool {
+	_, found := w.buildTreeOf(rel)
+	return found
 }

@@ -41,7 +41,7 @@ func (b buildTrees) is(dir string) bool {
 }
 
 // added reports whether an edit is a new file in a build tree, or a new link that is one.
-func (b buildTrees) added(e edit) bool {
+func (b buildTrees) added(e statusLine) bool {
 	isNew := e.untracked() || e.staged == 'A' || e.onDisk == 'A'
 	for dir := path.Clean(e.path); isNew && dir != "."; dir = path.Dir(dir) {
 		if b.is(dir) {
@@ -61,14 +61,14 @@ func (c checkout) filesOf(ctx context.Context, commit string) ([]string, error) 
 }
 
 // uncommitted parts what differs from HEAD into work and the output of builds.
-func (c checkout) uncommitted(ctx context.Context, head, untracked string) (work, built []edit, err error) {
+func (c checkout) uncommitted(ctx context.Context, head, untracked string) (work, built []statusLine, err error) {
 	edits, err := c.status(ctx, untracked)
 	if err != nil || len(edits) == 0 {
 		return nil, nil, err
 	}
 	committed, err := c.filesOf(ctx, head)
 	trees := buildTreesIn(c.dir, committed)
-	return slices.DeleteFunc(edits, func(e edit) bool {
+	return slices.DeleteFunc(edits, func(e statusLine) bool {
 		if !trees.added(e) {
 			return false
 		}

@@ -97,30 +97,30 @@ func (c checkout) underWay() string {
 	return ""
 }
 
-// An edit is a line of `git status`.
-type edit struct {
+// A statusLine is a line of `git status`.
+type statusLine struct {
 	path           string
 	staged, onDisk byte
 }
 
-func (e edit) untracked() bool { return e.staged == '?' }
+func (e statusLine) untracked() bool { return e.staged == '?' }
 
-func (e edit) unmerged() bool {
+func (e statusLine) unmerged() bool {
 	return e.staged == 'U' || e.onDisk == 'U' || e.staged == e.onDisk && (e.staged == 'A' || e.staged == 'D')
 }
 
 // status takes git's word for which untracked files to list: no, normal or all.
-func (c checkout) status(ctx context.Context, untracked string) (edits []edit, err error) {
+func (c checkout) status(ctx context.Context, untracked string) (edits []statusLine, err error) {
 	lines, err := c.fields(ctx, gitcmd.Command{Args: []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=" + untracked}})
 	for _, line := range lines {
 		if len(line) > 3 {
-			edits = append(edits, edit{line[3:], line[0], line[1]})
+			edits = append(edits, statusLine{line[3:], line[0], line[1]})
 		}
 	}
 	return edits, err
 }
 
-func pathsOf(edits []edit) (paths []string) {
+func pathsOf(edits []statusLine) (paths []string) {
 	for _, e := range edits {
 		paths = append(paths, e.path)
 	}

@@ -34,7 +34,7 @@ func (s *session) examine(ctx context.Context, r *record, tree checkout) (w work
 	if err != nil {
 		return w, err
 	}
-	w.drop = pathsOf(slices.DeleteFunc(built, edit.untracked))
+	w.drop = pathsOf(slices.DeleteFunc(built, statusLine.untracked))
 	w.pending = len(w.drop)+len(edits) > 0
 	var present []string
 	for _, e := range edits {
@@ -59,7 +59,7 @@ func (s *session) examine(ctx context.Context, r *record, tree checkout) (w work
 	return w, s.checkMarkers(ctx, r, tree, pathsOf(edits))
 }
 
-func (s *session) checkEdit(r *record, tree checkout, e edit) error {
+func (s *session) checkEdit(r *record, tree checkout, e statusLine) error {
 	switch {
 	case e.unmerged():
 		return fault.New(errcode.WorktreeNotReady, "%s has a conflict", e.path).

@@ -142,7 +142,7 @@ func (s *session) ready(ctx context.Context, r *record, tree checkout) (target, 
 	}
 	edits, _, err := s.source.uncommitted(ctx, target, "all")
 	// A new file that no finish may write, such as a hook, is no work on the project.
-	edits = slices.DeleteFunc(edits, func(e edit) bool { return e.untracked() && s.FS.CheckReplace(s.source.abs(e.path)) != nil })
+	edits = slices.DeleteFunc(edits, func(e statusLine) bool { return e.untracked() && s.FS.CheckReplace(s.source.abs(e.path)) != nil })
 	if len(edits) > 0 {
 		return "", "", fault.New(errcode.SourceNotReady, "the source is dirty: %s", bound.Few(pathsOf(edits))).
 			WithHint("those changes may be the user's: have them committed, stashed or ignored, then %s", again)

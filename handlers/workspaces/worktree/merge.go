@@ -14,6 +14,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // merge fast-forwards the source from r.From to r.To, unless it has that already.
@@ -114,7 +115,7 @@ func (s *session) checkChanges(ctx context.Context, r *record, tree checkout, ch
 	for i, c := range changes {
 		merged[i].Path = s.source.abs(c.path)
 	}
-	return s.FS.Permit(ctx, merged)
+	return edit.New(s.FS).Permit(ctx, merged)
 }
 
 // obstacles returns the untracked files where a change puts a file or its

@@ -27,6 +27,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/trust"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // A Workspace is all the state of one project.
@@ -175,6 +176,7 @@ func (ws *Workspace) assemble(cfg *config.Config, surface tool.Surface, policy w
 	if err != nil {
 		return err
 	}
+	edit.New(ws.Files).Repair()
 	ws.Tools = tool.NewDispatcher(tool.Options{
 		Surface: surface, Jobs: ws.jobs, Approvals: ApprovalStore(cfg, root), Wait: cfg.Wait, Concurrency: cfg.MaxConcurrency,
 		Secrets: secrets, Log: log, StateDir: cfg.StateDir,

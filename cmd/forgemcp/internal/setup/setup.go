@@ -13,6 +13,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
+	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
 
 // Client is a program that can start the server.
@@ -102,7 +103,7 @@ func (c Client) Print(out, notes io.Writer, server Server) error {
 // Write merges the entry into the client's file, which it creates if need be.
 func (c Client) Write(ctx context.Context, files *workfs.FS, notes io.Writer, server Server) error {
 	var advice []string
-	outcome, err := files.Commit(ctx, []workfs.Write{{
+	outcome, err := edit.New(files).Commit(ctx, []edit.Write{{
 		Path: c.File, Create: true,
 		Content: func(old *workfs.File) (content []byte, err error) {
 			content, advice, err = c.merge(old.Document, server)

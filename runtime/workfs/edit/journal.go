@@ -1,4 +1,4 @@
-package workfs
+package edit
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 const (
@@ -84,11 +85,11 @@ func unescaped(name string) string {
 }
 
 // journalPrefix starts the names of this workspace's records.
-func (w *FS) journalPrefix() string { return Hash([]byte(w.root))[:16] + "-" }
+func (w *Editor) journalPrefix() string { return workfs.Hash([]byte(w.fs.Root()))[:16] + "-" }
 
 // begin stores the record. It reports false if the state folder will not take it.
 func (t *transaction) begin() bool {
-	file, err := t.fs.createState(journalFolder, t.fs.journalPrefix()+t.ID+".json")
+	file, err := t.editor.createState(journalFolder, t.editor.journalPrefix()+t.ID+".json")
 	if err != nil {
 		return false
 	}
@@ -125,25 +126,25 @@ func (t *transaction) forget() {
 	}
 }
 
-// repair settles the commits that dead servers left. As a rule there are none,
-// and it costs one look at an empty folder.
-func (w *FS) repair() {
-	if w.options.StateDir == "" || w.options.ReadOnly {
+// Repair settles the commits that dead servers left. A server calls it when it starts,
+// and so does each commit. As a rule there are none, and it costs one look at an empty folder.
+func (w *Editor) Repair() {
+	if w.fs.Options().StateDir == "" || w.fs.Options().ReadOnly {
 		return
 	}
-	dir := filepath.Join(w.options.StateDir, journalFolder)
+	dir := filepath.Join(w.fs.Options().StateDir, journalFolder)
 	records, _ := os.ReadDir(dir)
 	for _, r := range records {
 		if !strings.HasPrefix(r.Name(), w.journalPrefix()) {
 			continue
 		}
 		if err := w.repairOne(filepath.Join(dir, r.Name())); err != nil && !hostfs.IsMissing(err) {
-			w.options.Log.Error("an interrupted edit could not be repaired yet", "error", hostfs.Cause(err).Error())
+			w.fs.Options().Log.Error("an interrupted edit could not be repaired yet", "error", hostfs.Cause(err).Error())
 		}
 	}
 }
 
-func (w *FS) repairOne(name string) error {
+func (w *Editor) repairOne(name string) error {
 	r, ok := readRecord(name)
 	if !ok {
 		return nil
@@ -151,7 +152,7 @@ func (w *FS) repairOne(name string) error {
 	// A live commit holds its files' turns for as long as its record exists.
 	now, cancel := context.WithCancel(context.Background())
 	cancel()
-	release, err := w.takeTurns(now, r.rels())
+	release, err := w.fs.TakeTurns(now, r.rels())
 	if err != nil {
 		return nil
 	}
@@ -170,7 +171,7 @@ func (w *FS) repairOne(name string) error {
 	if err := t.settle(); err != nil {
 		return err
 	}
-	w.options.Log.Warn("repaired an interrupted edit", "files", len(r.Files))
+	w.fs.Options().Log.Warn("repaired an interrupted edit", "files", len(r.Files))
 	return nil
 }
 
@@ -188,4 +189,16 @@ func readRecord(name string) (r record, ok bool) {
 	}
 	err = json.Unmarshal(raw, &r)
 	return r.respelled(unescaped), err == nil && r.Version == journalVersion
+}
+
+// createState opens a file in a folder of the state folder, making both if need be.
+func (w *Editor) createState(folder, name string) (*os.File, error) {
+	if w.fs.Options().StateDir == "" {
+		return nil, os.ErrNotExist
+	}
+	dir := filepath.Join(w.fs.Options().StateDir, folder)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(dir, name), os.O_RDWR|os.O_CREATE, 0o600)
 }

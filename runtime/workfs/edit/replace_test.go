@@ -1,6 +1,6 @@
 //go:build unix
 
-package workfs
+package edit
 
 import (
 	"io/fs"
@@ -18,13 +18,14 @@ import (
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // exactly is onDisk that follows no link.
 func exactly(t assert.TestingT, root string) tree {
 	files := tree{}
 	assert.NilError(t, filepath.WalkDir(root, func(abs string, e fs.DirEntry, err error) error {
-		rel, _ := below(root, abs)
+		rel, _ := filepath.Rel(root, abs)
 		if target, err := os.Readlink(abs); err == nil {
 			files[rel] = "-> " + target
 		} else if content, err := os.ReadFile(abs); err == nil {
@@ -38,17 +39,17 @@ func exactly(t assert.TestingT, root string) tree {
 }
 
 // replaceTree takes a workspace from one tree to another.
-func replaceTree(t *testing.T, w *FS, from, to tree) error {
-	contents := map[Blob][]byte{}
-	blobOf := func(files tree, rel string) Blob {
+func replaceTree(t *testing.T, w *Editor, from, to tree) error {
+	contents := map[workfs.Blob][]byte{}
+	blobOf := func(files tree, rel string) workfs.Blob {
 		text, found := files[rel]
 		if !found {
-			return Blob{}
+			return workfs.Blob{}
 		}
 		text, isLink := strings.CutPrefix(text, "-> ")
-		blob := Blob{PlainMode, BlobID([]byte(text), 40)}
+		blob := workfs.Blob{Mode: workfs.PlainMode, ID: workfs.BlobID([]byte(text), 40)}
 		if isLink {
-			blob.Mode = LinkMode
+			blob.Mode = workfs.LinkMode
 		}
 		contents[blob] = []byte(text)
 		return blob
@@ -61,12 +62,12 @@ func replaceTree(t *testing.T, w *FS, from, to tree) error {
 			list = append(list, r)
 		}
 	}
-	_, err := w.Replace(t.Context(), list, func(b Blob) ([]byte, error) { return contents[b], nil })
+	_, err := w.Replace(t.Context(), list, func(b workfs.Blob) ([]byte, error) { return contents[b], nil })
 	return err
 }
 
 // dieAt runs work and stops it at a step, with no undoing or tidying, as a kill does.
-func dieAt(w *FS, step int, work func()) (died bool) {
+func dieAt(w *Editor, step int, work func()) (died bool) {
 	w.beforeStep = func() error {
 		if step--; step < 0 {
 			died = true
@@ -85,7 +86,7 @@ func dieAt(w *FS, step int, work func()) (died bool) {
 }
 
 // crashed returns a workspace whose Replace died at a step, or nil if it has fewer.
-func crashed(t *testing.T, from, to tree, step int) *FS {
+func crashed(t *testing.T, from, to tree, step int) *Editor {
 	w := workspace(t, from)
 	if !dieAt(w, step, func() { assert.Check(t, replaceTree(t, w, from, to)) }) {
 		return nil
@@ -111,9 +112,9 @@ func TestReplaceDiesAtEachStep(t *testing.T) {
 			assert.Assert(t, step > 20)
 			return
 		}
-		dieAt(w, step%7, w.repair)
-		w.repair()
-		got := exactly(t, w.root)
+		dieAt(w, step%7, w.Repair)
+		w.Repair()
+		got := exactly(t, w.fs.Root())
 		assert.Assert(t, maps.Equal(got, from) || maps.Equal(got, to), "step %d: %q", step, got)
 	}
 }
@@ -127,9 +128,9 @@ func TestReplaceDiesAndAFileIsEdited(t *testing.T) {
 		if w == nil {
 			return
 		}
-		tree{"edited": "theirs"}.write(t, w.root)
-		w.repair()
-		got := exactly(t, w.root)
+		tree{"edited": "theirs"}.write(t, w.fs.Root())
+		w.Repair()
+		got := exactly(t, w.fs.Root())
 		assert.Equal(t, got["edited"], "theirs")
 		delete(got, "edited")
 		before, after := mixedTrees()
@@ -145,7 +146,7 @@ func TestReplaceKeepsWhatItWasNotToldOf(t *testing.T) {
 		w := workspace(t, actual)
 		err := replaceTree(t, w, from, to)
 		assert.Assert(t, fault.Is(err, errcode.SnapshotConflict) || fault.Is(err, errcode.IOError), err)
-		assert.DeepEqual(t, exactly(t, w.root), actual)
+		assert.DeepEqual(t, exactly(t, w.fs.Root()), actual)
 	}
 }
 
@@ -154,7 +155,7 @@ func TestReplaceIsAllOrNothing(t *testing.T) {
 	trees := rapid.Custom(func(r *rapid.T) tree {
 		files := tree{}
 		for _, rel := range rapid.SliceOfN(rapid.StringMatching(`[ab](/[ab]){0,2}`), 0, 5).Draw(r, "paths") {
-			if !slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(other string) bool { return Holds(other, rel) || Holds(rel, other) }) {
+			if !slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(other string) bool { return workfs.Holds(other, rel) || workfs.Holds(rel, other) }) {
 				files[rel] = rapid.SampledFrom([]string{"1", "2", "-> a", "-> b", "-> .."}).Draw(r, "content")
 			}
 		}
@@ -174,7 +175,7 @@ func TestReplaceIsAllOrNothing(t *testing.T) {
 			to = from
 		}
 		w.beforeStep = nil
-		w.repair()
-		assert.DeepEqual(r, exactly(r, w.root), to)
+		w.Repair()
+		assert.DeepEqual(r, exactly(r, w.fs.Root()), to)
 	})
 }

@@ -1,4 +1,4 @@
-package workfs
+package edit
 
 import (
 	"os"
@@ -7,14 +7,11 @@ import (
 
 	"golang.org/x/sys/unix"
 	"gotest.tools/v3/assert"
-
-	"forgemcp.example/forgemcp/gen/errcode"
-	"forgemcp.example/forgemcp/runtime/fault"
 )
 
 func TestAttributesSurvive(t *testing.T) {
 	w := workspace(t, tree{"a": "old"})
-	abs := w.Abs("a")
+	abs := w.fs.Abs("a")
 	owner := os.Getuid()
 	if owner == 0 {
 		owner = 1234
@@ -45,24 +42,14 @@ func TestAttributesSurvive(t *testing.T) {
 
 func TestReadOnlyFile(t *testing.T) {
 	w := workspace(t, tree{"a": "old", "b": "old"})
-	assert.NilError(t, os.Chmod(w.Abs("b"), 0o444))
+	assert.NilError(t, os.Chmod(w.fs.Abs("b"), 0o444))
 	_, err := w.Commit(t.Context(), []Write{set("a", "new"), set("b", "new")})
 	assert.ErrorContains(t, err, "b is read-only (mode 0444)")
-	assert.DeepEqual(t, onDisk(t, w.root), tree{"a": "old", "b": "old"})
+	assert.DeepEqual(t, onDisk(t, w.fs.Root()), tree{"a": "old", "b": "old"})
 }
 
 func TestOneFileUnderTwoNames(t *testing.T) {
 	w := oldWorkspace(t)
 	_, err := w.Commit(t.Context(), []Write{set("b", "1"), set("b2", "2")})
 	assert.ErrorContains(t, err, "b and b2 are the same file")
-}
-
-func TestFIFO(t *testing.T) {
-	w := workspace(t, nil)
-	assert.NilError(t, unix.Mkfifo(w.Abs("pipe"), 0o666))
-	_, err := w.Read("pipe")
-	assert.Assert(t, fault.Is(err, errcode.PathDenied), err)
-	_, _, err = w.open(place{"pipe", "pipe"})
-	assert.Assert(t, fault.Is(err, errcode.PathDenied), err)
-	assert.Equal(t, len(walked(t, w, ".")), 0)
 }

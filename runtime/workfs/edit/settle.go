@@ -1,7 +1,8 @@
-package workfs
+package edit
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // state is what an unfinished commit has done to one file.
@@ -58,9 +60,9 @@ func (t *transaction) finishOrUndo() error {
 		switch {
 		case states[i] != untouched && states[i] != halfWritten:
 			continue
-		case t.has(i, sparePut):
-			err = t.overwrite(file.Path, t.spare(i, sparePut))
-		case t.has(i, spareNew):
+		case t.has(i, workfs.SparePut):
+			err = t.overwrite(file.Path, t.spare(i, workfs.SparePut))
+		case t.has(i, workfs.SpareNew):
 			err = t.swap(i, !t.Blobs && !t.oldIsLinked(i))
 		}
 		if err != nil {
@@ -77,7 +79,7 @@ func (t *transaction) undo() error {
 	_ = t.enter(undoing)
 	var first error
 	for i := range slices.Backward(t.Files) {
-		first = firstError(first, t.undoFile(i))
+		first = cmp.Or(first, t.undoFile(i))
 	}
 	return first
 }
@@ -91,10 +93,10 @@ func (t *transaction) undoFile(i int) error {
 	switch {
 	case file.Old == Absent:
 		return t.remove(file.Path)
-	case !t.has(i, spareOld):
+	case !t.has(i, workfs.SpareOld):
 		return nil // someone cleared the spares away
-	case t.has(i, sparePut):
-		return t.overwrite(file.Path, t.spare(i, spareOld))
+	case t.has(i, workfs.SparePut):
+		return t.overwrite(file.Path, t.spare(i, workfs.SpareOld))
 	}
 	if err := t.step(); err != nil {
 		return err
@@ -102,7 +104,7 @@ func (t *transaction) undoFile(i int) error {
 	if err := t.makeRoom(file.Path); err != nil {
 		return err
 	}
-	if err := t.root.Rename(t.spare(i, spareOld), file.Path); err != nil {
+	if err := t.root.Rename(t.spare(i, workfs.SpareOld), file.Path); err != nil {
 		return err
 	}
 	t.touch(file.Path)
@@ -117,11 +119,11 @@ func (t *transaction) inspect(i int) (state, error) {
 		return 0, err
 	case hash == file.Old:
 		return untouched, nil
-	// A modified file is swapped by the rename that takes spareNew away, so
+	// A modified file is swapped by the rename that takes SpareNew away, so
 	// while that is there, even the very same change is someone else's.
-	case hash == file.New && (file.Old == Absent || file.New == Absent || !t.has(i, spareNew)):
+	case hash == file.New && (file.Old == Absent || file.New == Absent || !t.has(i, workfs.SpareNew)):
 		return swapped, nil
-	case t.has(i, spareNew):
+	case t.has(i, workfs.SpareNew):
 		return editedBefore, nil
 	case t.isHalfWritten(i):
 		return halfWritten, nil
@@ -131,15 +133,15 @@ func (t *transaction) inspect(i int) (state, error) {
 
 // isHalfWritten recognises the start of one version over the rest of the other.
 func (t *transaction) isHalfWritten(i int) bool {
-	after, err := t.root.ReadFile(t.spare(i, sparePut))
+	after, err := t.root.ReadFile(t.spare(i, workfs.SparePut))
 	if err != nil {
 		return false
 	}
-	before, err := t.root.ReadFile(t.spare(i, spareOld))
+	before, err := t.root.ReadFile(t.spare(i, workfs.SpareOld))
 	if err != nil {
 		return false
 	}
-	now, _, err := t.fs.readAll(place{t.Files[i].Path, t.Files[i].Path})
+	now, _, err := t.editor.fs.ReadResolved(t.Files[i].Path)
 	return err == nil && (isOverlay(now, after, before) || isOverlay(now, before, after))
 }
 
@@ -165,11 +167,11 @@ func (t *transaction) hash(file entry) (string, error) {
 	if err != nil || !info.Mode().IsRegular() {
 		return "", err
 	}
-	raw, _, err := t.fs.readAll(place{rel, rel})
+	raw, _, err := t.editor.fs.ReadResolved(rel)
 	if fault.Is(err, errcode.InputTooLarge) {
 		return "", nil
 	}
-	return Hash(raw), err
+	return workfs.Hash(raw), err
 }
 
 func (t *transaction) has(i int, kind string) bool {
@@ -180,7 +182,7 @@ func (t *transaction) has(i int, kind string) bool {
 // oldIsLinked reports whether stage found that a rename may replace the file.
 func (t *transaction) oldIsLinked(i int) bool {
 	file, _ := t.root.Lstat(t.Files[i].Path)
-	old, _ := t.root.Lstat(t.spare(i, spareOld))
+	old, _ := t.root.Lstat(t.spare(i, workfs.SpareOld))
 	return os.SameFile(file, old)
 }
 

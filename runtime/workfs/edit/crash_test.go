@@ -1,6 +1,6 @@
 //go:build unix
 
-package workfs
+package edit
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // The commit under test replaces, writes in place, deletes and creates.
@@ -32,11 +33,11 @@ func mixedWrites() []Write {
 	return []Write{set("a", "new a"), set("b", "new b"), {Path: "c", Delete: true}, set("d/e/f", "new f"), set("z", "new z")}
 }
 
-func oldWorkspace(t *testing.T) *FS {
+func oldWorkspace(t *testing.T) *Editor {
 	files := allOld()
 	delete(files, "b2")
 	w := workspace(t, files)
-	assert.NilError(t, os.Link(w.Abs("b"), w.Abs("b2")))
+	assert.NilError(t, os.Link(w.fs.Abs("b"), w.fs.Abs("b2")))
 	return w
 }
 
@@ -44,7 +45,7 @@ func oldWorkspace(t *testing.T) *FS {
 func TestMain(m *testing.M) {
 	if len(os.Args) == 5 && os.Args[1] == "die-at" {
 		left, _ := strconv.Atoi(os.Args[2])
-		w, _ := Open(os.Args[3], Options{StateDir: os.Args[4]})
+		w, _ := open(os.Args[3], workfs.Options{StateDir: os.Args[4]})
 		w.beforeStep = func() error {
 			if left--; left < 0 {
 				syscall.Kill(os.Getpid(), syscall.SIGKILL)
@@ -62,10 +63,10 @@ func TestMain(m *testing.M) {
 }
 
 // afterEachCrash calls check with what a server left that died at each step in turn.
-func afterEachCrash(t *testing.T, check func(t *testing.T, w *FS)) {
+func afterEachCrash(t *testing.T, check func(t *testing.T, w *Editor)) {
 	for step := 0; ; step++ {
 		w := oldWorkspace(t)
-		err := exec.Command(os.Args[0], "die-at", strconv.Itoa(step), w.root, w.options.StateDir).Run()
+		err := exec.Command(os.Args[0], "die-at", strconv.Itoa(step), w.fs.Root(), w.fs.Options().StateDir).Run()
 		if err == nil {
 			assert.Assert(t, step > 10)
 			return
@@ -75,12 +76,12 @@ func afterEachCrash(t *testing.T, check func(t *testing.T, w *FS)) {
 	}
 }
 
-func restart(t *testing.T, w *FS) tree {
-	_, err := Open(w.root, w.options)
+func restart(t *testing.T, w *Editor) tree {
+	_, err := open(w.fs.Root(), w.fs.Options())
 	assert.NilError(t, err)
-	records, _ := os.ReadDir(filepath.Join(w.options.StateDir, journalFolder))
+	records, _ := os.ReadDir(filepath.Join(w.fs.Options().StateDir, journalFolder))
 	assert.Equal(t, len(records), 0)
-	return onDisk(t, w.root)
+	return onDisk(t, w.fs.Root())
 }
 
 func assertWhole(t *testing.T, got tree, except ...string) {
@@ -94,14 +95,14 @@ func assertWhole(t *testing.T, got tree, except ...string) {
 
 func TestCrash(t *testing.T) {
 	t.Parallel()
-	afterEachCrash(t, func(t *testing.T, w *FS) { assertWhole(t, restart(t, w)) })
+	afterEachCrash(t, func(t *testing.T, w *Editor) { assertWhole(t, restart(t, w)) })
 }
 
 func TestCrashThenAnEdit(t *testing.T) {
 	t.Parallel()
 	for _, edited := range [][]string{{"a"}, {"b", "b2"}, {"z"}} {
-		afterEachCrash(t, func(t *testing.T, w *FS) {
-			tree{edited[0]: "theirs"}.write(t, w.root)
+		afterEachCrash(t, func(t *testing.T, w *Editor) {
+			tree{edited[0]: "theirs"}.write(t, w.fs.Root())
 			assertWhole(t, restart(t, w), edited...)
 		})
 	}
@@ -110,7 +111,7 @@ func TestCrashThenAnEdit(t *testing.T) {
 // A repair that stops at each of its own steps, and is started again, still ends well.
 func TestCrashDuringRepair(t *testing.T) {
 	t.Parallel()
-	afterEachCrash(t, func(t *testing.T, w *FS) {
+	afterEachCrash(t, func(t *testing.T, w *Editor) {
 		for allowed := range 8 {
 			func() {
 				defer func() { _ = recover() }()
@@ -120,7 +121,7 @@ func TestCrashDuringRepair(t *testing.T) {
 					}
 					return nil
 				}
-				w.repair()
+				w.Repair()
 			}()
 		}
 		assertWhole(t, restart(t, w))
@@ -130,12 +131,12 @@ func TestCrashDuringRepair(t *testing.T) {
 func TestASecondServerLeavesALiveCommitAlone(t *testing.T) {
 	w := oldWorkspace(t)
 	w.beforeStep = func() error {
-		_, err := Open(w.root, w.options)
+		_, err := open(w.fs.Root(), w.fs.Options())
 		return err
 	}
 	_, err := w.Commit(t.Context(), mixedWrites())
 	assert.NilError(t, err)
-	assert.DeepEqual(t, onDisk(t, w.root), allNew())
+	assert.DeepEqual(t, onDisk(t, w.fs.Root()), allNew())
 }
 
 func TestFullDisk(t *testing.T) {
@@ -153,7 +154,7 @@ func TestFullDisk(t *testing.T) {
 		if _, err := w.Commit(t.Context(), mixedWrites()); err != nil {
 			assert.Assert(t, fault.Is(err, errcode.IOError), err)
 			assert.ErrorContains(t, err, "no space left on device; no file was changed")
-			assert.DeepEqual(t, onDisk(t, w.root), allOld())
+			assert.DeepEqual(t, onDisk(t, w.fs.Root()), allOld())
 		} else {
 			assert.DeepEqual(t, restart(t, w), allNew())
 		}
@@ -163,7 +164,7 @@ func TestFullDisk(t *testing.T) {
 func TestARecordOfAnotherVersionIsKept(t *testing.T) {
 	w := oldWorkspace(t)
 	records := tree{filepath.Join(journalFolder, w.journalPrefix()+"x.json"): `{"phase":1,"version":2,"files":"?"}`}
-	records.write(t, w.options.StateDir)
-	w.repair()
-	assert.DeepEqual(t, onDisk(t, w.options.StateDir), records)
+	records.write(t, w.fs.Options().StateDir)
+	w.Repair()
+	assert.DeepEqual(t, onDisk(t, w.fs.Options().StateDir), records)
 }

@@ -1,4 +1,4 @@
-package workfs
+package edit
 
 import (
 	"cmp"
@@ -14,37 +14,23 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
-)
-
-// A commit first stages spare copies beside each file, which takes all the
-// disk space it needs, and then swaps them in. Which copies exist tells a
-// later repair how far each file got.
-const (
-	sparePrefix = ".forgemcp-"
-
-	// The content before, as a hard link where that is possible.
-	spareOld = ".old"
-	// The content after. It is gone once the file has been swapped.
-	spareNew = ".new"
-	// What spareNew is renamed to before it is copied over a file that must
-	// keep its inode, so that a half-written file can be recognised.
-	sparePut = ".put"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // transaction carries out one record. Its files' turns are held throughout.
 type transaction struct {
 	record
-	fs      *FS
-	root    disk
+	editor  *Editor
+	root    workfs.Disk
 	journal *os.File // nil when there is no state folder
 }
 
-func (w *FS) newTransaction(r record) (*transaction, error) {
-	root, err := w.diskFor(r.rels()...)
+func (w *Editor) newTransaction(r record) (*transaction, error) {
+	root, err := w.fs.DiskFor(r.rels()...)
 	if err != nil {
 		return nil, err
 	}
-	return &transaction{record: r, fs: w, root: root}, nil
+	return &transaction{record: r, editor: w, root: root}, nil
 }
 
 func (t *transaction) close() {
@@ -56,22 +42,22 @@ func (t *transaction) close() {
 
 // step comes before each change to the disk, so that tests can fail or die there.
 func (t *transaction) step() error {
-	if t.fs.beforeStep == nil {
+	if t.editor.beforeStep == nil {
 		return nil
 	}
-	return t.fs.beforeStep()
+	return t.editor.beforeStep()
 }
 
 func (t *transaction) spare(i int, kind string) string {
-	return path.Join(cmp.Or(t.Files[i].Spares, path.Dir(t.Files[i].Path)), fmt.Sprintf("%s%s-%d%s", sparePrefix, t.ID, i, kind))
+	return path.Join(cmp.Or(t.Files[i].Spares, path.Dir(t.Files[i].Path)), fmt.Sprintf("%s%s-%d%s", workfs.SparePrefix, t.ID, i, kind))
 }
 
-func (w *FS) transact(ctx context.Context, changes []change) (warning string, err error) {
+func (w *Editor) transact(ctx context.Context, changes []change) (warning string, err error) {
 	return w.carryOut(w.plan(changes), func(t *transaction) error { return t.run(ctx, changes) })
 }
 
 // carryOut journals a record, and undoes what run did if that fails.
-func (w *FS) carryOut(r record, run func(*transaction) error) (warning string, err error) {
+func (w *Editor) carryOut(r record, run func(*transaction) error) (warning string, err error) {
 	t, err := w.newTransaction(r)
 	if err != nil {
 		return "", err
@@ -84,7 +70,7 @@ func (w *FS) carryOut(r record, run func(*transaction) error) (warning string, e
 	if err != nil && t.Phase != tidying {
 		if undoErr := t.undo(); undoErr != nil {
 			return "", fault.New(errcode.IOError, "the edit failed, and some files could not be put back: %v", hostfs.Cause(undoErr)).
-				WithHint("the old text is in the %s*%s files beside them; the next edit or start tries again", sparePrefix, spareOld)
+				WithHint("the old text is in the %s*%s files beside them; the next edit or start tries again", workfs.SparePrefix, workfs.SpareOld)
 		}
 	}
 	// The files are settled. Spare copies that remain are left to repair.
@@ -92,10 +78,10 @@ func (w *FS) carryOut(r record, run func(*transaction) error) (warning string, e
 	return warning, err
 }
 
-func (w *FS) plan(changes []change) record {
+func (w *Editor) plan(changes []change) record {
 	r := record{Version: journalVersion, ID: rand.Text()[:12]}
 	for _, c := range changes {
-		e := entry{Path: c.Path, Old: Hash(c.old), New: c.SHA256}
+		e := entry{Path: c.Path, Old: workfs.Hash(c.old), New: c.SHA256}
 		switch c.Kind {
 		case Deleted:
 			e.New = Absent
@@ -111,9 +97,9 @@ func (w *FS) plan(changes []change) record {
 }
 
 // missingFolders returns those above rel that do not exist, innermost first.
-func (w *FS) missingFolders(rel string) (missing []string) {
-	for dir := range foldersOf(rel) {
-		if hostfs.HasEntry(w.Abs(dir)) {
+func (w *Editor) missingFolders(rel string) (missing []string) {
+	for dir := range workfs.FoldersOf(rel) {
+		if hostfs.HasEntry(w.fs.Abs(dir)) {
 			break
 		}
 		missing = append(missing, dir)
@@ -162,14 +148,14 @@ func (t *transaction) stage(i int, c change) (inPlace bool, err error) {
 			return false, err
 		}
 	}
-	alike, err := t.writeSpare(t.spare(i, spareNew), c.new, c)
+	alike, err := t.writeSpare(t.spare(i, workfs.SpareNew), c.new, c)
 	if err != nil || c.Kind == Created {
 		return false, err
 	}
-	if alike && t.root.Link(c.Path, t.spare(i, spareOld)) == nil {
+	if alike && t.root.Link(c.Path, t.spare(i, workfs.SpareOld)) == nil {
 		return false, nil
 	}
-	_, err = t.writeSpare(t.spare(i, spareOld), c.old, c)
+	_, err = t.writeSpare(t.spare(i, workfs.SpareOld), c.old, c)
 	return !alike, err
 }
 
@@ -187,15 +173,15 @@ func (t *transaction) writeSpare(name string, content []byte, c change) (alike b
 		return false, err
 	}
 	if _, err = file.Write(content); err == nil {
-		alike = c.Kind == Created || copyAttributes(file, t.fs.Abs(c.Path), c.info)
+		alike = c.Kind == Created || copyAttributes(file, t.editor.fs.Abs(c.Path), c.info)
 		err = file.Sync()
 	}
-	return alike, firstError(err, file.Close())
+	return alike, cmp.Or(err, file.Close())
 }
 
 // swap makes a file new.
 func (t *transaction) swap(i int, inPlace bool) error {
-	file, fresh := t.Files[i], t.spare(i, spareNew)
+	file, fresh := t.Files[i], t.spare(i, workfs.SpareNew)
 	if err := t.step(); err != nil {
 		return err
 	}
@@ -215,10 +201,10 @@ func (t *transaction) swap(i int, inPlace bool) error {
 			return t.root.Rename(fresh, file.Path)
 		}
 	case inPlace:
-		if err := t.root.Rename(fresh, t.spare(i, sparePut)); err != nil {
+		if err := t.root.Rename(fresh, t.spare(i, workfs.SparePut)); err != nil {
 			return err
 		}
-		return t.overwrite(file.Path, t.spare(i, sparePut))
+		return t.overwrite(file.Path, t.spare(i, workfs.SparePut))
 	default:
 		return t.root.Rename(fresh, file.Path)
 	}
@@ -243,9 +229,9 @@ func (t *transaction) overwrite(rel, spare string) error {
 		err = t.step()
 	}
 	if err == nil {
-		err = firstError(file.Truncate(int64(len(content))), file.Sync())
+		err = cmp.Or(file.Truncate(int64(len(content))), file.Sync())
 	}
-	return firstError(err, file.Close())
+	return cmp.Or(err, file.Close())
 }
 
 func (t *transaction) remove(name string) error {
@@ -266,7 +252,7 @@ func (t *transaction) tidy() error {
 		}
 	}
 	for i := range t.Files {
-		for _, kind := range []string{sparePut, spareNew, spareOld} {
+		for _, kind := range []string{workfs.SparePut, workfs.SpareNew, workfs.SpareOld} {
 			if err := t.remove(t.spare(i, kind)); err != nil {
 				return err
 			}
@@ -283,11 +269,4 @@ func (t *transaction) tidy() error {
 
 func notWritten(what string, err error) error {
 	return fault.New(errcode.IOError, "cannot write %s: %v; no file was changed", what, hostfs.Cause(err))
-}
-
-func firstError(a, b error) error {
-	if a != nil {
-		return a
-	}
-	return b
 }

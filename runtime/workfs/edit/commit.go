@@ -1,4 +1,7 @@
-package workfs
+// Package edit changes a workspace's files. It commits writes to several files at
+// once, with a journal that repairs them after a crash, and it moves, copies,
+// removes and replaces them. Package workfs decides what may be written.
+package edit
 
 import (
 	"bytes"
@@ -15,7 +18,18 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/textpos"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
+
+// An Editor changes the files of one workspace. The locks belong to the
+// workspace, so any number of Editors may work on it at once.
+type Editor struct {
+	fs         *workfs.FS
+	beforeStep func() error // set only by tests: see transaction.step
+}
+
+// New returns an Editor of the workspace. It touches no file.
+func New(files *workfs.FS) *Editor { return &Editor{fs: files} }
 
 // Absent is the Write.Expect of a file that must not exist.
 const Absent = "absent"
@@ -35,7 +49,7 @@ type Write struct {
 	// Content computes the file's new bytes from the old text, while no other
 	// commit can change it. If the file is missing and Create is set, old is
 	// empty and has no Info. Its error ends the commit.
-	Content func(old *File) ([]byte, error)
+	Content func(old *workfs.File) ([]byte, error)
 	// Bytes takes the place of Content where neither side need be text.
 	Bytes func(old []byte) ([]byte, error)
 	// Create lets the file, and its folders, be missing.
@@ -68,20 +82,20 @@ type change struct {
 
 // Commit makes all the writes or none. Commits that share a file take turns,
 // across servers too. Once files are being replaced, ctx no longer stops it.
-func (w *FS) Commit(ctx context.Context, writes []Write) (Outcome, error) {
+func (w *Editor) Commit(ctx context.Context, writes []Write) (Outcome, error) {
 	outcome, _, err := w.commit(ctx, writes)
 	return outcome, err
 }
 
 // CommitWithDiff is Commit, and also returns the diff of what it wrote.
-func (w *FS) CommitWithDiff(ctx context.Context, writes []Write) (Outcome, error) {
+func (w *Editor) CommitWithDiff(ctx context.Context, writes []Write) (Outcome, error) {
 	outcome, changes, err := w.commit(ctx, writes)
 	outcome.Diff = diff(changes)
 	return outcome, err
 }
 
 // Preview makes every check that Commit makes, and writes nothing.
-func (w *FS) Preview(ctx context.Context, writes []Write) (Outcome, error) {
+func (w *Editor) Preview(ctx context.Context, writes []Write) (Outcome, error) {
 	writes, err := w.resolveAll(writes)
 	if err != nil {
 		return Outcome{}, err
@@ -90,28 +104,28 @@ func (w *FS) Preview(ctx context.Context, writes []Write) (Outcome, error) {
 	return Outcome{Changes: summaries(changes), Diff: diff(changes)}, err
 }
 
-func (w *FS) commit(ctx context.Context, writes []Write) (Outcome, []change, error) {
+func (w *Editor) commit(ctx context.Context, writes []Write) (Outcome, []change, error) {
 	writes, err := w.resolveAll(writes)
 	if err != nil {
 		return Outcome{}, nil, err
 	}
-	w.repair() // a second server may have died since this one started
+	w.Repair() // a second server may have died since this one started
 	changes, warning, err := w.writeInTurn(ctx, writes)
 	if err != nil {
 		return Outcome{}, nil, err
 	}
 	if len(changes) > 0 {
-		w.events.publish(ctx, summaries(changes))
+		w.publish(ctx, summaries(changes))
 	}
 	return Outcome{Changes: summaries(changes), Warning: warning}, changes, nil
 }
 
-func (w *FS) writeInTurn(ctx context.Context, writes []Write) (changes []change, warning string, err error) {
+func (w *Editor) writeInTurn(ctx context.Context, writes []Write) (changes []change, warning string, err error) {
 	rels := make([]string, len(writes))
 	for i, write := range writes {
 		rels[i] = write.Path
 	}
-	release, err := w.takeTurns(ctx, rels)
+	release, err := w.fs.TakeTurns(ctx, rels)
 	if err != nil {
 		return nil, "", err
 	}
@@ -127,20 +141,20 @@ func (w *FS) writeInTurn(ctx context.Context, writes []Write) (changes []change,
 }
 
 // resolveAll returns the writes with rels for paths, in order.
-func (w *FS) resolveAll(writes []Write) ([]Write, error) {
+func (w *Editor) resolveAll(writes []Write) ([]Write, error) {
 	if len(writes) > limit.CommitFiles {
 		return nil, fault.New(errcode.InputTooLarge, "the edit has %d files; the limit is %d", len(writes), limit.CommitFiles)
 	}
 	writes = slices.Clone(writes)
 	named := map[string]bool{}
 	for i := range writes {
-		rel, err := w.ResolveWritable(writes[i].Path)
+		rel, err := w.fs.ResolveWritable(writes[i].Path)
 		if err != nil {
 			return nil, err
 		}
 		// An edit's errors and diff quote the file.
-		if writes[i].Content != nil && !w.mayRead(rel) {
-			return nil, outsideRoots(rel, "read")
+		if writes[i].Content != nil && !w.fs.MayRead(rel) {
+			return nil, workfs.OutsideRoots(rel, "read")
 		}
 		if named[rel] {
 			return nil, namedTwice(rel, writes[i].Path)
@@ -148,7 +162,7 @@ func (w *FS) resolveAll(writes []Write) ([]Write, error) {
 		writes[i].Path, named[rel] = rel, true
 	}
 	for _, write := range writes {
-		for dir := range foldersOf(write.Path) {
+		for dir := range workfs.FoldersOf(write.Path) {
 			if named[dir] {
 				return nil, fault.New(errcode.InvalidArguments, "%s cannot be both a file and the folder of %s", dir, write.Path)
 			}
@@ -160,7 +174,7 @@ func (w *FS) resolveAll(writes []Write) ([]Write, error) {
 
 // prepareAll checks every guard before it computes anything, so that a stale
 // hash is reported as such and not as the mismatch that follows from it.
-func (w *FS) prepareAll(ctx context.Context, writes []Write) ([]change, error) {
+func (w *Editor) prepareAll(ctx context.Context, writes []Write) ([]change, error) {
 	changes := make([]change, len(writes))
 	held := 0
 	for i, write := range writes {
@@ -190,9 +204,9 @@ func (w *FS) prepareAll(ctx context.Context, writes []Write) ([]change, error) {
 }
 
 // load reads a file's present state and holds it to the write's guard.
-func (w *FS) load(write Write) (change, error) {
+func (w *Editor) load(write Write) (change, error) {
 	rel := write.Path
-	old, info, err := w.readAll(place{rel, rel})
+	old, info, err := w.fs.ReadResolved(rel)
 	missing := fault.Is(err, errcode.FileNotFound)
 	switch {
 	case missing && write.Expect != "" && write.Expect != Absent:
@@ -202,18 +216,18 @@ func (w *FS) load(write Write) (change, error) {
 		if write.Executable {
 			c.mode = 0o777
 		}
-		return c, w.checkParents(rel)
+		return c, w.fs.CheckParents(rel)
 	case err != nil:
 		return change{}, err
 	case write.Expect == Absent:
 		return change{}, conflict("%s exists, but was expected not to", rel)
-	case write.Expect != "" && !strings.EqualFold(write.Expect, Hash(old)):
+	case write.Expect != "" && !strings.EqualFold(write.Expect, workfs.Hash(old)):
 		return change{}, stale(rel)
-	case write.Content != nil && len(old) > cmp.Or(w.options.MaxEditBytes, limit.FileSize):
-		return change{}, fault.New(errcode.InputTooLarge, "%s is larger than the %d bytes of max_file_read_bytes", rel, w.options.MaxEditBytes).
+	case write.Content != nil && len(old) > cmp.Or(w.fs.Options().MaxEditBytes, limit.FileSize):
+		return change{}, fault.New(errcode.InputTooLarge, "%s is larger than the %d bytes of max_file_read_bytes", rel, w.fs.Options().MaxEditBytes).
 			WithHint("only the operator can raise that")
 	}
-	return change{Change: wire.Change{Path: rel, Kind: Modified}, info: info, old: old}, w.checkPermission(rel, info)
+	return change{Change: wire.Change{Path: rel, Kind: Modified}, info: info, old: old}, w.fs.CheckPermission(rel, info)
 }
 
 func (c *change) compute(write Write) error {
@@ -237,12 +251,12 @@ func (c *change) compute(write Write) error {
 	if len(c.new) > limit.FileSize {
 		return fault.New(errcode.InputTooLarge, "%s would be larger than %d MiB", c.Path, limit.FileSize>>20)
 	}
-	c.SHA256 = Hash(c.new)
+	c.SHA256 = workfs.Hash(c.new)
 	return nil
 }
 
-func (c *change) edit(content func(old *File) ([]byte, error)) ([]byte, error) {
-	old, err := decode(c.Path, c.old, c.info)
+func (c *change) edit(content func(old *workfs.File) ([]byte, error)) ([]byte, error) {
+	old, err := workfs.Decode(c.Path, c.old, c.info)
 	if err != nil {
 		return nil, err
 	}
