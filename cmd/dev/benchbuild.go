@@ -61,7 +61,7 @@ func (c checkout) makeBenchmarks(server string) ([]benchmark, error) {
 	}
 	_, err = to.call("project__build", "{}", passed)
 	return []benchmark{{
-		name: "Make with nothing to do, 400 sources", unit: "ms", rounds: 51, maxRatio: 1.3,
+		name: "Make with nothing to do, 400 sources", unit: "ms", rounds: 51, maxRatio: 1,
 		ours:     to.timedCall("project__build", "{}", upToDate),
 		baseline: c.in(project).timedProgram("make"), baselineName: "`make`",
 	}}, err

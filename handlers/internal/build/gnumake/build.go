@@ -188,14 +188,22 @@ func (t *Tree) makeCommand(ctx context.Context, r *rules, dir string, args ...st
 	return c, err
 }
 
+// noCheckouts cancels Make's built-in rules for RCS and SCCS, as CMake's Makefiles do. Trying them on every
+// file takes about half of a run that has nothing to do. A Makefile's own rules are read later, and stand.
+const noCheckouts = "--eval=%::%,v --eval=%::RCS/%,v --eval=%::RCS/% --eval=%::s.% --eval=%::SCCS/s.%"
+
 func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*build.Result, error) {
 	args := slices.Concat([]string{"-k", "-j", strconv.Itoa(jobs), "--"}, g.names)
 	c, err := t.makeCommand(ctx, rules, g.dir, args...)
 	if err != nil {
 		return nil, err
 	}
-	// This keeps parallel jobs' messages apart. A Make too old for the option does not read the variable either.
-	c.Env = append(c.Env, "GNUMAKEFLAGS=--output-sync=target")
+	// This keeps parallel jobs' messages apart. A Make too old for the options does not read the variable either.
+	flags := "--output-sync=target"
+	if t.source == t.work && !t.steps().MayHaveRevisions() {
+		flags += " " + noCheckouts
+	}
+	c.Env = append(c.Env, "GNUMAKEFLAGS="+flags)
 	r, err := t.execute(ctx, build.Building, c)
 	ran, failed, collectErr := t.steps().Collect(t.system.Runner.Env())
 	if err = cmp.Or(err, collectErr); err != nil {

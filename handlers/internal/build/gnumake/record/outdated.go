@@ -180,6 +180,25 @@ type folder struct {
 	Changed  int64    `json:"changed"`
 	Folders  []string `json:"folders,omitempty"`
 	Binaries []string `json:"binaries,omitempty"`
+	// NoRevisions means that nothing in it is named as RCS and SCCS name their files.
+	NoRevisions bool `json:"no_revisions,omitempty"`
+}
+
+// MayHaveRevisions reports whether Make might check a file of the tree out of RCS or SCCS.
+// It goes by the folders as Expire or Collect last saw them.
+func (l *Log) MayHaveRevisions() bool {
+	var visit func(dir string) bool
+	visit = func(dir string) bool {
+		f := l.Folders[dir]
+		return f == nil || !f.NoRevisions ||
+			slices.ContainsFunc(f.Folders, func(name string) bool { return visit(filepath.Join(dir, name)) })
+	}
+	return visit(l.Tree)
+}
+
+func holdsRevisions(entry fs.DirEntry) bool {
+	name := entry.Name()
+	return name == "RCS" || name == "SCCS" || strings.HasSuffix(name, ",v") || strings.HasPrefix(name, "s.")
 }
 
 // unrecorded returns the tree's objects and programs that no step is known to make.
@@ -209,8 +228,8 @@ func (l *Log) unrecorded() (binaries []string) {
 }
 
 func readFolder(dir string, changed int64) *folder {
-	f := &folder{Changed: changed}
 	entries, _ := os.ReadDir(dir)
+	f := &folder{Changed: changed, NoRevisions: !slices.ContainsFunc(entries, holdsRevisions)}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		if entry.IsDir() && !IsForeignFolder(path) {
