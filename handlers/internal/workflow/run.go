@@ -135,6 +135,9 @@ func findProgram(ctx context.Context, builds *build.Workspace, req RunRequest) (
 	}
 	defer lease.Release()
 	c, err := buildProgram(ctx, lease, target)
+	if err == nil {
+		err = checkLateBuilds(lease, req.Sanitizers)
+	}
 	c.Env = append(c.Env, env...)
 	tree := lease.Tree.Info()
 	return program{c, []string{tree.Dir, tree.Source}, lease.Warnings()}, err

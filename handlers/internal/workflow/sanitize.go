@@ -77,6 +77,19 @@ func prepareSanitized(ctx context.Context, lease *build.Lease, sanitizers []stri
 	if err := checkCompiler(lease, sanitizers); err != nil {
 		return err
 	}
+	// Where a build describes the tree, the tests or the target may yet make the first program.
+	if targets, _ := lease.Tree.Targets(); len(targets) == 0 && lease.Tree.Info().DescribedByBuild {
+		return nil
+	}
+	return checkInstrumented(lease, sanitizers)
+}
+
+// checkLateBuilds covers the programs that were unknown until the call's own tests or target were built.
+func checkLateBuilds(lease *build.Lease, sanitizers []string) error {
+	if len(sanitizers) == 0 || !lease.Tree.Info().DescribedByBuild {
+		return nil
+	}
+	sanitizers, _ = combine(sanitizers) // The tree was taken with them.
 	return checkInstrumented(lease, sanitizers)
 }
 

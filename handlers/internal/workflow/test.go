@@ -79,6 +79,8 @@ func Test(ctx context.Context, builds *build.Workspace, req TestRequest) (out Te
 			out.Status = wire.StatusFailed
 		} else if out.SanitizerFailure != "" {
 			return out, sanitizerFailed(ctx, "the tests were", out.SanitizerFailure)
+		} else if err == nil {
+			err = checkLateBuilds(lease, req.Sanitizers)
 		}
 	}
 	if err != nil {

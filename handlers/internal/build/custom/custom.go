@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
@@ -131,6 +132,10 @@ func (t *tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 	}
 	// A silent command may have done anything.
 	r.Worked = true
+	// A script or a pipe may lose the compiler's exit code.
+	r.Passed = r.Passed && !slices.ContainsFunc(r.Diagnostics, func(d wire.Diagnostic) bool {
+		return d.Severity == wire.SeverityError && (d.Kind == "compile" || d.Kind == "link")
+	})
 	for _, name := range req.Targets {
 		if _, err := t.Target(name); err != nil && r.Passed {
 			return nil, err

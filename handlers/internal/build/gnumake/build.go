@@ -35,7 +35,10 @@ func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 	if err != nil {
 		return nil, err
 	}
-	if err := t.expire(rules); err != nil {
+	if err := t.checkRelocatable(rules); err != nil {
+		return nil, err
+	}
+	if err := t.expire(ctx, rules); err != nil {
 		return nil, err
 	}
 	// The test run that follows does all of this. A variant's flags are checked first, which takes a build.
@@ -56,12 +59,25 @@ func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 		r.AddEarlierWarnings(t.Info(), nil)
 		r.Worked = r.Worked || total != nil && total.Worked
 		if total = r; !r.Passed {
-			return r, nil
+			return r, t.checkCopyIsWhole(r.Diagnostics)
 		}
 	}
-	t.kept = nil
-	for _, file := range t.steps().Kept() {
-		t.kept = append(t.kept, t.nameOf(file))
+	for _, name := range t.staleAmong(req.Targets) {
+		// No Makefile names it, and the default goal has not made it, but a pattern may.
+		r, err := t.runMake(ctx, rules, goal{t.work, []string{name}}, jobs)
+		if err != nil || !r.Passed {
+			return r, err
+		}
+		total.Worked = true
+	}
+	if message := t.whyStale(req.Targets); message != "" {
+		cause := wire.Diagnostic{Severity: wire.SeverityError, Kind: "build", Message: message}
+		total.Diagnostics = slices.Insert(total.Diagnostics, 0, cause)
+		total.Passed, total.Errors = false, total.Errors+1
+		return total, nil
+	}
+	if err := t.checkAllSeen(); err != nil {
+		return nil, err
 	}
 	if !treefile.Exists(t.stateFile(compdb.FileName)) {
 		if t.system.CompileCommands == "required" {
@@ -146,7 +162,7 @@ func (t *Tree) unknownAmong(rules *rules, g goal, r *build.Result) string {
 }
 
 // expire makes up for the prerequisites that the Makefiles leave out.
-func (t *Tree) expire(r *rules) error {
+func (t *Tree) expire(ctx context.Context, r *rules) error {
 	byDir := map[string][]string{}
 	settings := func(dir string) []string {
 		if byDir[dir] == nil {
@@ -156,13 +172,15 @@ func (t *Tree) expire(r *rules) error {
 			} else if name := makefileIn(dir); name != "" {
 				byDir[dir] = []string{filepath.Join(dir, name)}
 			}
-			byDir[dir] = slices.Concat(byDir[dir], t.settingsOf(m), []string{t.stateFile(optionsFile)})
+			byDir[dir] = slices.Concat(byDir[dir], t.settingsOf(m),
+				[]string{t.stateFile(optionsFile), t.stateFile(flagsFile)})
 		}
 		return byDir[dir]
 	}
 	unedited, err := t.steps().Expire(record.Rules{
 		Source: t.source, Settings: settings, KnowsHeaders: r.top().Automake,
 		HasRule: func(file string) bool { return !r.top().Automake && r.top().Rules[t.nameOf(file)].Recipe },
+		Tracked: func(files []string) map[string]bool { return t.tracked(ctx, files) },
 	})
 	if unedited {
 		// A remembered warning stands until its source changes, but a header or a flag may mend it too.
@@ -184,7 +202,8 @@ func (t *Tree) makeCommand(ctx context.Context, r *rules, dir string, args ...st
 			c.Args = append(c.Args, name+"="+wrapped)
 		}
 	}
-	c.Args = append(c.Args, args...)
+	remake, variables := t.steps().Remake(t.system.Runner.Env())
+	c.Args, c.Env = slices.Concat(c.Args, remake, args), append(c.Env, variables...)
 	return c, err
 }
 
@@ -208,6 +227,9 @@ func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*bu
 	ran, failed, collectErr := t.steps().Collect(t.system.Runner.Env())
 	if err = cmp.Or(err, collectErr); err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(r.Diagnostics, func(d wire.Diagnostic) bool { return t.steps().AvoidClash(d.Message) }) {
+		return t.runMake(ctx, rules, g, jobs)
 	}
 	r.Worked = r.Worked || ran > 0
 	if t.purpose == build.ForTesting && len(g.names) == 0 && failed == 0 && rules.top().testsByDefault() {

@@ -2,6 +2,8 @@ package gnumake
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/lazy"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 )
@@ -17,12 +20,17 @@ const (
 	rulesFile = "rules.json"
 	// questionFile is read after the project's Makefile, and prints the values of its variables.
 	questionFile = "question.mk"
-	answerMark   = "forgemcp-variable "
+	// flagsFile holds a digest of the usual flag variables, and is written when they change.
+	flagsFile  = "flags"
+	answerMark = "forgemcp-variable "
 )
 
 // askedVariables are a Makefile's compilers and files, and what Automake says of its folders and tests.
 var askedVariables = strings.Fields(`CC CXX MAKEFILE_LIST .DEFAULT_GOAL am__cd SUBDIRS srcdir TESTS TEST_LOGS
 	XFAIL_TESTS check_LIBRARIES check_LTLIBRARIES check_PROGRAMS check_SCRIPTS check_DATA`)
+
+// flagVariables may change with the environment or a command's output, while no Makefile does.
+var flagVariables = strings.Fields("CC CXX CPPFLAGS CFLAGS CXXFLAGS LDFLAGS LDLIBS")
 
 // rules are what Make says of a tree.
 type rules struct {
@@ -30,6 +38,10 @@ type rules struct {
 	Makefiles []*makefile `json:"makefiles"`
 	// Files holds the times, in nanoseconds, of the files that the answer came from.
 	Files map[string]int64 `json:"files"`
+	// Environment is a digest of the one that Make was asked in.
+	Environment string `json:"environment,omitempty"`
+	// Computed means that a Makefile takes values from commands, so that the answer may change at any time.
+	Computed bool `json:"computed,omitempty"`
 }
 
 // A makefile describes the rules of one folder.
@@ -75,25 +87,47 @@ func (t *Tree) storedRules() *rules {
 // readRules asks Make if a Makefile has changed, or if the caller cannot rely on that, as with a wildcard.
 // A broken Makefile gives few rules and no error, since the build will say what is wrong.
 func (t *Tree) readRules(ctx context.Context, afresh bool) (*rules, error) {
-	if r := t.storedRules(); r != nil && !r.isOutdated() && (!afresh || t.rulesAsked) {
+	environment := digest(slices.Sorted(slices.Values(t.system.Runner.Env())))
+	if r := t.storedRules(); r != nil && !r.isOutdated() &&
+		(t.rulesAsked || !afresh && !r.Computed && (r.top().Automake || r.Environment == environment)) {
 		return r, nil
 	}
 	question := ""
 	for _, name := range askedVariables {
 		question += "$(info " + answerMark + name + "=$(strip $(" + name + ")))\n"
 	}
+	question += "$(info " + answerMark + flagsFile + "=$(strip $(" + strings.Join(flagVariables, ") $(") + ")))\n"
 	if err := treefile.Store(t.stateDir(), questionFile, []byte(question+"forgemcp-question: ;\n")); err != nil {
 		return nil, err
 	}
-	r := &rules{Files: map[string]int64{}}
+	r := &rules{Files: map[string]int64{}, Environment: environment}
 	if err := t.askMake(ctx, r, t.work, map[string]bool{}); err != nil {
 		return nil, err
 	}
 	if len(r.Files) > 0 {
 		r.Files[t.stateFile(optionsFile)] = treefile.ModTime(t.stateFile(optionsFile)).UnixNano()
 	}
+	if err := t.noteFlags(r.top()); err != nil {
+		return nil, err
+	}
 	t.rules, t.rulesAsked = r, true
 	return r, treefile.StoreJSON(t.stateDir(), rulesFile, r)
+}
+
+func digest(values []string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(values, "\x00"))))
+}
+
+// noteFlags keeps flagsFile in step. Automake's flags are fixed by configure.
+func (t *Tree) noteFlags(m *makefile) error {
+	values := []string{m.Variables[flagsFile]}
+	for _, name := range flagVariables {
+		values = append(values, proc.Getenv(t.system.Runner.Env(), name))
+	}
+	if old, _ := treefile.Read(t.stateFile(flagsFile)); m.Automake || string(old) == digest(values) {
+		return nil
+	}
+	return treefile.Store(t.stateDir(), flagsFile, []byte(digest(values)))
 }
 
 func (t *Tree) askMake(ctx context.Context, r *rules, dir string, seen map[string]bool) error {
@@ -117,6 +151,10 @@ func (t *Tree) askMake(ctx context.Context, r *rules, dir string, seen map[strin
 	m.Automake = m.Variables["am__cd"] != ""
 	for _, file := range t.settingsOf(m) {
 		r.Files[file] = treefile.ModTime(file).UnixNano()
+		if !m.Automake && !r.Computed {
+			text, _ := treefile.Read(file)
+			r.Computed = computedValue().Match(text)
+		}
 	}
 	for _, name := range m.words("SUBDIRS") {
 		if sub := filepath.Join(dir, name); m.Automake && !seen[treefile.RealPath(sub)] && makefileIn(sub) != "" {
@@ -129,6 +167,11 @@ func (t *Tree) askMake(ctx context.Context, r *rules, dir string, seen map[strin
 	return nil
 }
 
+var (
+	computedValue = lazy.Regexp(`\$[({](shell|file)\s|(?m)^\w+\s*!=`)
+	headerList    = lazy.Regexp(`(?i)\.(d|dd|p|po|plo|mmd)$|(^|[._-])(make)?dep(s|ends?|endencies)?($|[._-])`)
+)
+
 // settingsOf returns the files that decide the rules and flags of a folder.
 func (t *Tree) settingsOf(m *makefile) (files []string) {
 	if m.Automake {
@@ -140,11 +183,8 @@ func (t *Tree) settingsOf(m *makefile) (files []string) {
 		}
 	}
 	for i, name := range m.words("MAKEFILE_LIST") {
-		// The others are mostly lists of headers, which each build writes again.
-		base := filepath.Base(name)
-		isSettings := t.system.IsProjectFile(base) || strings.HasPrefix(base, "Make") ||
-			strings.Contains(base, "config")
-		if i == 0 || isSettings && base != questionFile && filepath.Ext(base) != ".d" {
+		// Each build writes the lists of headers again.
+		if base := filepath.Base(name); i == 0 || base != questionFile && !headerList().MatchString(base) {
 			files = append(files, hostfs.Abs(m.Dir, name))
 		}
 	}
@@ -174,6 +214,9 @@ func newRuleParser(dir string) *ruleParser {
 func (p *ruleParser) line(line string) {
 	if answer, ok := strings.CutPrefix(line, answerMark); ok {
 		name, value, _ := strings.Cut(answer, "=")
+		if name == flagsFile {
+			value = digest([]string{value}) // Flags may hold secrets.
+		}
 		p.Variables[name] = value
 		return
 	}

@@ -152,8 +152,13 @@ func (t *Tree) RunTests(ctx context.Context, run build.TestRun) error {
 			return err
 		}
 	}
-	_, _, err := t.steps().Collect(t.system.Runner.Env())
-	return err
+	if _, _, err := t.steps().Collect(t.system.Runner.Env()); err != nil {
+		return err
+	}
+	if message := t.whyStale(nil); message != "" {
+		return fault.New(errcode.CompileFailed, "%s", message)
+	}
+	return t.checkAllSeen()
 }
 
 // standIn returns a test like the given one whose command is the run of Make that starts it.
@@ -183,6 +188,7 @@ func (t *Tree) runSuite(ctx context.Context, run build.TestRun, suite *build.Tes
 		BuildDir: suite.Dir, SourceDir: t.folders.Source, Locator: place.NewLocator(t.system.FS), Scrub: t.system.FS.Scrub,
 	})
 	result, printed, idle, ending := build.TestResult{}, 0, false, ""
+	var started []string
 	inner := run
 	inner.Tests = []*build.Test{twin}
 	inner.Started = func(*build.Test) { run.Started(suite) }
@@ -192,6 +198,13 @@ func (t *Tree) runSuite(ctx context.Context, run build.TestRun, suite *build.Tes
 		if m := failedRecipe().FindSubmatch(line); m != nil {
 			ending = cmp.Or(ending, string(m[1]))
 		}
+		// Make prints each command before it runs it.
+		if word, _, _ := strings.Cut(strings.TrimSpace(string(line)), " "); strings.Contains(word, "/") {
+			if file := filepath.Clean(hostfs.Abs(suite.Dir, word)); t.steps().IsStale(file) {
+				started = append(started, t.nameOf(file))
+			}
+		}
+		t.steps().AvoidClash(string(line))
 		parser.Line(line)
 		run.Output(suite, line)
 	}
@@ -205,11 +218,16 @@ func (t *Tree) runSuite(ctx context.Context, run build.TestRun, suite *build.Tes
 	report, programs := parser.Finish(), t.onlyBuilds(t.rules, t.tests[suite].args[0])
 	switch {
 	case result.Verdict == build.Failed && failedSteps > 0 && report.Errors > 0:
+		if err := t.checkCopyIsWhole(report.Diagnostics); err != nil {
+			return err
+		}
 		t.pointAtOriginals(report.Diagnostics)
 		return fault.New(errcode.CompileFailed, "%s", buildout.Summary(report.Diagnostics, limit.ErrorText/2)).
 			WithHint("fix the errors and call again")
 	case result.Verdict == build.Failed && ending != "":
 		result.Verdict, result.Reason = verdictOfRecipe(ending)
+	case result.Verdict == build.Passed && len(t.staleAmong(started)) > 0:
+		return fault.New(errcode.CompileFailed, "%s", t.whyStale(started))
 	case result.Verdict == build.Passed && len(programs) > 0 && suite.Dir == t.work:
 		run.Tests = nil
 		for i, name := range programs {

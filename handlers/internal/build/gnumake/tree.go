@@ -11,7 +11,6 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
-	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
@@ -35,20 +34,13 @@ type Tree struct {
 	rules *rules
 	// rulesAsked means that this call has had the rules from Make itself.
 	rulesAsked bool
-	// kept are the outdated files that this call could not have Make build again.
-	kept  []string
-	tests map[*build.Test]*listedTest
+	tests      map[*build.Test]*listedTest
 }
 
 // Info implements [build.Tree].
 func (t *Tree) Info() build.Info {
-	var warnings []string
-	if len(t.kept) > 0 {
-		warnings = []string{"out of date, but Make would not build them: " + bound.Few(t.kept) + "; build clean first"}
-	}
 	return build.Info{
-		Warnings: warnings,
-		System:   t.system.About(), Folders: t.folders, StateDir: build.SharedStateDir,
+		System: t.system.About(), Folders: t.folders, StateDir: build.SharedStateDir,
 		Exists: has(t.folders.Dir, build.SharedStateDir), Variant: t.base != nil, DescribedByBuild: true,
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -86,8 +87,8 @@ func (s *System) Locate(sel, current build.Selection) (build.Tree, error) {
 	}
 	folders, err := s.Folders(sel)
 	if err == nil && sel.BinaryDir+s.BuildDir == "" && !isTree(folders.Dir) {
-		if sel.BinaryDir = s.findTree(folders.Source); sel.BinaryDir == "" && whyNotNew(folders) != "" {
-			sel.BinaryDir = "builddir"
+		if sel.BinaryDir = s.findTree(folders.Source); sel.BinaryDir == "" {
+			sel.BinaryDir = s.freeFolder()
 		}
 		folders, err = s.Folders(sel)
 	}
@@ -103,6 +104,24 @@ func (s *System) Locate(sel, current build.Selection) (build.Tree, error) {
 		}
 	}
 	return t, nil
+}
+
+// freeFolder returns the first of the usual folders that holds nothing of the user's, since Meson writes over files.
+func (s *System) freeFolder() string {
+	isFree := func(name string) bool {
+		dir := s.FS.Abs(name)
+		entries, err := os.ReadDir(dir)
+		ignored, _ := treefile.Read(filepath.Join(dir, ".gitignore"))
+		return os.IsNotExist(err) || isTree(dir) ||
+			err == nil && (len(entries) == 0 || len(entries) == 1 && string(ignored) == "*\n")
+	}
+	name := "build"
+	for i := 1; !isFree(name) && i < 100; i++ {
+		if name = "builddir"; i > 1 {
+			name += "-" + strconv.Itoa(i)
+		}
+	}
+	return name
 }
 
 // findTree returns the project's tree that was used last, from the workspace, or "".

@@ -33,7 +33,10 @@ type Log struct {
 	// Folders are keyed by their path.
 	Folders map[string]*folder `json:"folders"`
 	// Unseen holds the times of the binaries that the server's builds made without a shim's seeing it.
+	// The tree's other binaries are there as unvouched.
 	Unseen map[string]int64 `json:"unseen"`
+	// DoubleColon holds the base names of the files that are known to have double-colon rules.
+	DoubleColon []string `json:"double_colon,omitempty"`
 
 	shims   Shims
 	changed bool
@@ -41,6 +44,9 @@ type Log struct {
 	stored int64
 	// latest are the steps that were collected since the log was opened.
 	latest []*Step
+	// expired and found hold the times that Expire saw on the outdated files and on the unrecorded binaries.
+	expired, found map[string]int64
+	hasRule        func(file string) bool
 }
 
 // Open reads the log of the tree in the absolute folder. One that cannot be read is empty.
@@ -64,7 +70,7 @@ func Reopen(earlier *Log, tree string, shims Shims) *Log {
 		earlier.stored != timeOf(filepath.Join(shims.Dir, logName)) {
 		return Open(tree, shims)
 	}
-	earlier.latest = nil
+	earlier.latest, earlier.expired, earlier.found = nil, nil, nil
 	return earlier
 }
 
@@ -104,7 +110,8 @@ func (l *Log) Collect(env []string) (ran, failed int, err error) {
 			}
 			if old := l.Steps[s.Output]; old != nil && s.Kind == Archive {
 				// An archive may be given only the members that have changed.
-				s.Inputs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Inputs, old.Inputs))))
+				held := slices.DeleteFunc(old.Inputs, func(file string) bool { return slices.Contains(old.Orphans, file) })
+				s.Inputs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Inputs, held))))
 				s.Inputs = slices.DeleteFunc(s.Inputs, isGone)
 			}
 			l.Steps[s.Output], l.latest, l.changed = s, append(l.latest, s), true
@@ -114,9 +121,14 @@ func (l *Log) Collect(env []string) (ran, failed int, err error) {
 		_ = os.Remove(filepath.Join(l.shims.pending(), entry.Name())) // One that stays is only read again.
 	}
 	for _, binary := range l.unrecorded() {
-		if now := timeOf(binary); now != l.Unseen[binary] && now != longAgo.UnixNano() {
-			l.Unseen[binary], l.changed = now, true
+		now := timeOf(binary)
+		if now == l.Unseen[binary] {
+			continue
 		}
+		if l.found == nil || l.found[binary] == now {
+			now = unvouched
+		}
+		l.Unseen[binary], l.changed = now, l.changed || l.Unseen[binary] != now
 	}
 	return ran, failed, l.store()
 }

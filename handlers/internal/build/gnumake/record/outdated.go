@@ -1,23 +1,22 @@
 package record
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/hostfs"
-	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
-// longAgo is the time that an outdated file is given. Make then finds it older than any prerequisite.
-var longAgo = time.Date(1980, time.January, 2, 0, 0, 0, 0, time.UTC)
+// unvouched stands in [Log.Unseen] for the time of a binary that none of the server's builds made.
+const unvouched = -1
 
 // Rules are what the caller knows of the Makefiles.
 type Rules struct {
@@ -25,70 +24,89 @@ type Rules struct {
 	Source string
 	// Settings returns the files that decide the flags of the commands in a folder.
 	Settings func(dir string) []string
-	// HasRule reports whether Make is known to make a file again if it is missing.
+	// HasRule reports whether a file is known to have a recipe of its own.
 	HasRule func(file string) bool
+	// Tracked returns those of the files that are under version control.
+	Tracked func(files []string) map[string]bool
 	// KnowsHeaders means that Make follows the headers itself, whoever runs it.
 	KnowsHeaders bool
 }
 
-// Expire sees to it that Make will make again each file that may not match its inputs, whether or not the
-// Makefile lists them. That includes the binaries that no shim saw being made. A file is deleted only if
-// it is known to have a rule. Any other is dated back.
+// Expire has Make make again each file that may not match its inputs, whether or not the Makefile lists them.
+// That includes the binaries that no shim saw being made. It touches none of them: see [Log.Remake].
 //
 // unedited reports whether a source is to be compiled again although it has not changed itself.
 func (l *Log) Expire(rules Rules) (unedited bool, err error) {
-	c := &check{log: l, rules: rules, times: map[string]int64{}, outdated: map[*Step]bool{}}
+	c := &check{
+		log: l, rules: rules, times: map[string]int64{}, outdated: map[*Step]bool{}, headers: map[string][]string{},
+	}
 	c.newestHeader = sync.OnceValue(func() int64 { return newestHeader(rules.Source, l.Tree) })
-	var expired []string
+	l.expired, l.found, l.hasRule = map[string]int64{}, map[string]int64{}, rules.HasRule
 	for output, s := range l.Steps {
 		if slices.ContainsFunc(s.Sources, func(source string) bool { return c.timeOf(source) == 0 }) {
 			l.changed = true
+			l.orphan(output)
 			defer delete(l.Steps, output)
 		}
-		if c.isOutdated(s) {
-			expired = append(expired, output)
+	}
+	for output, s := range l.Steps {
+		if outdated := c.isOutdated(s); outdated && c.timeOf(output) != 0 {
+			l.expired[output] = c.timeOf(output)
 			isUnedited := func(source string) bool { return c.timeOf(source) <= s.Made }
-			unedited = unedited || c.timeOf(output) > longAgo.UnixNano() && slices.ContainsFunc(s.Sources, isUnedited)
+			unedited = unedited || !s.Expired && slices.ContainsFunc(s.Sources, isUnedited)
+			s.Expired, l.changed = true, l.changed || !s.Expired
 		}
 	}
+	var doubtful []string
 	for _, binary := range l.unrecorded() {
 		made := c.timeOf(binary)
-		if made != longAgo.UnixNano() && (made != l.Unseen[binary] || c.newestHeader() > made) {
-			expired = append(expired, binary)
+		if l.found[binary] = made; made != l.Unseen[binary] || c.newestHeader() > made {
+			doubtful = append(doubtful, binary)
 		}
 	}
-	for _, file := range expired {
-		if err := l.expire(file, rules); err != nil && !hostfs.IsMissing(err) {
-			return unedited, err
+	tracked := rules.Tracked(doubtful)
+	for _, binary := range doubtful {
+		if !tracked[binary] || !isPrebuilt(binary) && c.newestHeader() > c.timeOf(binary) {
+			l.expired[binary] = c.timeOf(binary)
 		}
 	}
-	return unedited, nil
+	return unedited, l.writeRemakeRules()
 }
 
-func (l *Log) expire(file string, rules Rules) error {
-	if !workfs.Holds(l.Tree, file) && !workfs.Holds(rules.Source, file) || !hostfs.IsFile(file) {
-		return nil
-	}
-	// A rule may have no prerequisites, and then only a missing file is made.
-	if rules.HasRule(file) {
-		return os.Remove(file)
-	}
-	if stub := libtoolObject(file); hostfs.IsFile(stub) {
-		if err := os.Chtimes(stub, time.Time{}, longAgo); err != nil {
-			return err
+// isPrebuilt reports whether a binary is an object or a library with no source beside it.
+func isPrebuilt(binary string) bool {
+	return filepath.Ext(binary) != "" && len(sourcesBeside(binary)) == 0
+}
+
+func sourcesBeside(binary string) (sources []string) {
+	for _, extension := range []string{".c", ".cc", ".cpp", ".cxx"} {
+		if source := withoutExtension(binary) + extension; hostfs.IsFile(source) {
+			sources = append(sources, source)
 		}
 	}
-	if err := os.Chtimes(file, time.Time{}, longAgo); !os.IsPermission(err) || l.Steps[file] != nil {
-		return err
+	return sources
+}
+
+// orphan notes, in the archives that hold an object, that its source is gone.
+func (l *Log) orphan(object string) {
+	for _, s := range l.Steps {
+		if s.Kind == Archive && slices.Contains(s.Inputs, object) && !slices.Contains(s.Orphans, object) {
+			s.Orphans = append(s.Orphans, object)
+		}
 	}
-	return nil // Another user's binary is not this build's.
+}
+
+// IsStale reports whether a file that a step made was found outdated, and has not been made since.
+func (l *Log) IsStale(file string) bool {
+	s := l.Steps[file]
+	return s != nil && s.Expired && l.expired[file] != 0 && l.expired[file] == timeOf(file)
 }
 
 // Kept returns the outdated files that Make did not make again, although it has since made others from them.
 func (l *Log) Kept() (files []string) {
 	for _, s := range l.latest {
 		for _, input := range s.Inputs {
-			if l.Steps[input] != nil && timeOf(input) == longAgo.UnixNano() {
+			if s.Kind != Archive && l.IsStale(input) {
 				files = append(files, input)
 			}
 		}
@@ -107,6 +125,7 @@ type check struct {
 	rules        Rules
 	times        map[string]int64
 	outdated     map[*Step]bool
+	headers      map[string][]string
 	newestHeader func() int64
 }
 
@@ -138,7 +157,7 @@ func (c *check) examine(s *Step) bool {
 		// Someone else has built it, perhaps with other headers or flags.
 		return true
 	}
-	if s.Untraced && c.newestHeader() > made {
+	if len(s.Orphans) > 0 || s.Untraced && c.newestHeader() > made || c.isShadowed(s, made) {
 		return true
 	}
 	isNewer := func(input string) bool {
@@ -150,6 +169,42 @@ func (c *check) examine(s *Step) bool {
 	}
 	return slices.ContainsFunc(s.Sources, isNewer) || slices.ContainsFunc(s.Inputs, isNewer) ||
 		slices.ContainsFunc(c.rules.Settings(s.Dir), isNewer)
+}
+
+// isShadowed reports whether a step's search path has a new header with the name of one that it read.
+func (c *check) isShadowed(s *Step, made int64) bool {
+	dirs := s.IncludeDirs()
+	for _, source := range s.Sources {
+		dirs = append(dirs, filepath.Dir(source))
+	}
+	for _, dir := range dirs {
+		for _, header := range c.headersIn(dir) {
+			if c.timeOf(header) <= made {
+				break
+			}
+			isNamesake := func(input string) bool { return filepath.Base(input) == filepath.Base(header) }
+			if slices.ContainsFunc(s.Inputs, isNamesake) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// headersIn returns a folder's headers, the newest first.
+func (c *check) headersIn(dir string) []string {
+	headers, known := c.headers[dir]
+	if !known && !isSystemFile(dir+"/") {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if name := entry.Name(); cxxfile.IsCode(name) && !isSource(name) {
+				headers = append(headers, filepath.Join(dir, name))
+			}
+		}
+		slices.SortFunc(headers, func(a, b string) int { return cmp.Compare(c.timeOf(b), c.timeOf(a)) })
+		c.headers[dir] = headers
+	}
+	return headers
 }
 
 func newestHeader(dirs ...string) (newest int64) {
@@ -241,12 +296,12 @@ func readFolder(dir string, changed int64) *folder {
 	return f
 }
 
-// IsBinary reports whether a file is an object, a shared library or a compiled program.
+// IsBinary reports whether a file is an object, a library or a compiled program.
 func IsBinary(path string, entry fs.DirEntry) bool {
 	if !entry.Type().IsRegular() || cxxfile.IsCode(path) {
 		return false
 	}
-	if cxxfile.HasExtension(path, ".o", ".lo", ".gch", ".exe") {
+	if cxxfile.HasExtension(path, ".o", ".lo", ".a", ".gch", ".exe") {
 		return true
 	}
 	// Objects for a shared library often have an extension of their own, such as .pico.

@@ -15,7 +15,18 @@ done
 [ -d "$FORGEMCP_RECORDS" ] || exec "$program" "$@"
 
 case ${program##*/} in
-ar | *-ar | *-ar-[0-9]*) ;;
+ar | *-ar | *-ar-[0-9]*)
+  # An archive that is written again would keep the members whose sources are gone.
+  case $1 in *[rq]*)
+    [ -s "$bin/../orphans" ] && while read -r archive && read -r members; do
+      [ "$archive" -nt "$bin/../orphans" ] && continue
+      for word; do
+        [ "$word" -ef "$archive" ] && "$program" d "$archive" $members
+      done
+    done <"$bin/../orphans"
+    ;;
+  esac
+  ;;
 *)
   case " $* " in
   *" -c "* | *" -E "* | *" -S "*) set -- "$@" @COMPILE_FLAGS@ ;;

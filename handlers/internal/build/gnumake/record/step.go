@@ -38,6 +38,12 @@ type Step struct {
 	Untraced bool `json:"untraced,omitempty"`
 	// Made is the output's time after the build, in nanoseconds. It is zero if the step failed.
 	Made int64 `json:"made"`
+	// Name is the output as the command spelled it, which is most likely how the Makefile does.
+	Name string `json:"name,omitempty"`
+	// Expired means that an earlier check has found the output outdated.
+	Expired bool `json:"expired,omitempty"`
+	// Orphans are an archive's members whose sources are gone.
+	Orphans []string `json:"orphans,omitempty"`
 
 	// depfile is where the project has the compiler list the headers, if it does.
 	depfile string
@@ -66,7 +72,7 @@ func parse(dir string, words []string) []*Step {
 		if at < 2 || !strings.ContainsAny(strings.Join(words[1:at], ""), "rq") {
 			return nil
 		}
-		s := &Step{Kind: Archive, Output: abs(words[at]), Dir: dir}
+		s := &Step{Kind: Archive, Output: abs(words[at]), Name: words[at], Dir: dir}
 		for _, member := range words[at+1:] {
 			s.Inputs = append(s.Inputs, abs(member))
 		}
@@ -121,7 +127,7 @@ func parse(dir string, words []string) []*Step {
 	}
 	last := func(option string) string { return append([]string{""}, values[option]...)[len(values[option])] }
 	named := func(step Step, output string) *Step {
-		step.Output = abs(output)
+		step.Output, step.Name = abs(output), output
 		if ownDepfile {
 			step.depfile = abs(cmp.Or(last("-MF"), withoutExtension(output)+".d"))
 		}
@@ -140,6 +146,19 @@ func parse(dir string, words []string) []*Step {
 		steps = append(steps, named(one, withoutExtension(filepath.Base(source))+".o"))
 	}
 	return steps
+}
+
+// IncludeDirs returns the absolute folders that the step's flags add to the search for headers.
+func (s *Step) IncludeDirs() (dirs []string) {
+	for i, flag := range s.Flags {
+		if (flag == "-I" || flag == "-iquote" || flag == "-isystem") && i+1 < len(s.Flags) {
+			flag = "-I" + s.Flags[i+1]
+		}
+		if dir, ok := strings.CutPrefix(flag, "-I"); ok {
+			dirs = append(dirs, filepath.Clean(hostfs.Abs(s.Dir, dir)))
+		}
+	}
+	return dirs
 }
 
 func withoutExtension(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
