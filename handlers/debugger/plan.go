@@ -72,6 +72,8 @@ func (h *Handler) plan(ctx context.Context, in api.DebuggerLaunchInput) (p plan,
 	}
 	if in.Program == "" {
 		p.built = time.Now()
+	} else if in.CoreFile == "" {
+		p.warnings = workflow.StaleWarnings(ctx, h.opts.Builds, p.Path)
 	}
 	p.Args, p.Env = slices.Concat(p.Args, in.Args), slices.Concat(p.Env, env)
 	program, libraries := libtool.Unwrap(p.Path, p.Env)
