@@ -167,13 +167,16 @@ func (c *candidate) look(files *workfs.FS) {
 // read returns the content whose blob it sets.
 func (c *candidate) read(files *workfs.FS, digits int) []byte {
 	mode, content, err := files.ReadBlob(c.path, c.info)
+	// The index has an empty blob for a file that is only announced with --intent-to-add.
+	isNew := c.index.ID == "" || c.index.ID == workfs.BlobID(nil, digits) && !files.Tracks(c.path)
 	switch {
 	case hostfs.IsMissing(err):
 	case err != nil:
 		c.skipping = isUnreadable
-	case c.index.ID == "" && secretfile.MayBeKey(c.path, content):
+	case isNew && secretfile.MayBeKey(c.path, content):
 		c.skipping = isKey
-	case c.index.ID == "" && secretfile.IsEnv(c.path) && !files.AllowsSecrets():
+	case isNew && secretfile.IsEnv(c.path) && !files.AllowsSecrets(),
+		isNew && c.info.Mode().IsRegular() && !secretfile.IsCode(c.path) && files.IsSecret(c.path):
 		c.skipping = isEnv
 	default:
 		c.blob = workfs.Blob{Mode: mode, ID: workfs.BlobID(content, digits)}

@@ -74,6 +74,14 @@ func Among(dir string, has func(name string) bool) (Tree, bool) {
 	return Tree{}, false
 }
 
+// IsFixture reports whether the tree at dir only looks like one, because its marker is
+// part of the project. tracks tells whether git tracks the file at an absolute path.
+func (t Tree) IsFixture(dir string, tracks func(abs string) bool) bool {
+	return slices.ContainsFunc(layouts, func(l layout) bool {
+		return l.system == t.System && tracks(filepath.Join(dir, l.marker))
+	})
+}
+
 // IsOutput reports whether dir is the top of a tree that holds nothing but a build's output.
 func IsOutput(dir string) bool {
 	tree, found := At(dir)
@@ -88,14 +96,15 @@ func IsBegun(dir string) bool {
 
 // Containing returns the outermost tree that rel is a part of, and the tree's
 // top. Both paths are slash-separated and start at root. The root itself is
-// taken to hold sources, whatever was built in it.
-func Containing(root, rel string) (top string, tree Tree, found bool) {
+// taken to hold sources, whatever was built in it. A fixture is no tree, unless tracks is nil.
+func Containing(root, rel string, tracks func(abs string) bool) (top string, tree Tree, found bool) {
 	top = "."
 	parts := strings.Split(rel, "/")
 	for i := 0; ; i++ {
 		if tree, found = At(filepath.Join(root, top)); found {
 			tree.InSource = tree.InSource || top == "."
-			if !tree.InSource || slices.ContainsFunc(parts[i:], IsBookkeeping) {
+			isPart := !tree.InSource || slices.ContainsFunc(parts[i:], IsBookkeeping)
+			if isPart && (tracks == nil || !tree.IsFixture(filepath.Join(root, top), tracks)) {
 				return top, tree, true
 			}
 		}

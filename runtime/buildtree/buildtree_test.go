@@ -40,7 +40,7 @@ func TestContaining(t *testing.T) {
 		"build/script.sh": "", "bazel-tools/rules.bzl": "",
 	} {
 		got := ""
-		if top, tree, found := Containing(root, rel); found {
+		if top, tree, found := Containing(root, rel, nil); found {
 			got = string(tree.System) + " " + top
 		}
 		assert.Check(t, got == want, "%s: got %q, want %q", rel, got, want)

@@ -3,7 +3,9 @@ package gitcmd
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"forgemcp.example/forgemcp/runtime/hostfs"
@@ -17,7 +19,6 @@ import (
 type Tracker struct {
 	runner *proc.Runner
 	tools  *toolchain.Finder
-	skip   func(name string) bool
 
 	mu    sync.Mutex
 	byTop map[string]listing
@@ -30,12 +31,13 @@ type listing struct {
 	files map[string]bool
 }
 
-// NewTracker returns a Tracker that will never be asked about the names that skip accepts.
-func NewTracker(runner *proc.Runner, tools *toolchain.Finder, skip func(name string) bool) *Tracker {
-	return &Tracker{runner: runner, tools: tools, skip: skip, byTop: map[string]listing{}}
+// NewTracker returns a Tracker that has asked nothing yet.
+func NewTracker(runner *proc.Runner, tools *toolchain.Finder) *Tracker {
+	return &Tracker{runner: runner, tools: tools, byTop: map[string]listing{}}
 }
 
-// Tracks takes an absolute path. It is false whenever git cannot tell.
+// Tracks takes the absolute path of a file, or of a folder, which counts if anything in it does. It is
+// false of a file that `git add --intent-to-add` has only announced, and whenever git cannot tell.
 func (t *Tracker) Tracks(abs string) bool {
 	top := filepath.Dir(abs)
 	for !hostfs.HasEntry(filepath.Join(top, ".git")) {
@@ -70,12 +72,23 @@ func (t *Tracker) list(top string) listing {
 	if l.state, err = os.Stat(l.index); err != nil {
 		return listing{}
 	}
-	err = git.run(ctx, repo, Command{Args: []string{"ls-files", "-z"}, Stdout: Fields(func(name string) error {
-		if !t.skip(name) {
-			l.files[name] = true
-		}
-		return nil
-	})})
+	// The index is compared with an empty tree, since ls-files cannot leave out what is only announced.
+	var emptyTree strings.Builder
+	hash := Command{Args: []string{"hash-object", "-t", "tree", "--stdin"}, Stdin: strings.NewReader(""), Stdout: &emptyTree}
+	if git.run(ctx, repo, hash) != nil {
+		return listing{}
+	}
+	err = git.run(ctx, repo, Command{
+		Args: []string{
+			"diff-index", "--cached", "--ita-invisible-in-index", "--name-only", "-z", strings.TrimSpace(emptyTree.String()), "--",
+		},
+		Stdout: Fields(func(name string) error {
+			for ; name != "." && !l.files[name]; name = path.Dir(name) {
+				l.files[name] = true
+			}
+			return nil
+		}),
+	})
 	if err != nil {
 		return listing{}
 	}

@@ -23,6 +23,9 @@ var (
 	diagnosticLead = lazy.Regexp(`^` + colours + `((?:[A-Za-z]:)?[^:\x1b]+?)(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)):` +
 		colours + ` ` + colours + `(?:(?:fatal error|error|warning|note|remark)(?: C\d+)?: |  )`)
 	excerptLine = lazy.Regexp(`^` + colours + ` *(?:\d+|\+\+\+|\.+)? \|`)
+	// Clang before 17 and GCC before 9 quote a line bare. Only the line of marks below it shows that it is source.
+	marksLine = lazy.Regexp(`^(?:[ \t~^]|\x1b\[[0-9;]*[mK])*\r?\n?$`)
+	fixItLine = lazy.Regexp(`^` + colours + `[ \t]`)
 )
 
 // excerptFilter takes out of a compiler's output the messages about concealed
@@ -35,6 +38,10 @@ type excerptFilter struct {
 	dropping bool
 	// quoting is set from such a message to the end of its excerpt. Lines are then held until they end.
 	quoting bool
+	// undecided is a whole line that is source if a line of marks follows it.
+	undecided []byte
+	// afterMarks is set if the last line dropped was one of marks, which a suggested fix may follow.
+	afterMarks bool
 	// last and lastConcealed save asking about the same file again.
 	last          string
 	lastConcealed bool
@@ -42,30 +49,70 @@ type excerptFilter struct {
 
 func (f *excerptFilter) pass(out, data []byte, more bool) []byte {
 	for piece := range bytes.Lines(data) {
-		ended := piece[len(piece)-1] == '\n'
-		if f.quoting && !f.dropping {
-			if f.line = append(f.line, piece...); !ended && len(f.line) < longestLead {
-				continue
-			}
-			piece, f.line = f.line, nil
-			if f.quoting = excerptLine().Match(piece); f.quoting {
-				f.dropping = !ended
-				continue
-			}
-		}
-		if !f.dropping {
-			out = f.passLine(out, piece)
-		}
-		if ended {
-			f.line, f.dropping = f.line[:0], false
+		if !f.quoting || f.dropping {
+			out = f.passPiece(out, piece)
+		} else if f.line = append(f.line, piece...); endsLine(piece) || len(f.line) >= longestLead {
+			out = f.passQuoted(out, f.takeLine())
 		}
 	}
-	if !more && f.quoting && !f.dropping && len(f.line) > 0 && !excerptLine().Match(f.line) {
-		held := f.line
-		f.line = nil
-		out = f.passLine(out, held)
+	if more || !f.quoting || f.dropping {
+		return out
+	}
+	if len(f.line) > 0 {
+		out = f.passQuoted(out, f.takeLine())
+	}
+	return f.release(out)
+}
+
+func endsLine(piece []byte) bool { return piece[len(piece)-1] == '\n' }
+
+func (f *excerptFilter) takeLine() (line []byte) {
+	line, f.line = f.line, nil
+	return line
+}
+
+func (f *excerptFilter) passPiece(out, piece []byte) []byte {
+	if !f.dropping {
+		out = f.passLine(out, piece)
+	}
+	if endsLine(piece) {
+		f.line, f.dropping = f.line[:0], false
 	}
 	return out
+}
+
+// passQuoted takes a line after a withheld message, or the start of a long one, and drops it if it is an excerpt's.
+func (f *excerptFilter) passQuoted(out, line []byte) []byte {
+	isCut := !endsLine(line) && len(line) >= longestLead
+	if marksLine().Match(line) && (isCut || bytes.ContainsAny(line, "^~")) {
+		f.undecided, f.afterMarks, f.dropping = nil, true, !endsLine(line)
+		return out
+	}
+	switch out = f.release(out); {
+	case !f.quoting:
+	case excerptLine().Match(line), isCut && !diagnosticLead().Match(line):
+		f.afterMarks, f.dropping = false, !endsLine(line)
+		return out
+	case endsLine(line):
+		f.undecided = line
+		return out
+	}
+	f.quoting = false
+	return f.passPiece(out, line)
+}
+
+// release settles an undecided line that no marks follow. Unless it is a suggested fix, it ends the excerpt.
+func (f *excerptFilter) release(out []byte) []byte {
+	line := f.undecided
+	if line == nil {
+		return out
+	}
+	isFix := f.afterMarks && fixItLine().Match(line)
+	f.undecided, f.afterMarks, f.quoting = nil, false, isFix
+	if isFix {
+		return out
+	}
+	return f.passPiece(out, line)
 }
 
 // passLine passes on a piece of a line, unless it completes the lead of a diagnostic in a concealed file.
@@ -79,7 +126,7 @@ func (f *excerptFilter) passLine(out, piece []byte) []byte {
 	if at == nil || at[1] <= passed || !f.isConcealed(string(f.line[at[2]:at[3]])) {
 		return append(out, piece...)
 	}
-	f.dropping, f.quoting = true, true
+	f.dropping, f.quoting, f.afterMarks = true, true, false
 	return append(append(out, piece[:at[1]-passed]...), Withheld+"\n"...)
 }
 

@@ -20,6 +20,9 @@ var (
 	plainValue = lazy.Regexp(`^(?:[A-Za-z]{1,15}(?: [A-Za-z]+)?|v?[\d.:,]+|[a-z]{2}_[A-Z]{2}\b.*|` +
 		`[a-z+]+-\d+(?:\.\d+)*|localhost:\d+|(?:-|\.{0,2}/|~/|[A-Z]:\\).*)$`)
 	wordRun = lazy.Regexp(`[A-Za-z0-9]{16,}`)
+	// plainURL has only words and short numbers in its user and path, and no query, since each may hold a token.
+	plainURL = lazy.Regexp(`^[\w+:.-]+://(?:[a-z_]{0,15}@|[^:/\s]*:[^\s@]*@)?[^/?#@\s]*` +
+		`(?:[/._-]+[A-Z]?[a-z]{0,15}\d{0,4})*$`)
 
 	settingWords = []string{
 		"ARCH", "BRANCH", "CC", "CFLAGS", "COMPILER", "CONFIG", "CXX", "CXXFLAGS", "DATABASE", "DB", "DOMAIN",
@@ -68,7 +71,7 @@ func isSetting(name, value string) bool {
 	case len(value) < shortestWord || plainValue().MatchString(value):
 		return true
 	case strings.Contains(value, "://"):
-		return !strings.Contains(value, "?") // a query may hold a token
+		return plainURL().MatchString(value) && !strings.Contains(strings.ToUpper(name), "HOOK")
 	}
 	last := strings.ToUpper(name[strings.LastIndexByte(name, '_')+1:])
 	return slices.Contains(settingWords, last) || slices.Contains(publicWords, last)

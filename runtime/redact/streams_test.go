@@ -91,6 +91,43 @@ func TestExcerptsOfConcealedFiles(t *testing.T) {
 	}
 }
 
+func TestExcerptsWithoutLineNumbers(t *testing.T) {
+	const (
+		lead  = "s.h:1:11: error: "
+		open  = "a.c:2:9: note: expanded from here\nint a = K;\n        ^\n"
+		ended = "2 errors generated.\n"
+	)
+	text := lead + "expected ';'\nint k = hush\n        ~~~~^\n            hush;\n" + lead + "with no excerpt\n" +
+		lead + "hush\n#define K hush\r\n\x1b[0;1;32m          ^\r\n" + open +
+		lead + "long\n" + strings.Repeat("hush ", 300) + "\n" + strings.Repeat(" ", 1400) + "^\n" + ended
+	withheld := lead + Withheld + "\n"
+	for size := 1; size <= len(text); size += 1 + size/20 {
+		assert.Equal(t, streamed(concealing(), text, size), withheld+withheld+withheld+open+withheld+ended)
+	}
+}
+
+func TestValuesInEveryDialect(t *testing.T) {
+	for line, secret := range map[string]string{
+		"SLACK=https://hooks.example/T0A/B0B/abcdEFGHijklMNOPqrstUVWX": "",
+		"REPORTS=https://madeUpKey@h.example/1":                        "",
+		"DB=postgres://u:Zz/Fake77qq@h/db":                             "Zz/Fake77qq",
+		"DB_PASSWORD=correct horse9 battery7 # a note":                 "correct horse9 battery7",
+		"API_TOKEN: fakeTok3n123456":                                   "fakeTok3n123456",
+		"API_TOKEN := fakeTok3n123456":                                 "fakeTok3n123456",
+		"export A=1 API_TOKEN=fakeTok3n123456":                         "fakeTok3n123456",
+		"DB_PASS=made$up-99":                                           "",
+		"DB_PASS=made-up-99#tail":                                      "made-up-99",
+	} {
+		if secret == "" {
+			_, secret, _ = strings.Cut(line, "=")
+		}
+		r := New(nil)
+		r.AddFile(filepath.Join(t.TempDir(), ".env"), []byte(line+"\n"))
+		got := r.Text(secret)
+		assert.Check(t, strings.HasPrefix(got, "[redacted:") && strings.HasSuffix(got, "]"), "%s gives %s", line, got)
+	}
+}
+
 func TestOtherOutputPassesWhole(t *testing.T) {
 	pieces := []string{"a.c:1:2: ", "error: ", "\n", " 1 | x", "://", ":", "8", "/", "u", strings.Repeat("x", longestLead)}
 	rapid.Check(t, func(t *rapid.T) {

@@ -15,7 +15,8 @@ const (
 )
 
 var (
-	urlPassword = lazy.Regexp(`://[^:/\s]*:([^/\s]+)@`)
+	// A password may have a slash that was not escaped, if it does not start like a port and a path.
+	urlPassword = lazy.Regexp(`://[^:/\s]*:([^/\s]+|\d*[^\d/\s@][^\s@:]*)@`)
 	placeholder = lazy.Regexp(`^(?:\$[{(].*|\$[A-Z_]+|%s|\{\w*\}|\*+|\[redacted:[^\]]*\])$`)
 )
 

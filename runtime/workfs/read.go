@@ -159,7 +159,7 @@ func (w *FS) open(p place) (*os.File, fs.FileInfo, error) {
 		err = fault.New(errcode.InvalidArguments, "%s is a folder, not a file", p.rel).WithHint("workspace__list_files lists it")
 	case isSpecial(info.Mode()):
 		err = special(p.rel)
-	case w.isSecret(p, file):
+	case w.isSecret(p, file, w.secretLinks):
 		err = SecretError(p.rel)
 	default:
 		return file, info, nil

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -26,14 +27,29 @@ func SecretError(rel string) error {
 
 func (w *FS) tracks(abs string) bool { return w.options.Tracks != nil && w.options.Tracks(abs) }
 
-// isSecret judges an open file by the name it was asked for and by its own.
-func (w *FS) isSecret(p place, file *os.File) bool {
-	return !w.options.AllowSecrets && (secretfile.Is(p.target, file) || p.rel != p.target && secretfile.Is(p.rel, file)) &&
-		!w.tracks(w.Abs(p.target))
+// Tracks reports whether git tracks a rel, or anything in that folder.
+func (w *FS) Tracks(rel string) bool { return w.tracks(w.Abs(rel)) }
+
+// isSecret judges an open file by the name it was asked for, by its own, and by those of the links to it.
+func (w *FS) isSecret(p place, file *os.File, links func() map[string][]string) bool {
+	if w.options.AllowSecrets {
+		return false
+	}
+	isAs := func(name string) bool { return secretfile.Is(name, file) }
+	return (isAs(p.target) || p.rel != p.target && isAs(p.rel) ||
+		!secretfile.IsCode(p.target) && slices.ContainsFunc(links()[p.target], isAs)) && !w.Tracks(p.target)
 }
 
 // IsSecret reports whether a rel, or any absolute path, leads to a secret file.
-func (w *FS) IsSecret(name string) bool {
+func (w *FS) IsSecret(name string) bool { return w.leadsToSecret(name, w.secretLinks) }
+
+// SecretCheck returns IsSecret for one pass over many files. It looks for links only once.
+func (w *FS) SecretCheck() func(name string) bool {
+	links := sync.OnceValue(w.secretLinks)
+	return func(name string) bool { return w.leadsToSecret(name, links) }
+}
+
+func (w *FS) leadsToSecret(name string, links func() map[string][]string) bool {
 	if w.options.AllowSecrets {
 		return false
 	}
@@ -46,7 +62,7 @@ func (w *FS) IsSecret(name string) bool {
 		return false
 	}
 	defer file.Close()
-	return w.isSecret(place{w.nameOf(abs), w.nameOf(Target(abs))}, file)
+	return w.isSecret(place{w.nameOf(abs), w.nameOf(Target(abs))}, file, links)
 }
 
 // WasSecret is IsSecret for a rel in git's history, where a stash or a careless

@@ -19,14 +19,21 @@ import (
 type SecretScanner struct {
 	fs *FS
 
-	mu      sync.Mutex
-	folders map[string]scannedFolder
-	files   map[string]seenAt
+	mu    sync.Mutex
+	files map[string]seenAt
+}
+
+// secretFolders remembers the folders nearest the top of the workspace. It is safe for concurrent use.
+type secretFolders struct {
+	mu     sync.Mutex
+	byPath map[string]scannedFolder
 }
 
 type scannedFolder struct {
 	seenAt
 	folders, candidates []string
+	// links are the candidates that are links named like secret files.
+	links []string
 }
 
 // seenAt is the state of a file or a folder when it was read.
@@ -44,7 +51,7 @@ func (s seenAt) holds(now fs.FileInfo) bool {
 
 // SecretScanner returns a scanner that has read nothing yet.
 func (w *FS) SecretScanner() *SecretScanner {
-	return &SecretScanner{fs: w, folders: map[string]scannedFolder{}, files: map[string]seenAt{}}
+	return &SecretScanner{fs: w, files: map[string]seenAt{}}
 }
 
 // Scan calls found with each such file that is new or has changed. It looks in
@@ -52,10 +59,8 @@ func (w *FS) SecretScanner() *SecretScanner {
 func (s *SecretScanner) Scan(found func(rel string, content []byte)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	queue, denied := []string{"."}, 0
-	for i := 0; i < min(len(queue), limit.SecretFolders); i++ {
-		folder := s.folder(queue[i])
-		queue = append(queue, folder.folders...)
+	denied := 0
+	for _, folder := range s.fs.foldersNearTop() {
 		for _, rel := range folder.candidates {
 			if !secretfile.Named(rel) {
 				if denied++; denied > limit.SecretDeniedFiles {
@@ -67,13 +72,38 @@ func (s *SecretScanner) Scan(found func(rel string, content []byte)) {
 	}
 }
 
-func (s *SecretScanner) folder(dir string) scannedFolder {
-	abs := s.fs.Abs(dir)
+// secretLinks returns the rels of the links that are named like secret files, by the rel that they lead to.
+func (w *FS) secretLinks() map[string][]string {
+	byTarget := map[string][]string{}
+	for _, folder := range w.foldersNearTop() {
+		for _, link := range folder.links {
+			target := w.nameOf(Target(w.Abs(link)))
+			byTarget[target] = append(byTarget[target], link)
+		}
+	}
+	return byTarget
+}
+
+func (w *FS) foldersNearTop() (folders []scannedFolder) {
+	w.nearTop.mu.Lock()
+	defer w.nearTop.mu.Unlock()
+	known := w.nearTop.byPath
+	w.nearTop.byPath = make(map[string]scannedFolder, len(known))
+	for queue := []string{"."}; len(queue) > 0 && len(folders) < limit.SecretFolders; queue = queue[1:] {
+		folder := w.scanFolder(queue[0], known[queue[0]])
+		w.nearTop.byPath[queue[0]] = folder
+		folders, queue = append(folders, folder), append(queue, folder.folders...)
+	}
+	return folders
+}
+
+func (w *FS) scanFolder(dir string, known scannedFolder) scannedFolder {
+	abs := w.Abs(dir)
 	info, err := os.Stat(abs)
 	if err != nil {
 		return scannedFolder{}
 	}
-	if known := s.folders[dir]; known.holds(info) {
+	if known.holds(info) {
 		return known
 	}
 	folder := scannedFolder{seenAt: seenAt{info, time.Now()}}
@@ -81,14 +111,15 @@ func (s *SecretScanner) folder(dir string) scannedFolder {
 	for _, e := range entries {
 		switch rel := path.Join(dir, e.Name()); {
 		case e.IsDir():
-			if !strings.EqualFold(e.Name(), ".git") && e.Name() != "node_modules" && !buildtree.IsOutput(s.fs.Abs(rel)) {
+			if !strings.EqualFold(e.Name(), ".git") && e.Name() != "node_modules" && !buildtree.IsOutput(w.Abs(rel)) {
 				folder.folders = append(folder.folders, rel)
 			}
-		case secretfile.Named(rel) || s.fs.Restricted() && s.fs.denies(s.fs.Abs(rel)):
+		case secretfile.Named(rel) && e.Type() == fs.ModeSymlink:
+			folder.candidates, folder.links = append(folder.candidates, rel), append(folder.links, rel)
+		case secretfile.Named(rel) || w.Restricted() && w.denies(w.Abs(rel)):
 			folder.candidates = append(folder.candidates, rel)
 		}
 	}
-	s.folders[dir] = folder
 	return folder
 }
 

@@ -36,9 +36,9 @@ type WalkOptions struct {
 }
 
 // Walk visits what is below the folder dir, depth first in name order. It skips
-// .git, devices, what the policy hides, what git ignores and build trees, and follows no link. If dir
-// is itself ignored or in a build tree, it was asked for by name, and all of it
-// is visited. visit may return fs.SkipDir for a folder, or fs.SkipAll.
+// .git, devices, what the policy hides, what git ignores and what it does not track in build trees, and follows
+// no link. If dir is itself ignored or in a build tree, it was asked for by name, and all of it is visited.
+// visit may return fs.SkipDir for a folder, or fs.SkipAll.
 func (w *FS) Walk(ctx context.Context, dir string, options WalkOptions, visit func(Entry) error) error {
 	p, err := w.locate(dir)
 	if err != nil {
@@ -56,7 +56,7 @@ func (w *FS) Walk(ctx context.Context, dir string, options WalkOptions, visit fu
 	k := walker{w, options, visit}
 	var start scope
 	if _, inBuildTree := w.buildTreeOf(p.target); !options.Ignored && !inBuildTree {
-		start = scope{k.startIgnorer(ctx, p.target), w.sharesWithBuild(p.target)}
+		start = scope{ignorer: k.startIgnorer(ctx, p.target), inSource: w.sharesWithBuild(p.target)}
 	}
 	k.Ignored = start.ignorer == nil
 	if err := k.folder(ctx, p.target, entries, start); err != fs.SkipAll {
@@ -69,10 +69,12 @@ func (w *FS) Walk(ctx context.Context, dir string, options WalkOptions, visit fu
 type scope struct {
 	ignorer       // nil if nothing is skipped
 	inSource bool // a build shares this folder, or one above, with the sources
+	inOutput bool // this folder is a build's
 }
 
-func (s scope) skips(name string, isDir bool) bool {
-	return s.inSource && buildtree.IsBookkeeping(name) || s.ignores(name, isDir)
+// isOutput reports whether an entry is a build's, unless git tracks it.
+func (s scope) isOutput(name string) bool {
+	return s.inOutput || s.inSource && buildtree.IsBookkeeping(name)
 }
 
 // sharesWithBuild reports whether a build was made in the folder rel, or in one above it in the workspace.
@@ -83,13 +85,13 @@ func (w *FS) sharesWithBuild(rel string) bool {
 	}
 	return slices.ContainsFunc(folders, func(dir string) bool {
 		abs := w.Abs(dir)
-		return hasBuild(abs, func(name string) bool { return hostfs.HasEntry(filepath.Join(abs, name)) })
+		return w.hasBuild(abs, func(name string) bool { return hostfs.HasEntry(filepath.Join(abs, name)) })
 	})
 }
 
-func hasBuild(abs string, has func(name string) bool) bool {
-	_, found := buildtree.Among(abs, has)
-	return found
+func (w *FS) hasBuild(abs string, has func(name string) bool) bool {
+	tree, found := buildtree.Among(abs, has)
+	return found && !tree.IsFixture(abs, w.tracks)
 }
 
 type walker struct {
@@ -108,11 +110,11 @@ func (k walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, s
 	}
 	for _, e := range entries {
 		name := e.Name()
-		if strings.EqualFold(name, ".git") || isSpare(name) || isSpecial(e.Type()) || !k.Ignored && s.skips(name, e.IsDir()) {
+		if strings.EqualFold(name, ".git") || isSpare(name) || isSpecial(e.Type()) || !k.Ignored && s.ignores(name, e.IsDir()) {
 			continue
 		}
 		entry := Entry{e, prefix + name, entries}
-		if k.fs.Hides(entry.Path) || entry.Path == processFiles {
+		if k.fs.Hides(entry.Path) || entry.Path == processFiles || s.isOutput(name) && !k.fs.Tracks(entry.Path) {
 			continue
 		}
 		var err error
@@ -130,8 +132,13 @@ func (k walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, s
 
 func (k walker) subfolder(ctx context.Context, dir Entry, parent scope) error {
 	abs := k.fs.Abs(dir.Path)
-	if !k.Ignored && buildtree.IsOutput(abs) {
-		return nil
+	isOutput := parent.isOutput(dir.Name())
+	if !k.Ignored && !isOutput {
+		tree, found := buildtree.At(abs)
+		isOutput = found && !tree.InSource && !tree.IsFixture(abs, k.fs.tracks)
+		if isOutput && !k.fs.tracks(abs) {
+			return nil
+		}
 	}
 	if err := k.visit(dir); err != nil {
 		return err
@@ -143,7 +150,7 @@ func (k walker) subfolder(ctx context.Context, dir Entry, parent scope) error {
 	var s scope
 	if !k.Ignored {
 		has := func(name string) bool { return hasEntry(entries, name) }
-		s = scope{parent.child(dir.Name()), parent.inSource || hasBuild(abs, has)}
+		s = scope{parent.child(dir.Name()), parent.inSource || k.fs.hasBuild(abs, has), isOutput}
 		if has(".git") {
 			s.ignorer = k.nestedIgnorer(ctx, dir.Path, s.ignorer)
 		}

@@ -38,8 +38,8 @@ type Options struct {
 	ReadOnly bool
 	// Git tells a walk what is ignored. Without it the .gitignore files alone decide.
 	Git *gitcmd.Git
-	// Tracks reports whether git tracks the file at an absolute path. It is asked only
-	// about files that look secret. Nil means that nothing is tracked.
+	// Tracks reports whether git tracks the file at an absolute path, or any in the folder there. It is
+	// asked only about what looks secret, or would be skipped. Nil means that nothing is tracked.
 	Tracks func(abs string) bool
 	// Log hears of repairs after a crash. It may be nil.
 	Log *slog.Logger
@@ -53,6 +53,7 @@ type FS struct {
 	events    events
 	turns     func() *turns
 	rules     func() rules
+	nearTop   secretFolders
 }
 
 // Open returns the workspace in the folder root, which may be reached through a link.

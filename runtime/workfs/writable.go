@@ -77,11 +77,11 @@ func (w *FS) checkName(rel string) error {
 // shares its folder with the sources, only the build system's own files are part of it.
 func (w *FS) buildTreeOf(rel string) (tree string, found bool) {
 	if !isOutside(rel) {
-		tree, _, found = buildtree.Containing(w.root, rel)
+		tree, _, found = buildtree.Containing(w.root, rel, w.tracks)
 		return tree, found
 	}
 	volume, rest, _ := strings.Cut(rel, "/")
-	tree, _, found = buildtree.Containing(w.Abs(volume+"/"), rest)
+	tree, _, found = buildtree.Containing(w.Abs(volume+"/"), rest, w.tracks)
 	return path.Join(volume+"/", tree), found
 }
 

@@ -16,10 +16,18 @@ const mark = "[withheld]"
 
 var (
 	// A number may be followed by the same in hex, as a hover gives it.
-	literal = lazy.Regexp(`"(?:[^"\\\n]|\\.)*"|` +
+	literal = lazy.Regexp(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|` +
 		`\b(?:0[xX][\da-fA-F']+|\d(?:'?\d)*(?:\.\d*)?(?:[eE][-+]?\d+)?)\w*(?: \(0x[\da-f]+\))?`)
+	bound  = lazy.Regexp(`\[\d+\]`)
 	name   = lazy.Regexp(`\b[A-Za-z_]\w*`)
 	quoted = lazy.Regexp(`'[^'\n]*'`)
+)
+
+// A number that no readable file spells may be computed from a concealed one. Below these it tells too little
+// to withhold: a value is then no printable character, and a size is that of any ordinary type.
+const (
+	smallestTellingValue = 32
+	smallestTellingSize  = 1000
 )
 
 // A Mask knows what only the concealed files of one compilation hold. A nil Mask changes nothing.
@@ -28,6 +36,10 @@ type Mask struct {
 	spelled, names map[string]bool
 	numbers        map[float64]bool
 	strings        map[string]bool
+	// characters has character literals with their quotes.
+	characters map[string]bool
+	// public has the numbers that the project's readable files spell.
+	public map[float64]bool
 	// prose is the words of the concealed files, comments included, with a space around each.
 	prose string
 }
@@ -38,6 +50,7 @@ func New(concealed, readable, libraries []string) *Mask {
 	m := &Mask{
 		spelled: map[string]bool{}, names: map[string]bool{},
 		numbers: map[float64]bool{}, strings: map[string]bool{},
+		characters: map[string]bool{}, public: map[float64]bool{},
 	}
 	for _, text := range concealed {
 		m.prose += wordsOf(text)
@@ -52,6 +65,8 @@ func New(concealed, readable, libraries []string) *Mask {
 				m.numbers[value] = true
 			} else if found[0] == '"' && len(found) > 2 {
 				m.strings[found[1:len(found)-1]] = true
+			} else if found[0] == '\'' {
+				m.characters[found] = true
 			}
 		}
 	}
@@ -59,7 +74,9 @@ func New(concealed, readable, libraries []string) *Mask {
 		for _, found := range literal().FindAllString(text, -1) {
 			if value, isNumber := numberOf(found); isNumber {
 				delete(m.numbers, value)
+				m.public[value] = true
 			} else {
+				delete(m.characters, found)
 				delete(m.strings, strings.Trim(found, `"`))
 			}
 		}
@@ -82,6 +99,9 @@ func wordsOf(text string) string {
 
 // numberOf gives a literal's value, since clangd prints 0xFF as 255.
 func numberOf(text string) (value float64, isNumber bool) {
+	if text[0] == '\'' {
+		return 0, false
+	}
 	text, _, _ = strings.Cut(strings.ReplaceAll(text, "'", ""), " ")
 	if whole, err := strconv.ParseUint(strings.TrimRight(text, "uUlLzZ"), 0, 64); err == nil {
 		return float64(whole), true
@@ -97,18 +117,37 @@ func (m *Mask) Spells(word string) bool { return m != nil && m.spelled[word] }
 // Owns reports whether a text starts with a name that only the concealed code has.
 func (m *Mask) Owns(text string) bool { return m != nil && m.names[cxxlex.WordAt(text, 0)] }
 
-// Literals replaces the concealed strings and numbers.
+// Literals replaces the concealed strings, characters and numbers, and array bounds that may come from them.
 func (m *Mask) Literals(text string) string {
 	if m == nil {
 		return text
 	}
+	text = bound().ReplaceAllStringFunc(text, func(found string) string { return m.computed(found, smallestTellingValue) })
 	return literal().ReplaceAllStringFunc(text, func(found string) string {
 		value, isNumber := numberOf(found)
-		if isNumber && m.numbers[value] || found[0] == '"' && m.hasString(found[1:len(found)-1]) {
+		if isNumber && m.numbers[value] || m.characters[found] || found[0] == '"' && m.hasString(found[1:len(found)-1]) {
 			return mark
 		}
 		return found
 	})
+}
+
+// computed replaces the numbers, from smallest up, that no readable file spells.
+func (m *Mask) computed(text string, smallest float64) string {
+	return literal().ReplaceAllStringFunc(text, func(found string) string {
+		if value, isNumber := numberOf(found); isNumber && value >= smallest && !m.public[value] {
+			return mark
+		}
+		return found
+	})
+}
+
+// Type is Code for a type, in which the compiler has worked out every constant.
+func (m *Mask) Type(text string) string {
+	if m == nil {
+		return text
+	}
+	return m.computed(m.Code(text), smallestTellingValue)
 }
 
 // hasString allows for strings that were joined, and for one whose middle clangd has cut out.
@@ -173,7 +212,15 @@ func (m *Mask) Hover(text string) string {
 	for line := range strings.Lines(text) {
 		switch {
 		case strings.HasPrefix(line, "Size: "), strings.HasPrefix(line, "Offset: "):
+			out.WriteString(m.computed(line, smallestTellingSize))
+		case strings.HasPrefix(line, "Value = "):
+			// A value goes whole, since its parts may be a string's characters.
+			if _, definition, _ := strings.Cut(text, line); m.Type(line) != line || m.Code(definition) != definition {
+				line = "Value = " + mark + "\n"
+			}
 			out.WriteString(line)
+		case strings.HasPrefix(line, "Type: "), strings.HasPrefix(line, "→ "):
+			out.WriteString(m.computed(m.Literals(line), smallestTellingValue))
 		case strings.Count(wordsOf(line), " ") > 2 && !strings.ContainsAny(line, "(=") && m.Comment(line) == "":
 			// An override inherits the comment of what it overrides.
 		default:

@@ -5,6 +5,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/clangd/conceal"
+	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/runtime/redact"
 )
@@ -42,6 +43,15 @@ func (q *Query) maskOf(inputs []compdb.Input) *conceal.Mask {
 		}
 	}
 	return conceal.New(concealed, readable, libraries)
+}
+
+// maskSymbols takes the text of concealed files out of an outline's types and template arguments.
+func maskSymbols(mask *conceal.Mask, symbols []lsp.DocumentSymbol) {
+	for i := range symbols {
+		s := &symbols[i]
+		s.Name, s.Detail = mask.Literals(s.Name), mask.Type(s.Detail)
+		maskSymbols(mask, s.Children)
+	}
 }
 
 // withhold takes the text of concealed files out of one compilation's diagnostics. Their places stay.

@@ -151,6 +151,7 @@ func (q *Query) Outline(ctx context.Context, doc *Document) (symbols []lsp.Docum
 		return nil, err
 	}
 	err = q.Call(ctx, "textDocument/documentSymbol", lsp.Object{"textDocument": doc.ID()}, &symbols)
+	maskSymbols(q.Mask(doc), symbols)
 	return ownSymbols(doc, symbols), err
 }
 

@@ -38,9 +38,6 @@ func NoSecret(files *workfs.FS, rel, abs string) error {
 	if !info.Mode().IsRegular() {
 		return nil // of a link, git stores only where it leads
 	}
-	if secretfile.IsEnv(rel) && files.IsSecret(abs) {
-		return refuseSecret(rel, "is an untracked .env file")
-	}
 	file, err := os.Open(abs)
 	if err != nil {
 		return err
@@ -49,6 +46,9 @@ func NoSecret(files *workfs.FS, rel, abs string) error {
 	holds, err := secretfile.HoldsKey(file)
 	if holds {
 		return refuseSecret(rel, "holds a private key")
+	}
+	if files.IsSecret(abs) {
+		return refuseSecret(rel, "is an untracked .env file")
 	}
 	return err
 }

@@ -48,13 +48,13 @@ func (s *Searcher) choose(ctx context.Context, q api.SearchQuery, c *choice, fou
 		}
 		return err
 	}
-	ignores := ignoreFiles{s.FS, map[string]*gitignore.Rules{}}
+	ignores := ignoreFiles{s.FS, map[string]*gitignore.Rules{}, map[string]bool{}}
 	options := workfs.WalkOptions{Ignored: q.IncludeIgnored, Unreadable: func(rel string) {
 		c.gaps = append(c.gaps, gap{rel, cannotRead})
 	}}
 	options.GitFailed = func(err error) { c.gitFailure = err }
 	err = s.FS.Walk(ctx, c.start, options, func(e workfs.Entry) error {
-		switch skip := f.excludes(e) || !q.IncludeIgnored && ignores.name(e); {
+		switch skip := f.excludes(e) || !q.IncludeIgnored && ignores.hide(e); {
 		case e.IsDir() && skip:
 			return fs.SkipDir
 		case !e.Type().IsRegular():
@@ -118,11 +118,20 @@ func anyMatches(globs []Glob, e workfs.Entry) bool {
 type ignoreFiles struct {
 	files    *workfs.FS
 	byFolder map[string]*gitignore.Rules
+	// entered has the folders that the files name, and that are walked for what git tracks in them.
+	entered map[string]bool
 }
 
-func (g ignoreFiles) name(e workfs.Entry) bool {
+// hide is false of whatever git tracks.
+func (g ignoreFiles) hide(e workfs.Entry) bool {
 	folder, _ := path.Split(e.Path)
-	return g.in(folder, e.IsBeside).Ignores(e.Path, e.IsDir())
+	if !g.entered[folder] && !g.in(folder, e.IsBeside).Ignores(e.Path, e.IsDir()) {
+		return false
+	}
+	if e.IsDir() {
+		g.entered[e.Path+"/"] = true
+	}
+	return !g.files.Tracks(e.Path)
 }
 
 // in returns the rules for a folder, which is "" or ends in a slash. It looks

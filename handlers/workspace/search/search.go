@@ -62,7 +62,7 @@ func (s *Searcher) Find(ctx context.Context, q api.SearchQuery) (api.SearchResul
 	if err != nil {
 		return api.SearchResult{}, err
 	}
-	r := &run{files: s.FS, query: q, pattern: p}
+	r := &run{files: s.FS, isSecret: s.FS.SecretCheck(), query: q, pattern: p}
 	if q.FilesOnly {
 		err = s.choose(ctx, q, &r.choice, func(string) {})
 		r.findNames()
@@ -106,9 +106,10 @@ func (s *Searcher) findText(ctx context.Context, r *run) error {
 
 // run is one search under way.
 type run struct {
-	files   *workfs.FS
-	query   api.SearchQuery
-	pattern *pattern
+	files    *workfs.FS
+	isSecret func(rel string) bool
+	query    api.SearchQuery
+	pattern  *pattern
 	choice
 	result api.SearchResult
 }
@@ -170,7 +171,7 @@ func (r *run) count(ctx context.Context, s *scanner, rel string) (t tally) {
 		return ctx.Err() == nil
 	})
 	// A key can have any name. Only a file with a match is worth a look for one.
-	if t.matches > 0 && !secretfile.IsCode(rel) && r.files.IsSecret(rel) {
+	if t.matches > 0 && !secretfile.IsCode(rel) && r.isSecret(rel) {
 		return tally{err: workfs.ErrSecret}
 	}
 	return t

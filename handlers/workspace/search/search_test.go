@@ -132,7 +132,7 @@ func TestRipgrepIsOnlyForSlowRegexes(t *testing.T) {
 	for query, slow := range map[string]bool{"task": false, `task \d`: false, `\d\d`: true, `other\d|task`: true} {
 		p, err := compile(api.SearchQuery{Query: query})
 		assert.NilError(t, err)
-		c := startCounter(t.Context(), &run{files: s.FS, pattern: p}, func() map[string]bool { return nil })
+		c := startCounter(t.Context(), &run{files: s.FS, isSecret: s.FS.IsSecret, pattern: p}, func() map[string]bool { return nil })
 		c.add("no")
 		c.add("yes")
 		assert.Equal(t, c.finish()[1].matches, 1)

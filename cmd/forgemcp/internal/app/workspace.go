@@ -22,7 +22,6 @@ import (
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/redact"
-	"forgemcp.example/forgemcp/runtime/secretfile"
 	"forgemcp.example/forgemcp/runtime/tool"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/trust"
@@ -139,7 +138,7 @@ func pathPolicy(cfg *config.Config, surface tool.Surface) workfs.Policy {
 func (ws *Workspace) assemble(cfg *config.Config, surface tool.Surface, policy workfs.Policy) (err error) {
 	root, log := ws.site.Root, ws.log
 	secrets := ws.secrets.Concealing(func(name string) bool { return ws.Files.Conceals(name) })
-	tracker := sync.OnceValue(func() *gitcmd.Tracker { return gitcmd.NewTracker(ws.Runner, ws.Programs, secretfile.IsCode) })
+	tracker := sync.OnceValue(func() *gitcmd.Tracker { return gitcmd.NewTracker(ws.Runner, ws.Programs) })
 	ws.StateDir = cfg.WorkspaceStateDir(root)
 	ws.jobs = job.NewTable(filepath.Join(ws.StateDir, "jobs"), secrets)
 	ws.Env = toolchain.ChildEnv(cfg.Env, root)

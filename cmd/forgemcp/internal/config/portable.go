@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,26 +46,41 @@ func (c *Config) Flags() []string {
 
 // Portable returns a flag's value as it can be committed, for a server that has
 // FindFlag. A path starts at the workspace or at ~ if it can. Of NAME=VALUE
-// only the name stays, which is also returned as variable.
-func (c *Config) Portable(flag, value string) (portable, variable string) {
+// only the name stays, which is also among the variables.
+func (c *Config) Portable(flag, value string) (portable string, variables []string, err error) {
 	s := c.setting(flag)
 	switch {
+	case flag == "build-command" || flag == "test-command":
+		if portable, variables, err = c.portableCommand(value); err != nil {
+			err = fmt.Errorf("--%s could not be committed: %w", flag, err)
+		}
+		return portable, variables, err
 	case s == nil || !s.value.private:
-		return value, ""
+		return value, nil, nil
 	case s.value.kind == pairsKind:
 		name, given, _ := strings.Cut(value, "=")
 		if strings.HasPrefix(given, "${") {
-			return value, "" // The client fills it in.
+			return value, nil, nil // The client fills it in.
 		}
-		return name, name
+		return name, []string{name}, nil
+	case flag == "build-dir":
+		return c.besideWorkspace(c.portablePath(value)), nil, nil
 	case s.value.split == nil:
-		return c.portablePath(value), ""
+		return c.portablePath(value), nil, nil
 	}
 	paths := s.value.split(value)
 	for i, path := range paths {
 		paths[i] = c.portablePath(path)
 	}
-	return strings.Join(paths, string(filepath.ListSeparator)), ""
+	return strings.Join(paths, string(filepath.ListSeparator)), nil, nil
+}
+
+// besideWorkspace gives an absolute path below the workspace's parent as the way from the workspace.
+func (c *Config) besideWorkspace(path string) string {
+	if rel, inside := Below(filepath.Dir(c.Workspace), path); inside && filepath.IsAbs(path) {
+		return "../" + filepath.ToSlash(rel)
+	}
+	return path
 }
 
 func (c *Config) portablePath(path string) string {

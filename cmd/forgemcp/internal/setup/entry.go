@@ -19,7 +19,7 @@ type Server struct {
 	// Env is the user's environment. Only names are taken from it.
 	Env []string
 	// Portable is config.Config.Portable.
-	Portable func(flag, value string) (portable, variable string)
+	Portable func(flag, value string) (portable string, variables []string, err error)
 }
 
 // settings lists what the entry should hold, given the file's present values.
@@ -38,13 +38,16 @@ func (c Client) settings(file map[string]any, server Server) (settings []setting
 	flags := mergeFlags(c.withWorkspace(groupFlags(old)), groupFlags(server.Flags))
 	var named []string
 	for _, f := range flags {
-		portable, variable := server.Portable(f.name(), f.value())
-		if variable != "" {
-			named = append(named, variable)
+		portable, variables, err := server.Portable(f.name(), f.value())
+		if err != nil {
+			return nil, nil, err
 		}
-		if variable != "" && portable != f.value() {
-			advice = append(advice,
-				fmt.Sprintf("The entry has only the name %s. Set it where the client starts.", variable))
+		named = append(named, variables...)
+		for _, variable := range variables {
+			if portable != f.value() {
+				advice = append(advice,
+					fmt.Sprintf("The entry has only the name %s. Set it where the client starts.", variable))
+			}
 		}
 		f.setValue(portable)
 	}

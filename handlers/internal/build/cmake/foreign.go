@@ -14,7 +14,7 @@ func (t *Tree) foreignTree() (relDir string, system buildtree.System, found bool
 	if other, found := buildtree.At(t.dir); found {
 		return t.relDir, other.System, other.System != buildtree.CMake
 	}
-	top, other, found := buildtree.Containing(t.system.FS.Root(), t.relDir)
+	top, other, found := buildtree.Containing(t.system.FS.Root(), t.relDir, nil)
 	return top, other.System, found && other.System != buildtree.CMake
 }
 

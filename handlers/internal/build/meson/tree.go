@@ -143,7 +143,7 @@ func (t *Tree) checkOwner() error {
 	case t.exists:
 		return nil
 	}
-	if top, other, found := buildtree.Containing(t.system.FS.Root(), t.RelDir); found {
+	if top, other, found := buildtree.Containing(t.system.FS.Root(), t.RelDir, nil); found {
 		return t.conflict("is or is inside %s, a build tree of %s", top, other.System)
 	}
 	if why := whyNotNew(t.Folders); why != "" {
