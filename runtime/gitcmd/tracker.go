@@ -74,13 +74,15 @@ func (t *Tracker) list(top string) listing {
 	}
 	// The index is compared with an empty tree, since ls-files cannot leave out what is only announced.
 	var emptyTree strings.Builder
-	hash := Command{Args: []string{"hash-object", "-t", "tree", "--stdin"}, Stdin: strings.NewReader(""), Stdout: &emptyTree}
+	hash := Command{Args: []string{"hash-object", "-t", "tree", "--stdin"},
+		Stdin: strings.NewReader(""), Stdout: &emptyTree}
 	if git.run(ctx, repo, hash) != nil {
 		return listing{}
 	}
 	err = git.run(ctx, repo, Command{
 		Args: []string{
-			"diff-index", "--cached", "--ita-invisible-in-index", "--name-only", "-z", strings.TrimSpace(emptyTree.String()), "--",
+			"diff-index", "--cached", "--ita-invisible-in-index", "--name-only", "-z",
+			strings.TrimSpace(emptyTree.String()), "--",
 		},
 		Stdout: Fields(func(name string) error {
 			for ; name != "." && !l.files[name]; name = path.Dir(name) {

@@ -110,7 +110,8 @@ func (k walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, s
 	}
 	for _, e := range entries {
 		name := e.Name()
-		if strings.EqualFold(name, ".git") || isSpare(name) || isSpecial(e.Type()) || !k.Ignored && s.ignores(name, e.IsDir()) {
+		if strings.EqualFold(name, ".git") || isSpare(name) || isSpecial(e.Type()) ||
+			!k.Ignored && s.ignores(name, e.IsDir()) {
 			continue
 		}
 		entry := Entry{e, prefix + name, entries}

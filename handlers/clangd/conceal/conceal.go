@@ -122,7 +122,9 @@ func (m *Mask) Literals(text string) string {
 	if m == nil {
 		return text
 	}
-	text = bound().ReplaceAllStringFunc(text, func(found string) string { return m.computed(found, smallestTellingValue) })
+	text = bound().ReplaceAllStringFunc(text, func(found string) string {
+		return m.computed(found, smallestTellingValue)
+	})
 	return literal().ReplaceAllStringFunc(text, func(found string) string {
 		value, isNumber := numberOf(found)
 		if isNumber && m.numbers[value] || m.characters[found] || found[0] == '"' && m.hasString(found[1:len(found)-1]) {

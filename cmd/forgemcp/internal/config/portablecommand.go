@@ -54,10 +54,11 @@ func withoutFolder(line, dir, variable string) (_ string, err error) {
 			continue
 		}
 		// A path may follow an option such as -I at once.
-		path := regexp.MustCompile(`(?:^|[^\w./~-]|\s-[A-Za-z]+)(` + regexp.QuoteMeta(spelling) + `)(?:$|[/\\\s"':;,&|)])`)
+		path := regexp.MustCompile(`(?:^|[^\w./~-]|\s-[A-Za-z]+)(` + regexp.QuoteMeta(spelling) +
+			`)(?:$|[/\\\s"':;,&|)])`)
 		for at := path.FindStringSubmatchIndex(line); at != nil; at = path.FindStringSubmatchIndex(line) {
 			if variable == "PWD" && changesFolder().MatchString(completeCommands(line[:at[2]])) {
-				return "", errors.New("it names the workspace by its absolute path after a cd; give that path from there")
+				return "", errors.New("it names the workspace after a cd; give that path from where the cd leads")
 			}
 			if line, err = withVariable(line, at[2], at[3], variable); err != nil {
 				return "", err
