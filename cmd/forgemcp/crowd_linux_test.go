@@ -138,7 +138,7 @@ func TestAKilledServerGivesUpItsBuildTree(t *testing.T) {
 	assertNoLeaks(t, servers[1])
 }
 
-func TestTwoServersKeepTheirIndexesApart(t *testing.T) {
+func TestTwoServersShareAnIndex(t *testing.T) {
 	t.Parallel()
 	dir := mcptest.WriteFiles(t, t.TempDir(), map[string]string{"tick.h": "void tick(void);\n"})
 	servers, state := twoServers(t, dir)
@@ -150,14 +150,14 @@ func TestTwoServersKeepTheirIndexesApart(t *testing.T) {
 		first().Want(want)
 		second().Want(want)
 	}
-	databases := 0
+	records := 0
 	assert.NilError(t, filepath.WalkDir(state, func(_ string, entry os.DirEntry, err error) error {
-		if err == nil && entry.Name() == "compile_commands.json" {
-			databases++
+		if err == nil && filepath.Ext(entry.Name()) == ".unit" {
+			records++
 		}
 		return nil
 	}))
-	assert.Equal(t, databases, 2)
+	assert.Equal(t, records, 3, "one for each source")
 	assertNoLeaks(t, servers[0])
 	assertNoLeaks(t, servers[1])
 }
