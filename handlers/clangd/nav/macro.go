@@ -129,10 +129,10 @@ func (s *search) settleMacroBody(t token, macro string) {
 		!s.unindexed && len(s.catalog.Definitions(macro)) == 1 && len(t.Conditions(t.i)) <= 1
 	switch {
 	case ours > 0:
-		s.add(Use{Place: t.place(), Spelled: true, InMacro: true, Shared: others > 0 || unresolved > 0 && t.IsMemberAccess(t.i)})
+		s.add(Use{Place: t.place(), Spelled: true, Shared: others > 0 || unresolved > 0 && t.IsMemberAccess(t.i)})
 	case others > 0 && unresolved == 0, isLocal, s.word == "operator" && !t.IsQualified(t.i):
 	case others == 0 && s.isOnlyMeaning(t):
-		s.add(Use{Place: t.place(), Spelled: true, InMacro: true})
+		s.add(Use{Place: t.place(), Spelled: true})
 	case others+unresolved == 0:
 		s.doubt(t.place(), "in a macro that nothing here expands")
 	default:

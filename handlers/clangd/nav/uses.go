@@ -20,8 +20,6 @@ type Use struct {
 	Declares bool
 	// Spelled is false if the name does not stand there, as at a macro that expands to it, or at an implicit call.
 	Spelled bool
-	// InMacro says that the place is in the body of a #define.
-	InMacro bool
 	// Shared says that the place stands for another symbol too.
 	Shared bool
 }
