@@ -134,7 +134,7 @@ _diagnosticsShed: [
 toolsets: cmake: {
 	doc:         "Configure, build and test a CMake project."
 	enabled:     "default"
-	model_bytes: 7000
+	model_bytes: 7200
 
 	tools: cmake__status: {
 		title:       "CMake status"

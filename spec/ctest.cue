@@ -50,7 +50,9 @@ _failureKind: "assertion" | "exception" | "crash" | "timeout" | "sanitizer" | "e
 	actual?:   string
 	// How often this line failed in the case, if more than once.
 	count?: int & >=2
-	// The end of the test's output, when nothing in it explains the failure.
+	// Of a program that ended by itself with no recognised cause.
+	exit_code?: int
+	// The lines of the test's output that best show the failure, when it has no recognised cause.
 	output?: string
 }
 
@@ -109,6 +111,8 @@ toolsets: cmake: tools: cmake__ctest_run: {
 		since?: string & strings.MaxRunes(1000)
 		// For the whole run, not the build.
 		timeout_seconds?: number & >0 & <=limits.max_wait.value
+		// For each test.
+		test_timeout_seconds?: number & >0 & <=limits.max_wait.value
 		// Tests at once.
 		parallel_jobs?: int & >=1 & <=256
 	}

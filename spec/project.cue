@@ -22,7 +22,7 @@ _runLogHint: "job__read_log with job_id {job_id} has the whole output"
 toolsets: project: {
 	doc:         "Build, test and run the project, with whichever build system it has."
 	enabled:     "default"
-	model_bytes: 3500
+	model_bytes: 3800
 
 	tools: project__build: {
 		title:       "Build the project"
@@ -94,7 +94,9 @@ toolsets: project: {
 			since?: string & strings.MaxRunes(1000)
 			// For the whole run, not the build.
 			timeout_seconds?: number & >0 & <=limits.max_wait.value
-			// Tests at once.
+			// For each test.
+		test_timeout_seconds?: number & >0 & <=limits.max_wait.value
+		// Tests at once.
 			parallel_jobs?: int & >=1 & <=256
 		}
 		#Out: {

@@ -32,6 +32,8 @@ type TestFailure struct {
 	Actual   string `json:"actual,omitzero"`
 	// How often this line failed in the case, if more than once.
 	Count int `json:"count,omitzero"`
-	// The end of the test's output, when nothing in it explains the failure.
+	// Of a program that ended by itself with no recognised cause.
+	ExitCode int `json:"exit_code,omitzero"`
+	// The lines of the test's output that best show the failure, when it has no recognised cause.
 	Output string `json:"output,omitzero"`
 }

@@ -62,7 +62,10 @@ func (h *Handler) RunTests(ctx context.Context, in api.CMakeCTestRunInput) (api.
 			System: cmake.Name, BinaryDir: in.BinaryDir, Preset: in.Preset, Configuration: in.Configuration,
 		},
 		Names: in.TestNames, Filter: in.Filter, Affected: in.Affected, Since: in.Since, SkipBuild: !in.Build,
-		Settings: testrun.Settings{Timeout: workflow.Seconds(in.TimeoutSeconds), Jobs: in.ParallelJobs},
+		Settings: testrun.Settings{
+			Timeout: workflow.Seconds(in.TimeoutSeconds), TestTimeout: workflow.Seconds(in.TestTimeoutSeconds),
+			Jobs: in.ParallelJobs,
+		},
 	})
 	return api.CMakeCTestRunOutput{
 		Status: r.Status, Summary: r.Summary, Failures: r.Failures, Affected: r.Affected, Findings: r.Findings,

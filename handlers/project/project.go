@@ -71,7 +71,10 @@ func (h *Handler) Test(ctx context.Context, in api.ProjectTestInput) (api.Projec
 		Selection: build.Selection{BinaryDir: in.BinaryDir, Preset: in.Preset, Configuration: in.Configuration},
 		Options:   in.Options, Sanitizers: in.Sanitizers, Env: env,
 		Names: in.TestNames, Filter: in.Filter, Affected: in.Affected, Since: in.Since, SkipBuild: !in.Build,
-		Settings: testrun.Settings{Timeout: workflow.Seconds(in.TimeoutSeconds), Jobs: in.ParallelJobs},
+		Settings: testrun.Settings{
+			Timeout: workflow.Seconds(in.TimeoutSeconds), TestTimeout: workflow.Seconds(in.TestTimeoutSeconds),
+			Jobs: in.ParallelJobs,
+		},
 	})
 	return api.ProjectTestOutput{
 		Status: r.Status, Summary: r.Summary, Failures: r.Failures, Affected: r.Affected, Findings: r.Findings,

@@ -52,6 +52,8 @@ func (r *Runner) baseEnv() []string {
 type Settings struct {
 	// Timeout ends the run, limit.TestGrace late.
 	Timeout time.Duration
+	// TestTimeout ends each test.
+	TestTimeout time.Duration
 	// Jobs is how many tests run at once.
 	Jobs int
 }
