@@ -19,9 +19,11 @@ type execution struct {
 	Settings
 	fixtures build.Fixtures
 	log      io.Writer
-	// line gets each line that a test prints, and ended each test, run or not. Either may be nil.
-	line  func(*build.Test, []byte)
-	ended func(result)
+	// started gets each test as it starts, line each line that it prints, and ended each test, run
+	// or not. They are called one at a time, and any may be nil.
+	started func(*build.Test)
+	line    func(*build.Test, []byte)
+	ended   func(result)
 }
 
 // A result is the end of one test, as its runner and its output tell it.
@@ -72,7 +74,12 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 		err := r.tester.RunTests(ctx, build.TestRun{
 			All: e.All, Tests: b.tests, Fixtures: e.fixtures, Env: slices.Concat(r.env, b.all.filter()),
 			Jobs: e.Jobs, Timeout: timeout, Deadline: deadline, Log: e.log,
-			Started: func(test *build.Test) { parsers[test] = &framework.Parser{} },
+			Started: func(test *build.Test) {
+				parsers[test] = &framework.Parser{}
+				if e.started != nil {
+					e.started(test)
+				}
+			},
 			Output: func(test *build.Test, line []byte) {
 				parsers[test].Line(line)
 				if e.line != nil {

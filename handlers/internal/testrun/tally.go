@@ -37,11 +37,21 @@ type tally struct {
 	summary wire.TestSummary
 	// In the order of their worth: each test's first failure, the tests that
 	// could not run, and the further failures.
-	first, notRun, further []api.TestFailure
+	first, notRun, further []keptFailure
 	omitted                int
 	// Tests that their runner passed, although they ran no case or a case did not pass.
 	empty, contradicted []string
 }
+
+// A keptFailure is a failure of the answer, with what it was made from.
+type keptFailure struct {
+	api.TestFailure
+	result  result
+	failure framework.Failure
+}
+
+// kept returns the failures in the order in which the report has them.
+func (t *tally) kept() []keptFailure { return slices.Concat(t.first, t.notRun, t.further) }
 
 func (r *Runner) newTally(ctx context.Context) *tally {
 	return &tally{
@@ -56,6 +66,10 @@ func (t *tally) add(r result) {
 	if r.Test.Suite && r.Verdict == build.Passed && r.Report.Cases.Failed > 0 {
 		// A script that runs many tests often loses their exit codes.
 		r.Verdict, r.Reason = build.Failed, "exited with status 0, but reported failed tests"
+	}
+	onlyFinding := cause != nil && (r.Verdict == build.Passed || r.Verdict == build.Skipped)
+	if onlyFinding {
+		r.Verdict, r.Reason = build.Failed, "a sanitizer reported a fault"
 	}
 	s, units := &t.summary, max(1, len(r.Cases.Names))
 	switch {
@@ -95,7 +109,10 @@ func (t *tally) add(r result) {
 	if r.Verdict == build.Passed && r.Report.Cases.Failed > 0 && !r.Test.OwnVerdict {
 		t.contradicted = append(t.contradicted, r.Test.Name)
 	}
-	if r.Verdict.IsFailure() {
+	if onlyFinding {
+		ending := framework.Failure{Kind: kindSanitizer, Message: r.Reason, Count: 1}
+		t.keep(&t.first, r, ending, cause)
+	} else if r.Verdict.IsFailure() {
 		t.omitted += r.Report.Omitted
 		list := &t.first
 		for _, f := range r.failures() {
@@ -135,7 +152,7 @@ func (t *tally) countCases(r result) {
 }
 
 // keep adds a failure to a list. cause, if not nil, is a finding that may explain it.
-func (t *tally) keep(list *[]api.TestFailure, r result, f framework.Failure, cause *api.SanitizerFinding) {
+func (t *tally) keep(list *[]keptFailure, r result, f framework.Failure, cause *api.SanitizerFinding) {
 	if len(*list) == limit.RunFailures {
 		t.omitted++
 		return
@@ -158,10 +175,10 @@ func (t *tally) keep(list *[]api.TestFailure, r result, f framework.Failure, cau
 	if f.Count > 1 {
 		failure.Count = f.Count
 	}
-	if cause != nil && f.Output != "" && !r.Test.OwnVerdict {
+	if cause != nil && (f.Kind == kindSanitizer || f.Output != "" && !r.Test.OwnVerdict) {
 		blameFinding(&failure, cause)
 	}
-	*list = append(*list, failure)
+	*list = append(*list, keptFailure{failure, r, f})
 }
 
 // locate finds the file that a failure names. __FILE__ is relative to wherever
@@ -195,9 +212,9 @@ func (t *tally) locate(test *build.Test, f framework.Failure) wire.Location {
 // report returns the answer, or no_tests_ran.
 func (t *tally) report(jobID string) (Report, error) {
 	s := t.summary
-	out := Report{
-		Status: wire.StatusPassed, Summary: s, Failures: slices.Concat(t.first, t.notRun, t.further),
-		Warnings: t.warnings,
+	out := Report{Status: wire.StatusPassed, Summary: s, Warnings: t.warnings}
+	for _, f := range t.kept() {
+		out.Failures = append(out.Failures, f.TestFailure)
 	}
 	if s.Passed+s.Failed == 0 {
 		t.sanitizers.addTo(&out)
