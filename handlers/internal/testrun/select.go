@@ -16,7 +16,8 @@ import (
 
 // A Query says which tests are wanted. The zero value wants all that no preset leaves out.
 type Query struct {
-	// Names are exact: those of tests, or of a framework's cases.
+	// Names are exact: those of tests, or of a framework's cases. One that fits
+	// several tests is narrowed to one by that test's number, as in "name#3".
 	Names []string
 	// Filter narrows by name. It is tried on cases when it matches no test.
 	Filter *regexp.Regexp
@@ -55,7 +56,17 @@ func (c Cases) filter() []string {
 	if len(c.Names) == 0 {
 		return nil
 	}
-	return c.Framework.Filter(c.Names)
+	env, _ := c.Framework.Filter(c.Names)
+	return env
+}
+
+// args returns the arguments that choose the cases. They go after the test's own.
+func (c Cases) args() []string {
+	if len(c.Names) == 0 {
+		return nil
+	}
+	_, args := c.Framework.Filter(c.Names)
+	return args
 }
 
 // Select lists the tests and answers a query, and builds nothing. A name that
@@ -75,7 +86,7 @@ func (r *Runner) Select(ctx context.Context, q Query) (Selection, error) {
 	}
 	m := newMatcher(q)
 	for _, test := range candidates {
-		if m.wants(test.Name, test.Aliases...) {
+		if m.wants(test, test.Name, test.Aliases...) {
 			s.Tests = append(s.Tests, test)
 		}
 	}
@@ -109,7 +120,7 @@ func (r *Runner) selectCases(ctx context.Context, s *Selection, candidates []*bu
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		cases.Names = slices.DeleteFunc(cases.Names, func(name string) bool { return !m.wants(name) })
+		cases.Names = slices.DeleteFunc(cases.Names, func(name string) bool { return !m.wants(test, name) })
 		if len(cases.Names) == 0 || selected[test] {
 			continue
 		}
@@ -184,10 +195,11 @@ func newMatcher(q Query) *matcher {
 }
 
 // wants tries the query's names on the aliases too, but its filter only on the name.
-func (m *matcher) wants(name string, aliases ...string) bool {
+// The name is that of the test, or of one of its cases.
+func (m *matcher) wants(test *build.Test, name string, aliases ...string) bool {
 	m.tried = append(m.tried, name)
 	named := false
-	for _, spelling := range append([]string{name}, aliases...) {
+	for _, spelling := range append([]string{name, numbered(name, test)}, aliases...) {
 		if _, asked := m.found[spelling]; asked {
 			m.found[spelling], named = true, true
 		}

@@ -39,8 +39,26 @@ type Selector interface {
 	// Place returns where a case is defined, with the file as the compiler was
 	// given it. The line is zero if the program cannot say.
 	Place(ctx context.Context, runner *proc.Runner, c proc.Command, name string) (file string, line int)
-	// Filter returns the variables that make a program run only the cases.
-	Filter(cases []string) []string
+	// Filter returns the variables, and the arguments to put after a test's
+	// own, that make a program run only the cases.
+	Filter(cases []string) (env, args []string)
+}
+
+// A guard is a framework that would keep a crash from a debugger, or stop it for something else.
+type guard interface {
+	IsUsedBy(program string) bool
+	debugSettings() (env, args []string)
+}
+
+// DebugSettings returns the variables, and the arguments to put after a test's
+// own, that let a debugger stop a program where it crashes. Both may be empty.
+func DebugSettings(program string) (env, args []string) {
+	for _, f := range frameworks() {
+		if g, ok := f.(guard); ok && g.IsUsedBy(program) {
+			return g.debugSettings()
+		}
+	}
+	return nil, nil
 }
 
 // Selectors returns the frameworks whose cases can be chosen.

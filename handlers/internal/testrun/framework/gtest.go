@@ -197,8 +197,8 @@ func (googleTest) OwnFilter(settings []string) (only string, filtered bool) {
 	return "", false
 }
 
-func (googleTest) Filter(cases []string) []string {
-	return []string{"GTEST_FILTER=" + strings.Join(cases, ":")}
+func (googleTest) Filter(cases []string) (env, args []string) {
+	return []string{"GTEST_FILTER=" + strings.Join(cases, ":")}, nil
 }
 
 func (googleTest) Cases(ctx context.Context, runner *proc.Runner, c proc.Command) ([]string, error) {
