@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	cmakeHeading = lazy.Regexp(`^CMake (?:Deprecation |Internal )?(Error|Warning)(?: \(\w+\))?(?: (?:at|in) (.+):$|:\s*(.*)$)`)
+	cmakeHeading = lazy.Regexp(`^CMake (?:Deprecation |Internal )?(Error|Warning)(?: \([\w-]+\))?(?: (?:at|in) (.+):$|:\s*(.*)$)`)
 	cmakeCall    = lazy.Regexp(`^(.+?:\d+)(?: \((.+)\))?$`)
 	cmakePolicy  = lazy.Regexp(`^Policy (CMP\d{4})`)
 )

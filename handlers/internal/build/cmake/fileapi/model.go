@@ -2,7 +2,10 @@ package fileapi
 
 import (
 	"cmp"
+	"crypto/sha3"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -75,7 +78,9 @@ type Target struct {
 	// Type is EXECUTABLE, STATIC_LIBRARY, UTILITY and so on.
 	Type                string
 	SourceDir, BuildDir string
-	Artifacts, Sources  []string
+	// ObjectDir holds its object files, and its rules under Make.
+	ObjectDir          string
+	Artifacts, Sources []string
 	// Compiled are those of Sources that a compiler is run on, with these Definitions.
 	Compiled, Definitions []string
 	HasCustomCommands     bool
@@ -115,6 +120,7 @@ func (m *Model) Target(name string) (Target, error) {
 	}
 	t := Target{Name: name, Type: raw.Type, SourceDir: hostfs.Abs(m.source, raw.Paths.Source),
 		BuildDir: hostfs.Abs(m.build, raw.Paths.Build)}
+	t.ObjectDir = m.objectDir(name, raw.Paths.Build)
 	for _, artifact := range raw.Artifacts {
 		t.Artifacts = append(t.Artifacts, hostfs.Abs(m.build, artifact.Path))
 	}
@@ -154,6 +160,21 @@ func (m *Model) Target(name string) (Target, error) {
 		at = node.Parent
 	}
 	return t, nil
+}
+
+// objectDir returns the folder of a target's objects, which the File API does not name. folder is the target's own,
+// from the top of the tree. CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT names it by hashes: Make has it in the
+// target's folder, and Ninja at the top.
+func (m *Model) objectDir(name, folder string) string {
+	nameHash, folderHash := sha3.Sum512([]byte(name)), sha3.Sum512([]byte(folder))
+	short := fmt.Sprintf(".o/%x%x", nameHash[:2], folderHash[:2])
+	own := hostfs.Abs(m.build, folder)
+	for _, dir := range []string{filepath.Join(own, short), filepath.Join(m.build, short)} {
+		if hostfs.Exists(dir) {
+			return dir
+		}
+	}
+	return filepath.Join(own, "CMakeFiles", name+".dir")
 }
 
 // Targets reads every target, in the order of Names.
