@@ -53,6 +53,8 @@ type place struct {
 
 // An answer has the members that the trial reads of any tool's result.
 type answer struct {
+	// text is the whole result.
+	text                               string
 	Status                             string
 	JobID                              string `json:"job_id"`
 	Complete, Applied                  bool
@@ -109,6 +111,7 @@ func (c *client) call(ctx context.Context, tool string, args arguments) (a answe
 	if result.IsError {
 		return a, refusal(text)
 	}
+	a.text = text
 	return a, json.Unmarshal([]byte(text), &a)
 }
 

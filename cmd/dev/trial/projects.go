@@ -32,12 +32,15 @@ type project struct {
 	tests []string
 	// testFile replaces a CMake project's list of tests. In it, ${tree} is the build tree.
 	testFile string
+	// quick means that it builds and tests in seconds, so that faults can be planted in it.
+	quick bool
 }
 
 var debianProjects = []project{
-	{name: "cjson", variables: []string{"ENABLE_CJSON_UTILS=ON"}},
-	{name: "tinyxml2"},
-	{name: "yaml-cpp", packages: []string{"libgmock-dev"}, variables: []string{"YAML_CPP_BUILD_TESTS=ON"}},
+	{name: "cjson", quick: true, variables: []string{"ENABLE_CJSON_UTILS=ON"}},
+	{name: "tinyxml2", quick: true},
+	{name: "yaml-cpp", quick: true, packages: []string{"libgmock-dev"},
+		variables: []string{"YAML_CPP_BUILD_TESTS=ON"}},
 	{name: "libzip", packages: []string{"zlib1g-dev", "libbz2-dev", "perl"}, variables: []string{
 		"BUILD_DOC=OFF", "ENABLE_GNUTLS=OFF", "ENABLE_MBEDTLS=OFF", "ENABLE_OPENSSL=OFF", "ENABLE_LZMA=OFF",
 	}, tests: []string{"-E", "zip64_.*creation"}},
@@ -63,13 +66,13 @@ add_test(local "${tree}/libgit2_tests" -sobject -scommit -srevwalk -sdiff::tree)
 		variables: []string{"gtest_build_tests=ON", "gtest_build_samples=ON"}},
 
 	{name: "serd", system: mesonSystem(), packages: []string{"meson", "python3"}, variables: []string{"docs=disabled"}},
-	{name: "libjsoncpp", system: mesonBesideCMake(), packages: []string{"meson", "python3"}},
+	{name: "libjsoncpp", quick: true, system: mesonBesideCMake(), packages: []string{"meson", "python3"}},
 
 	{name: "bzip2"},
 	{name: "http-parser", variables: []string{"CFLAGS_FAST=-O0 -g"}, targets: []string{"test_g", "parsertrace_g"},
 		tests: []string{"test"}},
-	{name: "jansson", packages: []string{"automake", "libtool"}, without: "CMakeLists.txt"},
-	{name: "libyaml", packages: []string{"automake", "libtool"}, without: "CMakeLists.txt"},
+	{name: "jansson", quick: true, packages: []string{"automake", "libtool"}, without: "CMakeLists.txt"},
+	{name: "libyaml", quick: true, packages: []string{"automake", "libtool"}, without: "CMakeLists.txt"},
 }
 
 // chooseProjects takes each operand as the name of a known project, or else as a folder.
@@ -96,7 +99,7 @@ func chooseProjects(operands []string) ([]project, error) {
 				operand, strings.Join(names, ", "))
 		}
 		name := fmt.Sprintf("%s-%.3x", filepath.Base(folder), sha256.Sum256([]byte(folder)))
-		chosen = append(chosen, project{name: name, folder: folder})
+		chosen = append(chosen, project{name: name, folder: folder, quick: true})
 	}
 	return chosen, nil
 }

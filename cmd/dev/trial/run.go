@@ -34,6 +34,7 @@ type run struct {
 	// relTree is the build tree, from the workspace, if the server has chosen it.
 	relTree string
 	score   score
+	planted plantScore
 }
 
 func (r *run) path(name string) string { return filepath.Join(r.dir, name) }
@@ -85,6 +86,14 @@ func (r *run) try(ctx context.Context) ([]score, error) {
 	}
 	if r.system() == nil {
 		return nil, errors.New("it has no project of a build system that the trial knows")
+	}
+	if slices.Contains(r.only, "plantings") && r.project.quick && r.plantings > 0 {
+		if err := r.timed("plantings", func() error { return r.checkPlantings(ctx) }); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Equal(r.only, []string{"plantings"}) {
+		return nil, nil
 	}
 	sample, err := r.tryBuilt(ctx)
 	scores := []score{r.score}
@@ -140,7 +149,7 @@ func (r *run) tryBuilt(ctx context.Context) (sample []*oracle.Function, err erro
 		},
 	}
 	for _, name := range checkNames {
-		if slices.Contains(r.only, name) {
+		if checks[name] != nil && slices.Contains(r.only, name) {
 			if err := r.timed(name, checks[name]); err != nil {
 				return nil, err
 			}

@@ -50,6 +50,9 @@ func totals(scores []score) (built, unbuilt score) {
 }
 
 func printTable(out io.Writer, scores []score) {
+	if len(scores) == 0 {
+		return
+	}
 	fmt.Fprintf(out, "\n| %s |\n|---%s|\n", strings.Join(headings, " | "), strings.Repeat("|--:", len(headings)-1))
 	built, unbuilt := totals(scores)
 	for _, s := range append(scores, built, unbuilt) {

@@ -24,6 +24,8 @@ type buildSystem struct {
 	// test runs the system's own test command, so that the verdicts are not the server's.
 	// It runs the named test, or else the project's selection.
 	test func(r *run, ctx context.Context, name string) (verdicts, error)
+	// bare is for the copies in which no server has a part.
+	bare bareCommands
 }
 
 // verdicts holds the names of tests.
@@ -36,12 +38,12 @@ type verdicts struct {
 func cmakeSystem() *buildSystem {
 	return &buildSystem{
 		options:   []string{"CMAKE_C_FLAGS_DEBUG=-O0 -g", "CMAKE_CXX_FLAGS_DEBUG=-O0 -g"},
-		configure: (*run).configureCMake, test: (*run).runCTest,
+		configure: (*run).configureCMake, test: (*run).runCTest, bare: cmakeCommands,
 	}
 }
 
 func mesonSystem() *buildSystem {
-	return &buildSystem{options: []string{"buildtype=debug"}, test: (*run).runMesonTest}
+	return &buildSystem{options: []string{"buildtype=debug"}, test: (*run).runMesonTest, bare: mesonCommands}
 }
 
 // mesonBesideCMake sets the tree up by hand, since without one the server would choose CMake.
@@ -58,7 +60,9 @@ func mesonBesideCMake() *buildSystem {
 }
 
 func makeSystem() *buildSystem {
-	return &buildSystem{options: []string{"CFLAGS=-O0 -g", "CXXFLAGS=-O0 -g"}, inPlace: true, test: (*run).runMake}
+	return &buildSystem{
+		options: []string{"CFLAGS=-O0 -g", "CXXFLAGS=-O0 -g"}, inPlace: true, test: (*run).runMake, bare: makeCommands,
+	}
 }
 
 // systemOf returns the system of a folder's project, or nil.

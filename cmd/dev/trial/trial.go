@@ -15,14 +15,16 @@ import (
 	"strings"
 )
 
-// checkNames are in the order of a run. References come first, so that the first question finds no index.
-var checkNames = []string{"references", "diagnostics", "tests", "renames"}
+// checkNames are in the order of a run, but for the plantings, which have copies of their own.
+// References come first, so that the first question finds no index.
+var checkNames = []string{"references", "diagnostics", "tests", "renames", "plantings"}
 
 type options struct {
 	out                       io.Writer
 	server, cache             string
 	only, variables           []string
 	files, functions, renames uint
+	plantings                 uint
 	seed                      int
 	symbols                   *regexp.Regexp
 	unbuilt, warm, verbose    bool
@@ -56,11 +58,13 @@ func Run(ctx context.Context, commandLine []string, out io.Writer, buildServer f
 		return err
 	}
 	var scores []score
+	var planted []plantScore
 	var failures []error
 	for _, p := range projects {
 		r := run{options: o, project: p, dir: filepath.Join(o.cache, p.name)}
 		rows, err := r.try(ctx)
 		scores = append(scores, rows...)
+		planted = append(planted, r.planted)
 		if err != nil {
 			r.report("STOPPED", err.Error())
 			failures = append(failures, fmt.Errorf("%s: %w", p.name, err))
@@ -70,7 +74,8 @@ func Run(ctx context.Context, commandLine []string, out io.Writer, buildServer f
 		}
 	}
 	printTable(out, scores)
-	return errors.Join(append(failures, verdict(scores))...)
+	printPlantings(out, planted)
+	return errors.Join(append(failures, verdict(scores), plantingsVerdict(planted))...)
 }
 
 func parseFlags(commandLine []string, out io.Writer) (o *options, operands []string, err error) {
@@ -78,7 +83,7 @@ func parseFlags(commandLine []string, out io.Writer) (o *options, operands []str
 	userCache, _ := os.UserCacheDir()
 	flags := flag.NewFlagSet("trial [FLAGS] [NAME|FOLDER...]", flag.ContinueOnError)
 	flags.SetOutput(out)
-	flags.Func("only", "run only these `checks`: references, diagnostics, tests, renames, none", func(list string) error {
+	flags.Func("only", "run only these `checks`: "+strings.Join(checkNames, ", ")+", none", func(list string) error {
 		o.only = strings.Split(list, ",")
 		for _, name := range o.only {
 			if name != "none" && !slices.Contains(checkNames, name) {
@@ -90,6 +95,7 @@ func parseFlags(commandLine []string, out io.Writer) (o *options, operands []str
 	flags.UintVar(&o.files, "files", 0, "ask for the diagnostics of this many files of each project (default all)")
 	flags.UintVar(&o.functions, "functions", 40, "ask for the references of this many functions of each project")
 	flags.UintVar(&o.renames, "renames", 3, "try this many renames in each project")
+	flags.UintVar(&o.plantings, "plantings", 18, "plant this many faults in each project that is quick to test")
 	flags.IntVar(&o.seed, "seed", 1, "chooses the samples")
 	flags.Func("symbol", "sample only functions whose qualified name matches a `regexp`", func(text string) (err error) {
 		o.symbols, err = regexp.Compile(text)

@@ -34,7 +34,7 @@ set_tests_properties(skipped PROPERTIES SKIP_RETURN_CODE 1)
 func TestTrial(t *testing.T) {
 	folder, cache := mcptest.WriteFiles(t, t.TempDir(), fixture), t.TempDir()
 	var out strings.Builder
-	err := Run(t.Context(), []string{"-cache", cache, folder, "-unbuilt"}, &out, func() (string, error) {
+	err := Run(t.Context(), []string{"-cache", cache, folder, "-unbuilt", "-plantings=0"}, &out, func() (string, error) {
 		return mcptest.Binary(t), nil
 	})
 	assert.Error(t, err, "renames that broke a project: 1", out.String())
