@@ -52,8 +52,24 @@ _failureKind: "assertion" | "exception" | "crash" | "timeout" | "sanitizer" | "e
 	count?: int & >=2
 	// Of a program that ended by itself with no recognised cause.
 	exit_code?: int
+	// Of a crash, a hang, or an assertion in a helper. Innermost first.
+	frames?: [...#DebugFrame]
+	// The arguments and locals of the frame at the failure's line.
+	locals?: [...#Variable] @zero()
+	// Of a hang, such as the other side of a deadlock.
+	other_threads?: [...#OtherThread]
+	// Other tests that failed in the same way at the same line.
+	also_in?: [...string]
 	// The lines of the test's output that best show the failure, when it has no recognised cause.
 	output?: string
+}
+
+// A test that has started, and not ended.
+#RunningTest: {
+	test!:    string
+	seconds!: number & >=0
+	// Where a slow test is now, innermost first. It goes on running.
+	frames?: [...#DebugFrame]
 }
 
 toolsets: cmake: tools: cmake__ctest_list_tests: {
@@ -92,7 +108,7 @@ _testLogHint: "raise max_bytes, run fewer tests, or search the output with job__
 toolsets: cmake: tools: cmake__ctest_run: {
 	title:       "Run tests"
 	method:      "RunTests"
-	description: "Configure, build and run CTest tests. Returns each failure's kind, line and values."
+	description: "Configure, build and run CTest tests. Returns each failure's kind, line and values, or its stack."
 	effect:      "execute"
 	job:         true
 	compact:     true
@@ -120,6 +136,8 @@ toolsets: cmake: tools: cmake__ctest_run: {
 		// Counts CTest tests, and each GoogleTest case that was selected by itself.
 		summary!: #TestSummary
 		failures!: [...#TestFailure]
+		// While running, the slowest first. failures then has those so far.
+		running_tests?: [...#RunningTest]
 		affected?: #AffectedTests
 		// What sanitizers reported, in tests that passed too.
 		findings?: [...#SanitizerFinding]
@@ -133,12 +151,15 @@ toolsets: cmake: tools: cmake__ctest_run: {
 		_findingsShedFirst,
 		[
 			{field: "findings", keep: 3, hint: _findingsLogHint},
+			{field: "failures.also_in", keep: 10, hint: _testLogHint},
 			{field: "failures", keep: 1, hint: _testLogHint},
 			{field: "findings", keep: 1, hint: _findingsLogHint},
 			{field: "failures.output", drop: "start", hint: _testLogHint},
 		],
 		_findingsShedLast,
 		[
+			{field: "failures.locals", hint: "raise max_bytes"},
+			{field: "failures.frames", hint: "raise max_bytes"},
 			{field: "failures.message", keep: 1, hint: _testLogHint},
 			{field: "failures", hint: _testLogHint},
 			{field: "affected.notes", hint: "raise max_bytes"},

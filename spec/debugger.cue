@@ -58,7 +58,7 @@ errors: {
 #DebugFrame: {
 	#Frame
 	frame_id?: string
-	// The frames of a recursion that this entry stands for.
+	// How often a recursion has this frame on the stack.
 	repeats?: int & >=2
 }
 

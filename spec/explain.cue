@@ -43,6 +43,8 @@ toolsets: cmake: tools: cmake__explain_failure: {
 		locals?: [...#Variable] @zero()
 		// Of a hang, such as the other side of a deadlock.
 		other_threads?: [...#OtherThread]
+		// While running.
+		running_tests?: [...#RunningTest]
 		findings?: [...#SanitizerFinding]
 		// The end of the test's output, when no assertion or finding explains the failure.
 		output?: string

@@ -71,7 +71,7 @@ toolsets: project: {
 
 	tools: project__test: {
 		title:       "Test the project"
-		description: "Configure, build and run the project's tests. Returns each failure's kind, line and values."
+		description: "Configure, build and run the project's tests. Returns each failure's kind, line and values, or its stack."
 		effect:      "execute"
 		job:         true
 		#In: {
@@ -95,14 +95,16 @@ toolsets: project: {
 			// For the whole run, not the build.
 			timeout_seconds?: number & >0 & <=limits.max_wait.value
 			// For each test.
-		test_timeout_seconds?: number & >0 & <=limits.max_wait.value
-		// Tests at once.
+			test_timeout_seconds?: number & >0 & <=limits.max_wait.value
+			// Tests at once.
 			parallel_jobs?: int & >=1 & <=256
 		}
 		#Out: {
 			// Counts tests, and each case that was selected by itself.
 			summary!: #TestSummary
 			failures!: [...#TestFailure]
+			// While running, the slowest first. failures then has those so far.
+			running_tests?: [...#RunningTest]
 			affected?: #AffectedTests
 			// What sanitizers reported, in tests that passed too.
 			findings?: [...#SanitizerFinding]
@@ -117,7 +119,7 @@ toolsets: project: {
 
 	tools: project__run: {
 		title:       "Run a program"
-		description: "Build and run a target, or a program in the workspace. One that crashes is run again in the debugger, for its stack and locals."
+		description: "Build and run a target, or a program in the workspace. A crash or hang comes with its stack and locals."
 		effect:      "execute"
 		job:         true
 		#In: {
@@ -137,12 +139,14 @@ toolsets: project: {
 			exit_code?: int @zero()
 			signal?:    string
 			timed_out?: bool
-			// What the debugger says of a crash, such as the failed assertion.
+			// The cause of a crash, such as the failed assertion.
 			message?: string
-			// Of a crash, innermost first.
+			// Of a crash or hang, or while running. Innermost first.
 			frames?: [...#DebugFrame]
 			// The arguments and locals of the first workspace frame.
 			locals?: [...#Variable] @zero()
+			// Of a hang, such as the other side of a deadlock.
+			other_threads?: [...#OtherThread]
 			findings?: [...#SanitizerFinding]
 			// Both streams, up to the first finding.
 			output?: string

@@ -18,6 +18,14 @@ type ListedTest struct {
 	Disabled bool     `json:"disabled,omitzero"`
 }
 
+// A test that has started, and not ended.
+type RunningTest struct {
+	Test    string  `json:"test"`
+	Seconds float64 `json:"seconds"`
+	// Where a slow test is now, innermost first. It goes on running.
+	Frames []DebugFrame `json:"frames,omitempty"`
+}
+
 type TestFailure struct {
 	// CTest's name for the test, or the GoogleTest case that was asked for.
 	Test string `json:"test"`
@@ -34,6 +42,14 @@ type TestFailure struct {
 	Count int `json:"count,omitzero"`
 	// Of a program that ended by itself with no recognised cause.
 	ExitCode int `json:"exit_code,omitzero"`
+	// Of a crash, a hang, or an assertion in a helper. Innermost first.
+	Frames []DebugFrame `json:"frames,omitempty"`
+	// The arguments and locals of the frame at the failure's line.
+	Locals []Variable `json:"locals,omitzero"`
+	// Of a hang, such as the other side of a deadlock.
+	OtherThreads []OtherThread `json:"other_threads,omitempty"`
+	// Other tests that failed in the same way at the same line.
+	AlsoIn []string `json:"also_in,omitempty"`
 	// The lines of the test's output that best show the failure, when it has no recognised cause.
 	Output string `json:"output,omitzero"`
 }

@@ -35,7 +35,7 @@ type DebugEvent struct {
 type DebugFrame struct {
 	wire.Frame
 	FrameID string `json:"frame_id,omitzero"`
-	// The frames of a recursion that this entry stands for.
+	// How often a recursion has this frame on the stack.
 	Repeats int `json:"repeats,omitzero"`
 }
 

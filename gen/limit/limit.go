@@ -117,6 +117,8 @@ const (
 	ContextEntries = 25
 	// Distinct diagnostics of one build that are told apart for the counts.
 	CountedDiagnostics = 131072
+	// The first crashes of one run whose state is saved. The last one's is saved too.
+	CrashDumps = 8
 	// How long a resource's cursor is valid.
 	CursorLife = 300 * time.Second
 	// How many folders deep clang-tidy looks for a compilation database.
@@ -173,6 +175,9 @@ const (
 	DiagnosticNotes = 4
 	// How long calls may finish after the client closes the server's input.
 	DrainTime = 8 * time.Second
+	// The memory of a crashed or sampled program, besides its stacks, from which its locals are
+	// read.
+	DumpMemory = 268435456
 	// How long an edit waits for the diagnostics of its files, and of the sources that include
 	// them.
 	EditCheckTime = 20 * time.Second
@@ -298,6 +303,8 @@ const (
 	OpenWorkspaces = 64
 	// Last lines of output given for a failure that no diagnostic explains.
 	OutputTail = 12
+	// How long after wait_seconds a running answer may take to gather what is known so far.
+	PartialResultTime = 8 * time.Second
 	// The size of a patch.
 	PatchSize = 8388608
 	// The length of a path argument.
@@ -346,6 +353,8 @@ const (
 	RunOutput = 4096
 	// Jobs that run or queue at once.
 	RunningJobs = 64
+	// The running tests, and the failures so far, that a running answer names.
+	RunningTests = 10
 	// Different sanitizer findings kept from one run or text; further reports are counted.
 	SanitizerFindings = 500
 	// Entries of a sanitizer's stack; deeper frames are folded.
@@ -387,9 +396,21 @@ const (
 	SkillFiles = 200
 	// The skills that are listed.
 	Skills = 1000
+	// How long a test or program has run before a running answer shows its stack.
+	SlowTest = 1 * time.Second
 	// The memory near which the server collects garbage more often, unless GOMEMLIMIT is set.
 	// Nothing is refused.
 	SoftMemory = 157286400
+	// The frames that are read from each end of a failure's stack.
+	StackDepth = 1000
+	// The locals of a failure in a list of failures.
+	StackLocals = 8
+	// How long a failed test may have taken, and still be run again for its stack.
+	StackRerun = 60 * time.Second
+	// The failures of one run that are given a stack, and the running tests that are sampled.
+	StackTests = 3
+	// The length of each of those locals' values.
+	StackValue = 80
 	// The files that one approval stages or unstages.
 	StagedFiles = 20
 	// How long process__write waits for a process to take its input.

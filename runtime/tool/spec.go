@@ -43,6 +43,8 @@ type Spec struct {
 	Input              args.Type
 	// Verbatim are the places in a result that are not redacted.
 	Verbatim []string
+	// ExitCode names the member of a result that, unless it is zero, means that the call's work failed.
+	ExitCode string
 	// The published JSON Schemas.
 	InputSchema, OutputSchema string
 }

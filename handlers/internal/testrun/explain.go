@@ -36,6 +36,9 @@ func (r *Runner) Explain(ctx context.Context, name string, timeout time.Duration
 	if err != nil {
 		return Explanation{}, err
 	}
+	if _, err := chosen.One(name); err != nil {
+		return Explanation{}, err
+	}
 	timeout = cmp.Or(timeout, min(r.lease.TestTimeout, limit.ExplainTimeout))
 	var failed *result
 	var took time.Duration

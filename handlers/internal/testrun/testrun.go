@@ -21,6 +21,8 @@ type Runner struct {
 	tester build.Tester
 	// env is added to the tree's for all that the runner starts.
 	env []string
+	// built is what this runner has brought up to date.
+	built builtTargets
 }
 
 // New gives unsupported if the tree's system has no tests. env may be nil.
@@ -38,7 +40,8 @@ func (r *Runner) List(ctx context.Context) ([]*build.Test, error) { return r.tes
 // Command returns the command of a selected test, with its whole environment. The test has one.
 func (r *Runner) Command(test *build.Test, cases Cases) proc.Command {
 	return proc.Command{
-		Path: test.Command[0], Args: slices.Clone(test.Command[1:]), Dir: cmp.Or(test.Dir, r.lease.Tree.Info().Dir),
+		Path: test.Command[0], Args: slices.Concat(test.Command[1:], cases.args()),
+		Dir: cmp.Or(test.Dir, r.lease.Tree.Info().Dir),
 		Env: test.Environ(slices.Concat(r.baseEnv(), cases.filter())), ReplaceEnv: true,
 	}
 }
@@ -72,9 +75,12 @@ type Report struct {
 
 // Run runs a selection. If no test passed or failed, the error is no_tests_ran.
 func (r *Runner) Run(ctx context.Context, chosen Selection, settings Settings) (Report, error) {
-	counts := r.newTally(ctx)
-	err := r.execute(ctx, execution{
-		Selection: chosen, Settings: settings, log: job.Log(ctx), line: counts.sanitizers.line, ended: counts.add,
+	var counts *tally
+	err := r.withFreshHelpers(ctx, chosen, func(runCtx context.Context, chosen Selection) error {
+		counts = r.newTally(ctx)
+		return r.execute(runCtx, execution{
+			Selection: chosen, Settings: settings, log: job.Log(ctx), line: counts.sanitizers.line, ended: counts.add,
+		})
 	})
 	if err != nil {
 		return Report{}, err

@@ -76,15 +76,18 @@ func TestCommand(ctx context.Context, builds *build.Workspace, name string) (pro
 	if err != nil {
 		return proc.Command{}, nil, err
 	}
-	chosen, err := tests.Choose(ctx, testrun.Query{Names: []string{name}}, true)
+	chosen, err := tests.ChooseToStart(ctx, name)
 	if err != nil {
 		return proc.Command{}, nil, err
 	}
-	test := chosen.Tests[0]
+	test, err := chosen.One(name)
+	if err != nil {
+		return proc.Command{}, nil, err
+	}
 	if len(test.Command) == 0 {
 		return proc.Command{}, nil, fault.New(errcode.NoTestsRan, "the test %.200q has no executable", name)
 	}
-	chosen.Tests = chosen.Tests[:1]
+	chosen.Tests = []*build.Test{test}
 	command := tests.Command(test, chosen.Cases[test])
 	if !chosen.HasFixtures() {
 		return command, nil, nil
