@@ -120,7 +120,9 @@ func (r *Runner) selectCases(ctx context.Context, s *Selection, candidates []*bu
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		cases.Names = slices.DeleteFunc(cases.Names, func(name string) bool { return !m.wants(test, name) })
+		cases.Names = slices.DeleteFunc(cases.Names, func(name string) bool {
+			return !m.wants(test, name, framework.Aliases(cases.Framework, name)...)
+		})
 		if len(cases.Names) == 0 || selected[test] {
 			continue
 		}
@@ -138,27 +140,42 @@ func (r *Runner) listCases(ctx context.Context, test *build.Test, selectors map[
 	if len(test.Command) == 0 {
 		return Cases{}
 	}
-	// A test with a filter of its own would ignore ours.
-	for _, selector := range framework.Selectors() {
-		if only, filtered := selector.OwnFilter(slices.Concat(test.Command[1:], test.Environment)); only != "" {
-			return Cases{Names: []string{only}}
-		} else if filtered {
-			return Cases{}
-		}
-	}
+	args := test.Command[1:]
+	// Tests that are discovered have one case each, and this spares reading their programs.
+	only, filtered := framework.WrappedFilter(args, test.Environment)
 	selector, known := selectors[test.Command[0]]
-	if !known {
+	if !known && !filtered {
 		selector = framework.SelectorOf(test.Command[0])
 		selectors[test.Command[0]] = selector
 	}
-	if selector == nil {
+	if selector != nil && !filtered {
+		only, filtered = selector.OwnFilter(args, test.Environment)
+	}
+	// A test with a filter of its own would ignore ours, or add to it.
+	if only != "" {
+		return Cases{Names: []string{only}}
+	} else if filtered || selector == nil {
 		return Cases{}
 	}
 	names, err := selector.Cases(ctx, r.lease.Runner, r.listingCommand(test))
 	if err != nil {
 		return Cases{} // One executable that cannot start must not hide the others' cases.
 	}
-	return Cases{selector, names}
+	seen := make(map[string]bool, len(names))
+	return Cases{selector, slices.DeleteFunc(names, func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})}
+}
+
+// Narrow returns what runs only one of a test's cases, or the zero value if that case cannot be chosen.
+func (r *Runner) Narrow(ctx context.Context, test *build.Test, name string) Cases {
+	cases := r.listCases(ctx, test, map[string]framework.Selector{})
+	if cases.Framework == nil || !slices.Contains(cases.Names, name) {
+		return Cases{}
+	}
+	return Cases{cases.Framework, []string{name}}
 }
 
 // placeOf returns where a case is defined. The line is zero if the test's executable cannot say.
@@ -166,11 +183,7 @@ func (r *Runner) placeOf(ctx context.Context, test *build.Test, name string) (fi
 	if len(test.Command) == 0 {
 		return "", 0
 	}
-	selector := framework.SelectorOf(test.Command[0])
-	if selector == nil {
-		return "", 0
-	}
-	return selector.Place(ctx, r.lease.Runner, r.listingCommand(test), name)
+	return framework.Place(ctx, r.lease.Runner, r.listingCommand(test), name)
 }
 
 func (r *Runner) listingCommand(test *build.Test) proc.Command {

@@ -2,8 +2,10 @@ package framework
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
+	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/printed"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
@@ -58,7 +60,13 @@ func fatalLine(p *Parser, line string) bool {
 func (p *Parser) beginFatal(f Failure, finish func(*Failure, []string)) {
 	p.begin(f, finish)
 	p.report.fatal = true
+	if n := len(p.report.Failures); n < limit.TestFailures && !slices.Contains(p.aborts, n) {
+		p.aborts = append(p.aborts, n)
+	}
 }
+
+// abortSignal matches each framework's words for SIGABRT.
+var abortSignal = lazy.Regexp(`SIGABRT|signal 6\b|Abort`)
 
 func finishUncaught(f *Failure, body []string) {
 	if len(body) > 0 {

@@ -6,17 +6,19 @@
 package framework
 
 import (
-	"bytes"
 	"context"
-	"io"
-	"os"
+	"slices"
 
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
-// frameworks are asked in this order.
+// frameworks are asked in this order. cmocka's lines look like GoogleTest's, and
+// doctest must see the rules that Catch2 would take for its own.
 func frameworks() []Framework {
-	return []Framework{googleTest{}, catch2{}, doctest{}, standardLibrary{}}
+	return []Framework{
+		cmocka{}, googleTest{}, doctest{}, catch2{}, boostTest{}, qtTest{}, cppUTest{}, check{}, unityFixture{}, unity{},
+		standardLibrary{},
+	}
 }
 
 // A Framework is a way in which programs report their tests. It may also be a [Selector].
@@ -26,83 +28,91 @@ type Framework interface {
 	newReader(p *Parser) func(line string) bool
 }
 
-// A Selector is a framework whose programs can list their cases, and run only some.
+// A Selector is a framework whose programs' cases can be listed, and asked for by name.
 // Each command is that of a test, with its whole environment.
 type Selector interface {
-	// IsUsedBy looks inside a program, and does not run it.
-	IsUsedBy(program string) bool
+	// marks returns texts of which the framework's programs hold one, and other programs none.
+	// Any other program might take a request for a list as a request to run.
+	marks() []string
 	// OwnFilter reports whether a test's arguments or variables choose cases
 	// already, and names the case if they choose exactly one.
-	OwnFilter(settings []string) (only string, filtered bool)
-	// Cases runs a program to have it list its cases.
+	OwnFilter(args, env []string) (only string, filtered bool)
+	// Cases lists a program's cases. It runs none of them.
 	Cases(context.Context, *proc.Runner, proc.Command) ([]string, error)
-	// Place returns where a case is defined, with the file as the compiler was
-	// given it. The line is zero if the program cannot say.
-	Place(ctx context.Context, runner *proc.Runner, c proc.Command, name string) (file string, line int)
-	// Filter returns the variables, and the arguments to put after a test's
-	// own, that make a program run only the cases.
+	// Filter returns the variables, and the arguments to put after a test's own, that
+	// make a program run the cases. If it runs others too, [Report.Only] leaves them out.
 	Filter(cases []string) (env, args []string)
 }
 
-// A guard is a framework that would keep a crash from a debugger, or stop it for something else.
-type guard interface {
-	IsUsedBy(program string) bool
-	debugSettings() (env, args []string)
-}
-
-// DebugSettings returns the variables, and the arguments to put after a test's
-// own, that let a debugger stop a program where it crashes. Both may be empty.
-func DebugSettings(program string) (env, args []string) {
+// Selectors returns the frameworks whose cases can be chosen, GoogleTest first.
+func Selectors() []Selector {
+	selectors := []Selector{googleTest{}}
 	for _, f := range frameworks() {
-		if g, ok := f.(guard); ok && g.IsUsedBy(program) {
-			return g.debugSettings()
-		}
-	}
-	return nil, nil
-}
-
-// Selectors returns the frameworks whose cases can be chosen.
-func Selectors() (selectors []Selector) {
-	for _, f := range frameworks() {
-		if selector, ok := f.(Selector); ok {
+		if selector, ok := f.(Selector); ok && !slices.Contains(selectors, selector) {
 			selectors = append(selectors, selector)
 		}
 	}
 	return selectors
 }
 
-// SelectorOf returns the selector that a program uses, or nil.
-func SelectorOf(program string) Selector {
-	for _, selector := range Selectors() {
-		if selector.IsUsedBy(program) {
-			return selector
-		}
+// WrappedFilter is OwnFilter for a command whose program is not known, such as a
+// script. Only GoogleTest's settings are sure to mean nothing else.
+func WrappedFilter(args, env []string) (only string, filtered bool) {
+	return googleTest{}.OwnFilter(args, env)
+}
+
+// An abbreviator is a framework whose cases have a second name.
+type abbreviator interface{ alias(name string) string }
+
+// Aliases returns the other names by which a case may be asked for.
+func Aliases(s Selector, name string) []string {
+	if a, ok := s.(abbreviator); ok {
+		return []string{a.alias(name)}
 	}
 	return nil
 }
 
-// programHolds reports whether a compiled program has one of the texts in it. Each is at most 32 bytes long.
-func programHolds(path string, texts ...string) bool {
-	const overlap = 32
-	file, err := os.Open(path)
-	if err != nil {
-		return false
+// A placer is a framework that can name a case without its place, and can be asked for that.
+type placer interface {
+	place(ctx context.Context, runner *proc.Runner, c proc.Command, name string) (file string, line int)
+}
+
+// Place returns where a case is defined, with the file as the compiler was
+// given it. The line is zero if the program cannot say.
+func Place(ctx context.Context, runner *proc.Runner, c proc.Command, name string) (file string, line int) {
+	if p, ok := SelectorOf(c.Path).(placer); ok {
+		return p.place(ctx, runner, c, name)
 	}
-	defer file.Close()
-	window := make([]byte, 256<<10)
-	for first := true; ; first = false {
-		n, err := io.ReadFull(file, window[overlap:])
-		if first && bytes.HasPrefix(window[overlap:], []byte("#!")) {
-			return false
-		}
-		for _, text := range texts {
-			if bytes.Contains(window[:overlap+n], []byte(text)) {
-				return true
-			}
-		}
-		if err != nil {
-			return false
-		}
-		copy(window, window[len(window)-overlap:])
+	return "", 0
+}
+
+// A reviewer is a framework whose output can leave a doubt that its program's list of cases settles.
+type reviewer interface {
+	Selector
+	review(ctx context.Context, runner *proc.Runner, c proc.Command, r *Report)
+}
+
+// InDoubt reports whether [Report.Review] has anything to do.
+func (r Report) InDoubt() bool { return r.doubt != nil }
+
+// Review asks the program that printed a report what the output left open, such
+// as which failures were expected. It runs no case.
+func (r Report) Review(ctx context.Context, runner *proc.Runner, c proc.Command) Report {
+	if r.doubt != nil && SelectorOf(c.Path) == r.doubt {
+		r.Failures = slices.Clone(r.Failures)
+		r.doubt.review(ctx, runner, c, &r)
 	}
+	return r
+}
+
+// A guard is a framework that would keep a crash from a debugger, or stop it for something else.
+type guard interface{ debugSettings() (env, args []string) }
+
+// DebugSettings returns the variables, and the arguments to put after a test's
+// own, that let a debugger stop a program where it crashes. Both may be empty.
+func DebugSettings(program string) (env, args []string) {
+	if g, ok := SelectorOf(program).(guard); ok {
+		return g.debugSettings()
+	}
+	return nil, nil
 }

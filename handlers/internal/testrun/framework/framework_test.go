@@ -86,7 +86,10 @@ func TestExplain(t *testing.T) {
 		{"[ RUN      ] A.C\n", Timeout, "timeout/A.C/"},
 		{failedAssert, Crash, "assertion//"},
 		{failedAssert + "TEST CASE:  c\na.cpp:1: FATAL ERROR: test case CRASHED: SIGABRT\n", Crash, "assertion/c/"},
-		{"log.cpp:3: ERROR: not doctest\n", Exit, "exit//log.cpp:3: ERROR: not doctest"},
+		{"log.cpp:3: ERROR: not doctest\n", Crash, "crash//log.cpp:3: ERROR: not doctest"},
+		{"Randomness seeded to: 1\n", Exit, "exit//Randomness seeded to: 1"},
+		{failedAssert + "0%: Checks: 2, Failures: 0, Errors: 2\na.c:1:E:core:a:0: Received signal 11 (Segmentation fault)\n" +
+			"a.c:2:E:core:b:0: Received signal 6 (Aborted)\n", Exit, "assertion/b/ crash/a/"},
 	} {
 		var got []string
 		for _, f := range Parse([]byte(c.output)).Explain(c.ending, "ended") {
@@ -94,6 +97,82 @@ func TestExplain(t *testing.T) {
 		}
 		assert.Equal(t, strings.Join(got, " "), c.want)
 	}
+}
+
+func TestOnly(t *testing.T) {
+	all := map[string]Report{}
+	for path, output := range captures(t) {
+		all[strings.TrimSuffix(filepath.Base(path), ".txt")] = Parse(output)
+	}
+	for _, c := range []struct{ capture, names, want string }{
+		{"unity", "passes", "{1 0 0 0} [] absent=[] others={0 3 1 0}"},
+		{"unity", "adds skips typo", "{0 1 1 0} [adds] absent=[typo] others={1 2 0 0}"},
+		{"unity-fixture-verbose", "Calc.Passes", "{1 0 0 0} [] absent=[] others={0 1 0 0}"},
+		{"check-tap", "rows passes", "{1 1 0 0} [rows] absent=[] others={0 5 0 0}"},
+		{"cpputest-verbose", "Calc.Adds Calc.Off", "{0 1 1 0} [Calc.Adds] absent=[] others={1 3 0 0}"},
+		{"qt", "CalcTest::rows CalcTest::mayFail", "{1 1 0 0} [CalcTest::rows] absent=[] others={2 2 1 0}"},
+		// The second group's set-up failed, and it has a case of this name too.
+		{"cmocka", "passes", "{1 1 0 0} [] absent=[] others={0 8 1 0}"},
+	} {
+		only, absent, others := all[c.capture].Only(strings.Fields(c.names))
+		var cases []string
+		for _, f := range only.Failures {
+			cases = append(cases, f.Case)
+		}
+		assert.Equal(t, fmt.Sprintf("%v %v absent=%v others=%v", only.Cases, cases, absent, others), c.want, c.capture)
+	}
+}
+
+// Whatever else a program prints, each framework's failures are found at their places, and counted.
+func TestNoiseBetweenCasesHidesNothing(t *testing.T) {
+	noise := rapid.StringMatching(`([a-z =.\-]{0,70}\n){0,3}`)
+	// Each form takes a case's number. The opening and the closing take the counts of all, failed and passed cases.
+	forms := []struct{ opening, pass, fail, closing string }{
+		{"Running $1 test cases...\n", "", "a.c($1): error: in \"c$1\": no\n", "*** $2 failures are detected\n"},
+		{"", "a.c:$1:c$1:PASS\n", "a.c:$1:c$1:FAIL: no\n", "$1 Tests $2 Failures 0 Ignored\n"},
+		{"[==========] Running $1 test(s).\n", "[ RUN      ] c$1\n[       OK ] c$1\n",
+			"[ RUN      ] c$1\n[  ERROR   ] --- no\n[   LINE   ] --- a.c:$1: error: Failure!\n[  FAILED  ] c$1\n",
+			"[==========] $1 test(s) run.\n"},
+		{"0%: Checks: $1, Failures: $2, Errors: 0\n", "", "a.c:$1:F:core:c$1:0: no\n", ""},
+		{"", "", "a.c:$1: error: Failure in TEST(G, c$1)\n\tno\n\n",
+			"Errors ($2 failures, $1 tests, $1 ran, 0 checks, 0 ignored, 0 filtered out, 0 ms)\n"},
+		{"********* Start testing of T *********\n", "PASS   : T::c$1()\n",
+			"FAIL!  : T::c$1() no\n   Loc: [a.c($1)]\n", "Totals: $3 passed, $2 failed, 0 skipped\n"},
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		form := rapid.SampledFrom(forms).Draw(t, "form")
+		var body, want, got strings.Builder
+		var cases Cases
+		// One case passes and one fails, at the least.
+		for i, fails := range append(rapid.SliceOfN(rapid.Bool(), 0, 20).Draw(t, "fails"), false, true) {
+			body.WriteString(noise.Draw(t, "noise"))
+			if fails {
+				body.WriteString(fill(form.fail, i+1))
+				fmt.Fprintf(&want, "a.c:%d ", i+1)
+				cases.Failed++
+			} else {
+				body.WriteString(fill(form.pass, i+1))
+				cases.Passed++
+			}
+		}
+		counts := []int{cases.Passed + cases.Failed, cases.Failed, cases.Passed}
+		r := Parse([]byte(fill(form.opening, counts...) + body.String() + fill(form.closing, counts...)))
+		for _, f := range r.Failures {
+			fmt.Fprintf(&got, "%s:%d ", f.File, f.Line)
+			assert.Assert(t, strings.HasSuffix(f.Case, fmt.Sprint("c", f.Line)), f.Case)
+		}
+		assert.Equal(t, got.String(), want.String())
+		assert.Equal(t, r.Cases, cases)
+		checkBounds(t, r)
+	})
+}
+
+// fill puts the numbers in the places of $1, $2 and so on.
+func fill(form string, numbers ...int) string {
+	for i, n := range numbers {
+		form = strings.ReplaceAll(form, fmt.Sprint("$", i+1), fmt.Sprint(n))
+	}
+	return form
 }
 
 func TestFloodIsBounded(t *testing.T) {
@@ -106,7 +185,7 @@ func TestFloodIsBounded(t *testing.T) {
 	r := p.Report()
 	checkBounds(t, r)
 	assert.Equal(t, len(r.Failures)+r.Omitted, 500)
-	assert.Equal(t, r.Tail, "the end")
+	assert.Assert(t, strings.HasPrefix(r.Tail, "a.cpp:1: Failure\n") && strings.HasSuffix(r.Tail, "\nthe end"), r.Tail)
 }
 
 func TestGTestCases(t *testing.T) {
@@ -158,5 +237,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output []byte) {
 		checkBounds(t, Parse(output))
 		gtestCases(output)
+		boostCases(string(output))
+		Parse(output).Only([]string{"adds"})
 	})
 }

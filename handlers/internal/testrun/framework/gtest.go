@@ -27,15 +27,21 @@ type gtestState struct {
 	summary bool // in the closing list, which repeats the verdicts
 	passed  int  // the passes of this run that are already counted
 	named   int  // the failures before this one have their case
+	// outside means that something failed outside the cases, and is not counted yet.
+	outside bool
+	// blocked means that such a failure is why cases are skipped. It lasts to the end of blockedSuite, if there is one.
+	blocked             bool
+	suite, blockedSuite string
 }
 
 var (
 	// A marker follows on the same line when the test's own output has no newline.
-	gtestMarker   = lazy.Regexp(`\[( RUN      |       OK |  FAILED  |  SKIPPED |  PASSED  | DISABLED |==========|----------)\] (.*)`)
-	gtestName     = lazy.Regexp(`^[^ ,]*`)
-	gtestDisabled = lazy.Regexp(`^  YOU HAVE (\d+) DISABLED TEST`)
-	gtestWindows  = lazy.Regexp(`^(.+\(\d+\)|unknown file): error: (.*)`)
-	gmockExpected = lazy.Regexp(`^(.+?): (?:tried expectation #\d+: )?EXPECT_CALL\(`)
+	gtestMarker    = lazy.Regexp(`\[( RUN      |       OK |  FAILED  |  SKIPPED |  PASSED  | DISABLED |==========|----------)\] (.*)`)
+	gtestName      = lazy.Regexp(`^[^ ,]*`)
+	gtestParameter = lazy.Regexp(`, (where .*?)(?: \(\d+ ms\))?$`)
+	gtestDisabled  = lazy.Regexp(`^  YOU HAVE (\d+) DISABLED TEST`)
+	gtestWindows   = lazy.Regexp(`^(.+\(\d+\)|unknown file): error: (.*)`)
+	gmockExpected  = lazy.Regexp(`^(.+?): (?:tried expectation #\d+: )?EXPECT_CALL\(`)
 )
 
 func (g *gtestState) line(p *Parser, line string) bool {
@@ -48,7 +54,7 @@ func (g *gtestState) line(p *Parser, line string) bool {
 	}
 	if where, ok := strings.CutSuffix(line, ": Failure"); ok {
 		if file, n, ok := splitPlace(where); ok || strings.HasSuffix(where, "unknown file") {
-			p.begin(Failure{Kind: Assertion, File: file, Line: n}, finishGTest)
+			g.begin(p, file, n)
 			return true
 		}
 	}
@@ -67,7 +73,7 @@ func (g *gtestState) line(p *Parser, line string) bool {
 	} else if strings.Contains(line, ": error: ") {
 		if m := gtestWindows().FindStringSubmatch(line); m != nil {
 			file, n, _ := splitPlace(m[1])
-			p.begin(Failure{Kind: Assertion, File: file, Line: n}, finishGTest)
+			g.begin(p, file, n)
 			p.body = append(p.body, m[2])
 			return true
 		}
@@ -82,42 +88,84 @@ func (g *gtestState) line(p *Parser, line string) bool {
 	return false
 }
 
+func (g *gtestState) begin(p *Parser, file string, line int) {
+	p.begin(Failure{Kind: Assertion, File: file, Line: line}, finishGTest)
+	if p.running {
+		return
+	}
+	g.outside, g.blocked, g.blockedSuite = true, true, g.suite
+	if g.suite != "" {
+		p.part = "in SetUpTestSuite or TearDownTestSuite of " + g.suite
+	}
+}
+
 // deathLines is how long the message of a failed death test may grow.
 const deathLines = 20
 
 func (g *gtestState) marker(p *Parser, marker, text string) {
 	cases := &p.report.Cases
 	g.seen, p.identified = true, true
+	p.part = ""
 	name := gtestName().FindString(text)
 	switch marker {
 	case "==========":
 		g.summary = strings.Contains(text, " ran.")
 		p.report.Counted = p.report.Counted || g.summary
+		if g.summary && g.outside {
+			cases.Failed++
+		}
+		if g.summary {
+			g.outside, g.blocked = false, false
+		}
+	case "----------":
+		if _, suite, ok := strings.Cut(text, " from "); ok && !strings.HasSuffix(suite, " total)") {
+			g.suite, _, _ = strings.Cut(suite, ", where ")
+		} else if g.suite != "" {
+			g.suite, g.blocked = "", g.blocked && g.blockedSuite == ""
+		}
 	case "RUN":
 		p.running, g.summary, g.named, p.current = true, false, len(p.report.Failures), name
-		p.tail = p.tail[:0] // earlier cases say nothing about how this one ends
+		p.excerpt = excerpt{} // Earlier cases say nothing about how this one ends.
 	case "PASSED":
 		// With --gtest_brief this is the only word of the passes.
 		cases.Passed += max(0, printed.Number(name)-g.passed)
 		g.passed = 0
 	case "OK", "FAILED", "SKIPPED":
-		if g.summary {
-			return
+		if !g.summary {
+			g.verdict(p, marker, name, text)
+			p.running, g.named, p.current = false, len(p.report.Failures), ""
 		}
-		switch marker {
-		case "OK":
-			cases.Passed++
-			g.passed++
-		case "SKIPPED":
-			cases.Skipped++
-		case "FAILED":
-			cases.Failed++
-			// With --gtest_brief a case is named only after its failures.
-			for i := g.named; i < len(p.report.Failures); i++ {
-				p.report.Failures[i].Case = name
-			}
+	}
+}
+
+func (g *gtestState) verdict(p *Parser, marker, name, text string) {
+	cases := &p.report.Cases
+	switch {
+	case marker == "OK":
+		cases.Passed++
+		g.passed++
+		if p.running {
+			p.forget(g.named) // It only printed something that looks like a failure.
 		}
-		p.running, g.named, p.current = false, len(p.report.Failures), ""
+	case marker == "SKIPPED" && g.blocked:
+		cases.Failed++
+		g.outside = false
+	case marker == "SKIPPED":
+		cases.Skipped++
+	default:
+		cases.Failed++
+		// With --gtest_brief a case is named only after its failures.
+		if !p.running {
+			g.outside, g.blocked = false, false
+		}
+		parameter := ""
+		if m := gtestParameter().FindStringSubmatch(text); m != nil {
+			parameter = m[1]
+		}
+		for i := g.named; i < len(p.report.Failures); i++ {
+			f := &p.report.Failures[i]
+			f.Case, f.Message = name, withLine(f.Message, parameter)
+		}
 	}
 }
 
@@ -179,14 +227,11 @@ func (o operand) String() string {
 	return o.source + " (which is " + o.value + ")"
 }
 
-// IsUsedBy looks for the help text of a static GoogleTest, and for an import from
-// a shared one. Any other program would take --gtest_list_tests as a request to run.
-func (googleTest) IsUsedBy(program string) bool {
-	return programHolds(program, "gtest_list_tests", "MakeAndRegisterTestInfo")
-}
+// marks are the help text of a static GoogleTest, and an import from a shared one.
+func (googleTest) marks() []string { return []string{"gtest_list_tests", "MakeAndRegisterTestInfo"} }
 
-func (googleTest) OwnFilter(settings []string) (only string, filtered bool) {
-	for _, setting := range settings {
+func (googleTest) OwnFilter(args, env []string) (only string, filtered bool) {
+	for _, setting := range slices.Concat(args, env) {
 		if name, filter, _ := strings.Cut(setting, "="); name == "--gtest_filter" || name == "GTEST_FILTER" {
 			if strings.ContainsAny(filter, "*?:-") {
 				return "", true
@@ -225,7 +270,7 @@ func gtestCases(listing []byte) []string {
 	return names
 }
 
-func (googleTest) Place(ctx context.Context, runner *proc.Runner, c proc.Command, name string) (string, int) {
+func (googleTest) place(ctx context.Context, runner *proc.Runner, c proc.Command, name string) (string, int) {
 	dir, err := os.MkdirTemp("", "forgemcp-tests-")
 	if err != nil {
 		return "", 0

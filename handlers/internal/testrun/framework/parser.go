@@ -2,7 +2,6 @@ package framework
 
 import (
 	"bytes"
-	"strings"
 
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/printed"
@@ -13,10 +12,14 @@ import (
 type Parser struct {
 	readers []func(line string) bool
 	report  Report
-	tail    []byte
+	excerpt excerpt
 	// current is the case that a framework last named. running means that it has started, and not ended.
 	current string
 	running bool
+	// part is the line that says which section or row of the current case is running.
+	part string
+	// aborts are the indexes of the failures after which the C library raised a signal that no framework has told of.
+	aborts []int
 	// identified is set by a framework that has seen lines which only it prints.
 	// The others then leave alone what might be anyone's.
 	identified bool
@@ -39,7 +42,7 @@ func Parse(output []byte) Report {
 // Line reads the next line, with or without its ending.
 func (p *Parser) Line(raw []byte) {
 	line := printed.Plain(bytes.TrimRight(raw, "\r\n"))
-	p.remember(line)
+	p.excerpt.add(line)
 	if p.readers == nil {
 		for _, f := range frameworks() {
 			p.readers = append(p.readers, f.newReader(p))
@@ -62,21 +65,39 @@ func (p *Parser) Report() Report {
 	r := p.report
 	if p.running {
 		r.Unfinished = p.current
+	}
+	if p.running || r.stopped {
 		r.Cases.Failed++
 	}
-	tail := p.tail[max(0, len(p.tail)-limit.TestOutputTail):]
-	if _, whole, _ := bytes.Cut(tail, []byte("\n")); len(tail) < len(p.tail) && len(whole) > 0 {
-		tail = whole
-	}
-	r.Tail = strings.ToValidUTF8(strings.TrimSpace(string(tail)), "")
+	r.Tail, r.suspect = p.excerpt.String(), p.excerpt.suspect()
 	return r
 }
 
-func (p *Parser) remember(line string) {
-	if len(p.tail) > 4*limit.TestOutputTail {
-		p.tail = append(p.tail[:0], p.tail[len(p.tail)-2*limit.TestOutputTail:]...)
+// mostVerdicts is how many cases' verdicts are remembered by name.
+const mostVerdicts = 50_000
+
+// note remembers a case's verdict for [Report.Only]. With notSeen it only says that the framework prints them.
+func (p *Parser) note(name string, v verdict) {
+	if p.report.verdicts == nil {
+		p.report.verdicts = map[string]verdict{}
 	}
-	p.tail = append(append(p.tail, line...), '\n')
+	if name = clip(name); v != notSeen && len(p.report.verdicts) < mostVerdicts {
+		p.report.verdicts[name] = max(v, p.report.verdicts[name])
+	}
+}
+
+// forget removes the failures from an index on, which turned out not to be any.
+func (p *Parser) forget(from int) {
+	p.end()
+	if from < len(p.report.Failures) {
+		p.report.Failures, p.aborts, p.report.fatal = p.report.Failures[:from], nil, false
+	}
+}
+
+// record adds a failure that has no more lines.
+func (p *Parser) record(f Failure) {
+	p.begin(f, nil)
+	p.end()
 }
 
 // begin opens a failure. The lines that no framework claims are its body.
@@ -96,12 +117,12 @@ func (p *Parser) end() {
 		p.finish(f, p.body)
 	}
 	p.open, p.body, p.size = nil, p.body[:0], 0
-	f.Message, f.Expected, f.Actual = clip(f.Message), clip(f.Expected), clip(f.Actual)
+	f.Message, f.Expected, f.Actual = withLine(f.Message, p.part), clip(f.Expected), clip(f.Actual)
 
 	failures := p.report.Failures
-	if f.Kind == Crash && p.report.fatal && len(failures) > 0 {
+	if f.Kind == Crash && len(p.aborts) > 0 && p.aborts[0] < len(failures) && abortSignal().MatchString(f.Message) {
 		// The framework caught the abort that a failed assert raised.
-		failures[len(failures)-1].Case = f.Case
+		failures[p.aborts[0]].Case, p.aborts = f.Case, p.aborts[1:]
 		return
 	}
 	p.report.fatal = p.report.fatal || f.Kind == Crash

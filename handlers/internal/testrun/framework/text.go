@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/limit"
@@ -25,6 +26,23 @@ func splitPlace(s string) (file string, line int, ok bool) {
 
 // clip bounds a message or a value.
 func clip(s string) string { return bound.Text(s, limit.TestMessage) }
+
+// withLine bounds a message and adds a last line to it, which is kept however long the message is.
+func withLine(message, line string) string {
+	if line == "" {
+		return clip(message)
+	}
+	line = bound.Text(line, limit.TestMessage/4)
+	return bound.Text(message, limit.TestMessage-len(line)-1) + "\n" + line
+}
+
+// paragraph returns the lines before the first empty one.
+func paragraph(lines []string) []string {
+	if end := slices.Index(lines, ""); end >= 0 {
+		return lines[:end]
+	}
+	return lines
+}
 
 // compact joins lines without their indentation and without the empty ones.
 func compact(lines []string) string {
