@@ -47,8 +47,8 @@ const (
 var (
 	failWord = lazy.Regexp(`\b(?:fail(?:s|ed|ure|ures)?|not ok|fatal|panic|assert(?:ion)?)\b|✗|✘|❌`)
 	// The counts of no failure, and the failures that were meant.
-	noFailure = lazy.Regexp(
-		`(?:^|[^\w.:(])(?:0|no) (?:\w+ )?(?:fail|error)\w*|(?:fail|error)\w*\W{1,3}0(?:$|[,;)]| \w+[:=])|expected fail\w*|failed as expected`)
+	noFailure = lazy.Regexp(`(?:(?:^|[,;:|(\[]|passed|with) *0|\bno) (?:\w+ )?(?:fail|error)\w*|` +
+		`(?:fail|error)\w*\W{1,3}0(?:$|[,;)]| \w+[:=])|expected fail\w*|failed as expected`)
 	passLine      = lazy.Regexp(`^\W*(?:pass|passed|ok|success|skip|skipped)\b|[ .:\[](?:pass|passed|ok)\W*$`)
 	chatter       = lazy.Regexp(`\b(?:info|debug|trace|note|warn|warning)\b`)
 	complaintWord = lazy.Regexp(`\b(?:errors?|(?:un)?expected|mismatch|wrong|wanted|exception|differs?)\b|!=`)

@@ -49,16 +49,16 @@ func TestExcerptAccountsForEveryLine(t *testing.T) {
 		lines := rapid.SliceOfN(line, 1, 150).Draw(t, "lines")
 		for i, text := range lines {
 			if first == "" && strings.HasPrefix(text, "failed") {
-				first = fmt.Sprint(i, " failed")
+				first = fmt.Sprint(i, ": failed")
 			}
-			p.Line(fmt.Append(nil, i, " ", text))
+			p.Line(fmt.Append(nil, i, ": ", text))
 		}
 		r, next := p.Report(), 0
 		for _, shown := range strings.Split(r.Tail, "\n") {
 			if m := cut.FindStringSubmatch(shown); m != nil {
 				next += printed.Number(m[1])
 			} else {
-				assert.Assert(t, strings.HasPrefix(shown, fmt.Sprint(next, " ")), r.Tail)
+				assert.Assert(t, strings.HasPrefix(shown, fmt.Sprint(next, ": ")), r.Tail)
 				next++
 			}
 		}

@@ -99,6 +99,23 @@ func TestExplain(t *testing.T) {
 	}
 }
 
+func TestGTestCountsOnlyItsOwnFailures(t *testing.T) {
+	const start, end = "[==========] Running 1 test.\n", "[==========] 1 test ran.\n[  PASSED  ] 0 tests.\n"
+	const failure, listed = "a.cpp:1: Failure\nno\n", "[  FAILED  ] 0 tests, listed below:\n"
+	const run, inner = "[ RUN      ] A.B\n", start + "[ RUN      ] I.J\n" + failure + "[  FAILED  ] I.J (0 ms)\n" + end
+	for output, want := range map[string]int{
+		start + failure + end + listed:                          1,
+		failure + end:                                           1, // with --gtest_brief
+		start + failure + end:                                   0,
+		failure + start + end + listed:                          0,
+		start + run + inner + "[       OK ] A.B (0 ms)\n" + end: 0,
+		start + run + inner + "[  FAILED  ] A.B (0 ms)\n" + end: 1,
+		start + run + start + end:                               1, // The first program died.
+	} {
+		assert.Equal(t, Parse([]byte(output)).Cases.Failed, want, output)
+	}
+}
+
 func TestOnly(t *testing.T) {
 	all := map[string]Report{}
 	for path, output := range captures(t) {

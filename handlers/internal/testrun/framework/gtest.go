@@ -32,6 +32,17 @@ type gtestState struct {
 	// blocked means that such a failure is why cases are skipped. It lasts to the end of blockedSuite, if there is one.
 	blocked             bool
 	suite, blockedSuite string
+	// announced means that the run had a first line, as it has without --gtest_brief.
+	announced bool
+	// outer is the case that was running when another run began. Either it printed that run, or it never ended.
+	outer *outerCase
+}
+
+// An outerCase holds what to go back to if a case turns out to have printed another program's run.
+type outerCase struct {
+	name  string
+	state gtestState
+	cases Cases
 }
 
 var (
@@ -107,15 +118,18 @@ func (g *gtestState) marker(p *Parser, marker, text string) {
 	g.seen, p.identified = true, true
 	p.part = ""
 	name := gtestName().FindString(text)
+	if o := g.outer; o != nil && name == o.name && !p.running && strings.HasSuffix(text, " ms)") {
+		*g, *cases, p.running, p.report.Unfinished = o.state, o.cases, true, ""
+	}
 	switch marker {
 	case "==========":
+		if strings.HasPrefix(text, "Running ") {
+			g.startRun(p)
+		}
 		g.summary = strings.Contains(text, " ran.")
 		p.report.Counted = p.report.Counted || g.summary
-		if g.summary && g.outside {
-			cases.Failed++
-		}
-		if g.summary {
-			g.outside, g.blocked = false, false
+		if g.summary && !g.announced {
+			g.countOutside(p) // No list of failures follows.
 		}
 	case "----------":
 		if _, suite, ok := strings.Cut(text, " from "); ok && !strings.HasSuffix(suite, " total)") {
@@ -134,8 +148,28 @@ func (g *gtestState) marker(p *Parser, marker, text string) {
 		if !g.summary {
 			g.verdict(p, marker, name, text)
 			p.running, g.named, p.current = false, len(p.report.Failures), ""
+		} else if marker == "FAILED" {
+			g.countOutside(p)
 		}
 	}
+}
+
+func (g *gtestState) startRun(p *Parser) {
+	if p.running && g.outer == nil {
+		g.outer = &outerCase{p.current, *g, p.report.Cases}
+		p.report.Unfinished = p.current
+		p.report.Cases.Failed++
+	}
+	p.running, p.current, g.passed = false, "", 0
+	g.announced, g.outside, g.blocked, g.suite = true, false, false, ""
+}
+
+// countOutside counts a failure outside the cases, once the run's verdict has confirmed it.
+func (g *gtestState) countOutside(p *Parser) {
+	if g.outside {
+		p.report.Cases.Failed++
+	}
+	g.outside, g.blocked = false, false
 }
 
 func (g *gtestState) verdict(p *Parser, marker, name, text string) {
