@@ -109,6 +109,10 @@ func (l *loader) read(path, includedBy string) error {
 			if name == "" {
 				return &Error{File: path, Message: "a preset has no name"}
 			}
+			const firstWithOwnFileDir = 12
+			if doc.Version >= firstWithOwnFileDir {
+				fields = mapStrings(fields, func(text string) string { return withFileDir(text, path) }).(object)
+			}
 			l.drafts[kind] = append(l.drafts[kind], &draft{name: name, file: path, fields: fields})
 		}
 	}

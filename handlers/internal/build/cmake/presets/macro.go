@@ -105,21 +105,30 @@ func (x *expander) variable(name string) (value string, set bool) {
 	return value, true
 }
 
+// withFileDir expands only ${fileDir}, so that it keeps its meaning in a preset of another file that inherits the text.
+func withFileDir(text, file string) string {
+	dir := strings.ReplaceAll(filepath.ToSlash(filepath.Dir(file)), "$", "${dollar}")
+	return strings.ReplaceAll(text, "${fileDir}", dir)
+}
+
 // expandAll returns a copy of parsed JSON with every string expanded.
-func (x *expander) expandAll(value any) any {
+func (x *expander) expandAll(value any) any { return mapStrings(value, x.expand) }
+
+// mapStrings returns a copy of parsed JSON with every string replaced.
+func mapStrings(value any, replace func(string) string) any {
 	switch value := value.(type) {
 	case string:
-		return x.expand(value)
+		return replace(value)
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {
-			list[i] = x.expandAll(item)
+			list[i] = mapStrings(item, replace)
 		}
 		return list
 	case object:
 		fields := make(object, len(value))
 		for key, item := range value {
-			fields[key] = x.expandAll(item)
+			fields[key] = mapStrings(item, replace)
 		}
 		return fields
 	}

@@ -5,6 +5,7 @@ package presets
 
 import (
 	"encoding/json"
+	"runtime"
 	"strconv"
 )
 
@@ -112,6 +113,8 @@ type Test struct {
 			Mode  string
 			Count int
 		}
+		// TestPassthroughArguments are added to the command of every test.
+		TestPassthroughArguments []string
 	}
 }
 
@@ -147,12 +150,16 @@ func (n *Names) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*[]string)(n))
 }
 
-// Count is a number of jobs. Zero leaves the choice to the tool.
+// Count is a number of jobs. Zero means that the preset gives none.
 type Count int
 
-// UnmarshalJSON accepts a number, or the empty string of newer schemas.
+// UnmarshalJSON accepts a number, or the empty string of newer schemas. That and 0 ask for parallel jobs.
 func (c *Count) UnmarshalJSON(data []byte) error {
-	if string(data) == `""` || string(data) == "null" {
+	switch string(data) {
+	case "null":
+		return nil
+	case `""`, "0":
+		*c = Count(max(runtime.NumCPU(), 2))
 		return nil
 	}
 	n, err := strconv.Atoi(string(data))

@@ -171,3 +171,24 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestFileDirIsTheMacrosOwnFromVersion12(t *testing.T) {
+	for version, want := range map[string]string{"11": "out", "12": "cmake/out"} {
+		set, err := load(
+			"CMakePresets.json", `{"version": `+version+`, "include": ["cmake/base.json"],
+				"configurePresets": [{"name": "dev", "inherits": "base"}]}`,
+			"cmake/base.json", `{"version": `+version+`,
+				"configurePresets": [{"name": "base", "hidden": true, "binaryDir": "${fileDir}/out"}]}`)
+		assert.NilError(t, err)
+		c, _ := set.Choose("dev", KindConfigure)
+		assert.Equal(t, filepath.Clean(c.Configure.BinaryDir), filepath.Join(source, want))
+	}
+}
+
+func TestExecutionOfVersion12(t *testing.T) {
+	set, err := load("CMakePresets.json", `{"version": 12, "configurePresets": [{"name": "c"}], "testPresets": [
+		{"name": "t", "configurePreset": "c", "execution": {"jobs": "", "testPassthroughArguments": ["${presetName}"]}}]}`)
+	assert.NilError(t, err)
+	assert.DeepEqual(t, set.Test[0].Execution.TestPassthroughArguments, []string{"t"})
+	assert.Assert(t, set.Test[0].Execution.Jobs > 1)
+}
