@@ -2,6 +2,7 @@ package buildtree
 
 import (
 	"bufio"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,6 +50,9 @@ func SourceOf(dir string) string {
 
 // recordedSource returns the source folder that the tree in dir names, or "".
 func (l layout) recordedSource(dir string) string {
+	if l.system == Meson {
+		return mesonSource(dir)
+	}
 	marker := filepath.Join(dir, l.marker)
 	if l.sourceKey == "" || !hostfs.IsFile(marker) {
 		return ""
@@ -66,4 +70,11 @@ func (l layout) recordedSource(dir string) string {
 		}
 	}
 	return ""
+}
+
+func mesonSource(dir string) string {
+	var info struct{ Directories struct{ Source string } }
+	data, _ := hostfs.Read(filepath.Join(dir, "meson-info", "meson-info.json"), 1<<20)
+	_ = json.Unmarshal(data, &info) // A tree without the file names no folder.
+	return info.Directories.Source
 }

@@ -10,6 +10,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
 // ResolveWritable is Resolve for a file that is to be written.
@@ -52,7 +53,8 @@ func (w *FS) own(p place) (rel string, err error) {
 	if err := w.checkName(p.rel); err != nil {
 		return "", err
 	}
-	if tree, found := w.buildTreeOf(p.rel); found {
+	// A file that git tracks is the user's, even if someone has made a tree around it.
+	if tree, found := w.buildTreeOf(p.rel); found && !(hostfs.IsFile(w.Abs(p.rel)) && w.Tracks(p.rel)) {
 		return "", fault.New(errcode.PathDenied, "%s is in the build tree %q, which can be read but not edited", p.rel, tree).
 			WithHint("edit the source or the build script that it is made from")
 	}

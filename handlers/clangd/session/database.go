@@ -69,7 +69,7 @@ func (s *Session) openDatabase(ctx context.Context, touched bool) (replaced bool
 			WithHint("configure the project, or give clangd__start another compile_commands_dir")
 	case err != nil:
 		return false, fault.New(errcode.NotConfigured, "%s is not a valid compilation database: %v", path, err).
-			WithHint("have the build system write it again, as cmake__configure does")
+			WithHint("have the build system write it again, as project__build does")
 	}
 	s.database = now
 	s.catalog.SetProject(project)

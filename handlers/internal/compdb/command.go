@@ -98,7 +98,7 @@ func (p *Project) guessDoubt(u *Unit) string {
 		return ""
 	case len(p.units) == 0:
 		return "there is no compilation database, so its flags are guessed; " +
-			"configure the project, or have its build write " + FileName
+			"call project__build, or have the project's build write " + FileName
 	}
 	return "no source of the build reads this file, so its flags are guessed; add it to the build, or include it"
 }

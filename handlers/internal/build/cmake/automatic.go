@@ -58,6 +58,20 @@ func (t *Tree) chooseAutomatically() error {
 	return nil
 }
 
+// moveToFreeFolder leaves the default folder, which has no cache, if it holds files of the user's.
+func (t *Tree) moveToFreeFolder() error {
+	if _, _, foreign := t.foreignTree(); foreign || !isProject(t.source) {
+		return nil
+	}
+	dir := t.system.FreeFolder("build-cmake", func(dir string) bool {
+		return treefile.Exists(filepath.Join(dir, cache.FileName))
+	})
+	if err := t.open(dir, false); err != nil || t.cache == nil || t.configurePreset != nil {
+		return err
+	}
+	return t.recall()
+}
+
 // openOfPreset opens the folder of a preset that was chosen automatically. If that
 // cannot be used, the tree stays where it is, and is not configured there unasked.
 func (t *Tree) openOfPreset() error {

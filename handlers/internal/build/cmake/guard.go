@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -77,40 +76,6 @@ func (t *Tree) checkConfiguration() error {
 		return t.conflict("has the build type %q, not %q", t.configuration, asked).
 			WithHint("pass another binary_dir to keep both, or change this tree with cmake__configure and configuration")
 	}
-}
-
-var sourceFileName = lazy.Regexp(`^CMakeLists\.txt$|\.(c|cc|cpp|cxx|h|hh|hpp|hxx)$`)
-
-// checkNewFolder refuses to make a build tree among the sources.
-func (t *Tree) checkNewFolder() error {
-	refuse := func(why string) error {
-		return fault.New(errcode.InvalidArguments, "%q cannot be the build tree: %s", t.relDir, why).
-			WithHint("pass a binary_dir of its own, such as build-debug")
-	}
-	for dir := t.source; ; dir = filepath.Dir(dir) {
-		if sameFile(dir, t.dir) {
-			return refuse("it holds the project's sources")
-		}
-		if dir == filepath.Dir(dir) {
-			break
-		}
-	}
-	if slices.Contains(strings.Split(strings.ToLower(t.relDir), "/"), ".forgemcp") {
-		return refuse("that folder is for settings")
-	}
-	if treefile.Exists(t.dir) {
-		return refuse("it is a file")
-	}
-	entries, _ := os.ReadDir(t.dir)
-	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == "CMakeFiles" }) {
-		return nil // a tree that lost only its cache; its sources are generated
-	}
-	for _, entry := range entries {
-		if sourceFileName().MatchString(entry.Name()) || entry.Name() == "Makefile" {
-			return refuse("it holds " + entry.Name())
-		}
-	}
-	return nil
 }
 
 var compilerVariable = lazy.Regexp(`^CMAKE_(\w+)_COMPILER$`)

@@ -52,7 +52,10 @@ func (t *Tree) plan(ctx context.Context, req configureRequest) (*plan, error) {
 	}
 	t.warn(t.presetNote)
 	if t.cache == nil {
-		if err := t.checkNewFolder(); err != nil {
+		if t.origin == "default" && t.relDir != "build" {
+			t.warn("build holds other files, so the tree is " + t.relDir)
+		}
+		if err := t.system.CheckNewFolder(t.Info().Folders); err != nil {
 			return nil, err
 		}
 	}

@@ -82,6 +82,9 @@ func (s *System) locate(sel, current build.Selection) (*Tree, error) {
 	} else if t.isUnclaimed() {
 		t.choosePreset(true)
 	}
+	if err == nil && t.origin == "default" && t.cache == nil {
+		err = t.moveToFreeFolder()
+	}
 	if err != nil {
 		return nil, err
 	}

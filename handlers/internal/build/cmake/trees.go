@@ -156,34 +156,9 @@ func (s *System) findTrees(current *Tree, used []string) (dirs []string, complet
 	if current.relSource != "." && current.relSource != "" {
 		scan(current.relSource, 0)
 	}
-	for _, dir := range s.treesBeside() {
+	for _, dir := range s.TreesBeside() {
 		add(dir)
 	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs), budget >= 0
-}
-
-// treesBeside returns the workspace's trees in and just below folders such as ../build.
-func (s *System) treesBeside() (dirs []string) {
-	budget := limit.BuildTreeScan
-	var scan func(parent string, top bool)
-	scan = func(parent string, top bool) {
-		entries, _ := os.ReadDir(parent)
-		for _, entry := range entries {
-			dir := filepath.Join(parent, entry.Name())
-			if !entry.IsDir() || dir == s.FS.Root() || top && !buildtree.IsUsualName(entry.Name()) {
-				continue
-			}
-			if budget--; budget < 0 {
-				return
-			}
-			if s.FS.IsBuiltIn(dir) {
-				dirs = append(dirs, dir)
-			} else if top {
-				scan(dir, false)
-			}
-		}
-	}
-	scan(filepath.Dir(s.FS.Root()), true)
-	return dirs
 }

@@ -102,6 +102,11 @@ func (t *Tree) makeFolders(ctx context.Context) error {
 		return fault.New(errcode.InvalidArguments, "%s is a build tree of %s", t.folders.RelDir, other.System).
 			WithHint("pass another binary_dir")
 	}
+	if t.configures && t.base == nil && t.work != t.source && !isBegun(t.work) {
+		if err := t.system.CheckNewFolder(t.folders); err != nil {
+			return err
+		}
+	}
 	if entries, _ := os.ReadDir(t.folders.Dir); len(entries) == 0 {
 		if err := build.HideFromGit(t.folders.Dir); err != nil {
 			return err

@@ -18,6 +18,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // makefileNames are in the order in which Make tries them.
@@ -98,7 +99,8 @@ func (s *System) Locate(sel, current build.Selection) (build.Tree, error) {
 			"%s has no Makefile, and the project builds among its sources", f.RelDir).
 			WithHint("leave binary_dir out; options can set a variable for the output folder, if there is one")
 	case automake && !isConfigured(f.Source):
-		if f, err = s.Folders(build.Selection{SourceDir: sel.SourceDir, BinaryDir: s.usualTree()}); err != nil {
+		sel.BinaryDir = s.usualTree(f.Source)
+		if f, err = s.Folders(sel); err != nil {
 			return nil, err
 		}
 	default:
@@ -112,19 +114,23 @@ func (s *System) Locate(sel, current build.Selection) (build.Tree, error) {
 }
 
 // usualTree returns the folder of an Automake project's tree: one that is configured, or else a free one.
-func (s *System) usualTree() string {
+func (s *System) usualTree(source string) string {
 	entries, _ := os.ReadDir(s.FS.Root())
 	for _, entry := range entries {
 		if buildtree.IsUsualName(entry.Name()) && isConfigured(s.FS.Abs(entry.Name())) {
 			return entry.Name()
 		}
 	}
-	// Some projects keep their scripts in a folder of this name.
-	if kept, _ := os.ReadDir(s.FS.Abs("build")); len(kept) > 0 && !has(s.FS.Abs("build"), build.SharedStateDir) {
-		return "build-autotools"
+	for _, dir := range s.TreesBeside() {
+		if isConfigured(dir) && workfs.Target(buildtree.SourceOf(dir)) == workfs.Target(source) {
+			return dir
+		}
 	}
-	return "build"
+	return s.FreeFolder("build-autotools", isBegun)
 }
+
+// isBegun reports whether the server or configure has started to make a tree in dir.
+func isBegun(dir string) bool { return has(dir, build.SharedStateDir, "config.log", "config.status") }
 
 // has reports whether dir has an entry of any of the names.
 func has(dir string, names ...string) bool {

@@ -11,7 +11,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -88,7 +87,7 @@ func (s *System) Locate(sel, current build.Selection) (build.Tree, error) {
 	folders, err := s.Folders(sel)
 	if err == nil && sel.BinaryDir+s.BuildDir == "" && !isTree(folders.Dir) {
 		if sel.BinaryDir = s.findTree(folders.Source); sel.BinaryDir == "" {
-			sel.BinaryDir = s.freeFolder()
+			sel.BinaryDir = s.FreeFolder("builddir", isTree)
 		}
 		folders, err = s.Folders(sel)
 	}
@@ -106,55 +105,42 @@ func (s *System) Locate(sel, current build.Selection) (build.Tree, error) {
 	return t, nil
 }
 
-// freeFolder returns the first of the usual folders that holds nothing of the user's, since Meson writes over files.
-func (s *System) freeFolder() string {
-	isFree := func(name string) bool {
-		dir := s.FS.Abs(name)
-		entries, err := os.ReadDir(dir)
-		ignored, _ := treefile.Read(filepath.Join(dir, ".gitignore"))
-		return os.IsNotExist(err) || isTree(dir) ||
-			err == nil && (len(entries) == 0 || len(entries) == 1 && string(ignored) == "*\n")
-	}
-	name := "build"
-	for i := 1; !isFree(name) && i < 100; i++ {
-		if name = "builddir"; i > 1 {
-			name += "-" + strconv.Itoa(i)
-		}
-	}
-	return name
-}
-
 // findTree returns the project's tree that was used last, from the workspace, or "".
-// It looks at the top, and one level down in folders with a name such as build.
+// It looks at the top, one level down in folders with a name such as build, and beside the workspace.
 func (s *System) findTree(source string) (found string) {
 	var latest time.Time
+	consider := func(rel string) {
+		dir := s.FS.Abs(rel)
+		at := readSummary(dir).Directories
+		if !sameFile(at.Source, source) || !sameFile(at.Build, dir) || isVariant(dir) {
+			return
+		}
+		for _, name := range []string{"build.ninja", ".ninja_log"} {
+			if used := treefile.ModTime(filepath.Join(dir, name)); used.After(latest) {
+				found, latest = rel, used
+			}
+		}
+	}
 	var look func(rel string)
 	look = func(rel string) {
 		entries, _ := os.ReadDir(s.FS.Abs(rel))
 		for _, entry := range entries {
-			if !entry.IsDir() {
-				continue
-			}
 			child := path.Join(rel, entry.Name())
-			dir := s.FS.Abs(child)
-			if !isTree(dir) {
-				if rel == "." && buildtree.IsUsualName(child) {
-					look(child)
-				}
-				continue
-			}
-			at := readSummary(dir).Directories
-			if !sameFile(at.Source, source) || !sameFile(at.Build, dir) || isVariant(dir) {
-				continue
-			}
-			for _, name := range []string{"build.ninja", ".ninja_log"} {
-				if used := treefile.ModTime(filepath.Join(dir, name)); used.After(latest) {
-					found, latest = child, used
-				}
+			if entry.IsDir() && isTree(s.FS.Abs(child)) {
+				consider(child)
+			} else if entry.IsDir() && rel == "." && buildtree.IsUsualName(child) {
+				look(child)
 			}
 		}
 	}
-	look(".")
+	if look("."); found != "" {
+		return found
+	}
+	for _, dir := range s.TreesBeside() {
+		if rel, err := s.FS.ResolveTree(dir); err == nil {
+			consider(rel)
+		}
+	}
 	return found
 }
 

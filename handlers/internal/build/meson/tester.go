@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -67,6 +68,12 @@ func (t *Tree) listTests(ctx context.Context, env []string) ([]listedTest, error
 	}
 	m.tests, m.testsEnv = tests, slices.Clone(env)
 	return tests, nil
+}
+
+// MayHaveTests implements [build.TestPredictor].
+func (t *Tree) MayHaveTests() bool {
+	list, err := os.Stat(filepath.Join(t.Dir, "meson-info", "intro-tests.json"))
+	return err == nil && list.Size() > int64(len("[]\r\n"))
 }
 
 // Tests implements [build.Tester].

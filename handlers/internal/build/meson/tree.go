@@ -3,19 +3,15 @@ package meson
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
-	"forgemcp.example/forgemcp/handlers/internal/freshness"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // A Tree is a build folder as one call uses it. It implements [build.Tree] and all the optional abilities.
@@ -146,33 +142,7 @@ func (t *Tree) checkOwner() error {
 	if top, other, found := buildtree.Containing(t.system.FS.Root(), t.RelDir, nil); found {
 		return t.conflict("is or is inside %s, a build tree of %s", top, other.System)
 	}
-	if why := whyNotNew(t.Folders); why != "" {
-		return fault.New(errcode.InvalidArguments, "%q cannot be the build tree: %s", t.RelDir, why).
-			WithHint("pass a binary_dir of its own, such as build-debug")
-	}
-	return nil
-}
-
-// whyNotNew says why a tree must not be made in a folder, or else is empty.
-// Meson would have git ignore whatever the folder holds.
-func whyNotNew(f build.Folders) string {
-	switch {
-	case workfs.Holds(f.Dir, f.Source) || f.Dir == f.Source:
-		return "it holds the project's sources"
-	case slices.Contains(strings.Split(strings.ToLower(f.RelDir), "/"), ".forgemcp"):
-		return "that folder is for settings"
-	case treefile.Exists(f.Dir):
-		return "it is a file"
-	}
-	entries, _ := os.ReadDir(f.Dir)
-	for _, entry := range entries {
-		name := entry.Name()
-		if freshness.IsCompilerInput(name) && !entry.IsDir() || buildtree.IsMarker(name) ||
-			slices.Contains([]string{"meson.build", "CMakeLists.txt", "Makefile"}, name) {
-			return "it holds " + name
-		}
-	}
-	return ""
+	return t.system.CheckNewFolder(t.Folders)
 }
 
 // buildType returns Meson's name for a configuration, which may be given in CMake's.
