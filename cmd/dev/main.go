@@ -25,6 +25,8 @@ const usage = `usage: go run ./cmd/dev COMMAND
           with a word, only the rows whose names hold it
   trial [FLAGS] [NAME|FOLDER...]
           hold the server's answers on real projects to the compiler's; -h lists the flags
+  matrix [ROW...] [/PATTERN]
+          run the scenarios with other versions of the tools, and under Wine
   dist    make the release archives, Debian packages and checksums in dist/
   fuzz [DURATION]
           run each fuzz target in turn, for a minute or DURATION
@@ -39,13 +41,14 @@ func main() {
 	operands := os.Args[min(2, len(os.Args)):]
 	commands := map[string]func(checkout) error{
 		"demo": checkout.demo, "test": checkout.test, "setup": checkout.setUp, "dist": checkout.dist,
-		"bench": func(c checkout) error { return c.bench(operands) },
+		"bench":  func(c checkout) error { return c.bench(operands) },
+		"matrix": func(c checkout) error { return c.matrix(operands) },
 		"trial": func(c checkout) error {
 			return trial.Run(c.ctx, operands, os.Stdout, func() (string, error) { return c.build("./cmd/forgemcp") })
 		},
 		"fuzz": func(c checkout) error { return c.fuzz(append(operands, "1m")[0]) },
 	}
-	mostOperands := map[string]int{"fuzz": 1, "bench": len(operands), "trial": len(operands)}
+	mostOperands := map[string]int{"fuzz": 1, "bench": len(operands), "trial": len(operands), "matrix": len(operands)}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil || len(operands) > mostOperands[os.Args[1]] {
 		fmt.Fprint(os.Stderr, usage)
 		os.Exit(2)

@@ -19,6 +19,9 @@ type testReport struct {
 	// printed holds what each test has printed, until it passes or its package ends.
 	printed map[testID][]byte
 	seconds map[testID]float64
+	// passed counts tests and subtests, and skipped names them.
+	passed  int
+	skipped []string
 }
 
 // A testID with no test stands for the package.
@@ -58,6 +61,11 @@ func (r *testReport) read(line []byte) {
 			r.printed[id] = append(r.printed[id], event.Output...)
 		}
 	case "pass", "skip":
+		if id.test != "" && event.Action == "skip" {
+			r.skipped = append(r.skipped, id.test)
+		} else if id.test != "" {
+			r.passed++
+		}
 		if id.test != "" || event.Action == "skip" {
 			delete(r.printed, id)
 		}

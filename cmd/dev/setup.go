@@ -22,15 +22,23 @@ const (
 )
 
 func (c checkout) setUp() error {
+	if err := c.installPrograms(); err != nil {
+		return err
+	}
+	if err := c.installNode(); err != nil {
+		return err
+	}
+	return errors.Join(c.installNodePackages(nodeFolder), c.installNodePackages(foundryFolder))
+}
+
+// installPrograms gets all that the tests need, but for Node's packages.
+func (c checkout) installPrograms() error {
 	if err := c.install(c.testNeeds()); err != nil {
 		return err
 	}
 	c.installGDB()
 	c.installCMake()
-	if err := c.installNode(); err != nil {
-		return err
-	}
-	return errors.Join(c.installNodePackages(nodeFolder), c.installNodePackages(foundryFolder))
+	return nil
 }
 
 // installGDB gets a GDB that is new enough from conda-forge, where it can.

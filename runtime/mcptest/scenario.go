@@ -42,8 +42,11 @@ func RunScenarios(t *testing.T, folder string, env ...string) {
 			})
 			return nil
 		},
-		// [with:NAME=value] holds if env has that entry.
+		// [with:NAME=value] holds if env has that entry, and [before:clangd:16] if that program is older.
 		Condition: func(condition string) (bool, error) {
+			if parts := strings.Split(condition, ":"); len(parts) == 3 && parts[0] == "before" {
+				return IsOlder(server, parts[1], parts[2])
+			}
 			entry, ok := strings.CutPrefix(condition, "with:")
 			if !ok {
 				return false, fmt.Errorf("unknown condition %q", condition)

@@ -1,0 +1,19 @@
+package main
+
+// debuggerRows are the versions of lldb-dap and GDB.
+func debuggerRows() (rows []matrixRow) {
+	for _, version := range []string{"18.1.8", "20.1.8", "21.1.8"} {
+		rows = append(rows, matrixRow{
+			name: "lldb-" + version, packages: []string{"lldb=" + version},
+			programs: map[string]string{"lldb-dap": major(version)},
+			suites:   []suite{{"./handlers/debugger", "^TestScenarios$|^TestCoreFile$"}},
+		})
+	}
+	for _, version := range []string{"14.2", "15.1", "16.3", "17.2", "18.1"} {
+		rows = append(rows, matrixRow{
+			name: "gdb-" + version, packages: []string{"gdb=" + version}, programs: map[string]string{"gdb": version},
+			suites: []suite{{"./handlers/debugger", "^TestScenariosOnGDB$|^TestCoreFile$"}},
+		})
+	}
+	return rows
+}
