@@ -3,6 +3,7 @@ package testrun
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,25 +45,43 @@ func (s Selection) Namer() func(test *build.Test, caseName string) string {
 	}
 }
 
+// namesakes returns a warning about the first of the names that fits several tests, or "".
+// The name of a group of tests is meant to.
+func (s Selection) namesakes(names []string, fits map[string][]*build.Test) string {
+	for _, name := range names {
+		if tests := fits[name]; len(tests) > 1 && !slices.Contains(tests[0].Aliases, name) {
+			return s.candidates(name, tests)
+		}
+	}
+	return ""
+}
+
 // One returns the only test that a name selected. If there are more, the error says how to name each.
 func (s Selection) One(name string) (*build.Test, error) {
 	if len(s.Tests) == 1 {
 		return s.Tests[0], nil
 	}
+	return nil, fault.New(errcode.InvalidArguments, "%s", s.candidates(name, s.Tests)).WithHint("give one of these names")
+}
+
+// candidates says which tests a name fits, and how to name each.
+func (s Selection) candidates(name string, tests []*build.Test) string {
 	const enough = 10
 	nameOf := s.Namer()
 	var candidates []string
-	for _, test := range s.Tests[:min(len(s.Tests), enough)] {
-		candidate := strconv.Quote(nameOf(test, name))
+	for _, test := range tests[:min(len(tests), enough)] {
+		candidate := strconv.Quote(numbered(name, test))
+		if len(s.Cases[test].Names) == 0 {
+			candidate = strconv.Quote(nameOf(test, ""))
+		}
 		if len(test.Command) > 0 {
 			command := append([]string{filepath.Base(test.Command[0])}, test.Command[1:]...)
 			candidate += fmt.Sprintf(" (runs %.80s)", strings.Join(command, " "))
 		}
 		candidates = append(candidates, candidate)
 	}
-	if more := len(s.Tests) - enough; more > 0 {
+	if more := len(tests) - enough; more > 0 {
 		candidates = append(candidates, fmt.Sprintf("and %d more", more))
 	}
-	return nil, fault.New(errcode.InvalidArguments, "%.200q fits %d tests: %s", name, len(s.Tests),
-		strings.Join(candidates, ", ")).WithHint("give one of these names")
+	return fmt.Sprintf("%.200q fits %d tests: %s", name, len(tests), strings.Join(candidates, ", "))
 }

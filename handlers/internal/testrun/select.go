@@ -99,6 +99,7 @@ func (r *Runner) Select(ctx context.Context, q Query) (Selection, error) {
 	case len(missing) > 0:
 		return s, m.suggest(nothingNamed(missing), missing[0], about.ListTests)
 	case len(s.Tests) > 0:
+		r.lease.Warn(s.namesakes(q.Names, m.found))
 		return s, nil
 	case q.Filter != nil:
 		e := fault.New(errcode.NoTestsRan, "no test matches the filter %q", q.Filter)
@@ -195,14 +196,14 @@ func (r *Runner) listingCommand(test *build.Test) proc.Command {
 // A matcher tries names against a query, and remembers them for the error if some were not found.
 type matcher struct {
 	Query
-	found map[string]bool // has each of Names
+	found map[string][]*build.Test // the tests that each of Names fits
 	tried []string
 }
 
 func newMatcher(q Query) *matcher {
-	m := &matcher{Query: q, found: make(map[string]bool, len(q.Names))}
+	m := &matcher{Query: q, found: make(map[string][]*build.Test, len(q.Names))}
 	for _, name := range q.Names {
-		m.found[name] = false
+		m.found[name] = nil
 	}
 	return m
 }
@@ -213,15 +214,17 @@ func (m *matcher) wants(test *build.Test, name string, aliases ...string) bool {
 	m.tried = append(m.tried, name)
 	named := false
 	for _, spelling := range append([]string{name, numbered(name, test)}, aliases...) {
-		if _, asked := m.found[spelling]; asked {
-			m.found[spelling], named = true, true
+		if tests, asked := m.found[spelling]; asked {
+			if named = true; len(tests) == 0 || tests[len(tests)-1] != test {
+				m.found[spelling] = append(tests, test)
+			}
 		}
 	}
 	return (named || len(m.Names) == 0) && (m.Filter == nil || m.Filter.MatchString(name))
 }
 
 func (m *matcher) unknown() []string {
-	return slices.DeleteFunc(slices.Clone(m.Names), func(name string) bool { return m.found[name] })
+	return slices.DeleteFunc(slices.Clone(m.Names), func(name string) bool { return m.found[name] != nil })
 }
 
 func nothingNamed(missing []string) *fault.Error {

@@ -26,62 +26,12 @@ type excerpt struct {
 	keepUntil int
 }
 
-// A rank says how likely a line is to tell why a program failed.
-type rank int
-
-const (
-	plain      rank = iota
-	complains       // It has a word such as "error", which passing programs print too.
-	namesPlace      // It names a line of a source file.
-	saysFailed
-	ranks
-)
-
 const (
 	linesOfRank = 6
 	longestLine = 240
 	// The context of a notable line, and the last lines that are shown beside it.
 	linesBefore, linesAfter, lastLines = 1, 2, 2
 )
-
-var (
-	failWord = lazy.Regexp(`\b(?:fail(?:s|ed|ure|ures)?|not ok|fatal|panic|assert(?:ion)?)\b|✗|✘|❌`)
-	// The counts of no failure, and the failures that were meant.
-	noFailure = lazy.Regexp(`(?:(?:^|[,;:|(\[]|passed|with) *0|\bno) (?:\w+ )?(?:fail|error)\w*|` +
-		`(?:fail|error)\w*\W{1,3}0(?:$|[,;)]| \w+[:=])|expected fail\w*|failed as expected`)
-	passLine      = lazy.Regexp(`^\W*(?:pass|passed|ok|success|skip|skipped)\b|[ .:\[](?:pass|passed|ok)\W*$`)
-	chatter       = lazy.Regexp(`\b(?:info|debug|trace|note|warn|warning)\b`)
-	complaintWord = lazy.Regexp(`\b(?:errors?|(?:un)?expected|mismatch|wrong|wanted|exception|differs?)\b|!=`)
-	sourcePlace   = lazy.Regexp(
-		`((?:[A-Za-z]:)?[^\s:"'(\[=]+\.(?:c|cc|cpp|cxx|h|hh|hpp|hxx|inl|ipp|mm?))(?::|\(|"?,? line )(\d+)`)
-)
-
-// hints are parts of all that the expressions look for. Most lines have none, and need no more work.
-var hints = []string{
-	"fail", "not ok", "fatal", "panic", "assert", "\xe2", "error", "expected", "mismatch", "wrong", "wanted",
-	"exception", "differ", "!=", ".c", ".h", ".i", ".m",
-}
-
-func rankOf(line string) rank {
-	line = strings.ToLower(line)
-	if !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(line, hint) }) {
-		return plain
-	}
-	line = noFailure().ReplaceAllString(line, " ")
-	if passLine().MatchString(line) && !strings.Contains(line, "not ok") && !strings.HasPrefix(strings.TrimLeft(line, "[ "), "fail") {
-		return plain
-	}
-	hasPlace, complaint := sourcePlace().MatchString(line), complaintWord().MatchString(line)
-	switch says := failWord().MatchString(line) || hasPlace && complaint; {
-	case says && !chatter().MatchString(line[:min(len(line), 40)]):
-		return saysFailed
-	case hasPlace && !chatter().MatchString(line):
-		return namesPlace
-	case says || complaint:
-		return complains
-	}
-	return plain
-}
 
 func (e *excerpt) add(line string) {
 	if strings.TrimSpace(line) == "" {
@@ -187,6 +137,8 @@ var (
 		`[,;]? +(?:but )?(?:got|actual|was|found|received)[:=]? *` + anyValue)
 	actualFirst = lazy.Regexp(`(?i)\b(?:got|actual|is|was)\b[:=]? *` + anyValue +
 		`[,;]? +(?:but )?\(?(?:expected|want|wanted)[:=]? *` + anyValue)
+	sourcePlace = lazy.Regexp(`((?:[A-Za-z]:)?[^\s:"'(\[=]+\.(?:` + strings.Join(sourceExtensions, "|") +
+		`))(?::|\(|"?,? line )(\d+)`)
 	// A compiler's, a sanitizer's or a stack's line is no assertion.
 	toolLine = lazy.Regexp(`:\d+:\d+: |Sanitizer|^\s*#\d+ `)
 )
