@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/handlers/internal/freshness"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
@@ -47,6 +48,13 @@ type Compiler struct {
 }
 
 func (c Compiler) String() string { return strings.TrimSpace(c.Family + " " + c.Version) }
+
+// An Auditor is a configured tree that can tell what each of its outputs was built from. The lease
+// then has the outputs that no longer match their inputs built again, whatever their times say.
+type Auditor interface {
+	// Steps is instant. It returns nil if the tree's build tool keeps no records that can be read.
+	Steps() freshness.Reader
+}
 
 // A Tracer is a configured tree that knows which files went into what.
 type Tracer interface {

@@ -11,6 +11,7 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/buildout"
 	"forgemcp.example/forgemcp/handlers/internal/freshness"
+	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
@@ -61,14 +62,65 @@ func (l *Lease) Warnings() []string { return slices.Concat(l.warnings, l.Tree.In
 // Prepare makes every edit visible to the build tool, and configures the tree
 // if it needs that. The result is nil if it did not.
 func (l *Lease) Prepare(ctx context.Context, need Need) (*Result, error) {
-	warning, err := l.workspace.edits.RevealEdits(ctx, l.stamps())
-	if err != nil {
-		return nil, err
+	if _, audited := l.Tree.(Auditor); !audited {
+		warning, err := l.workspace.edits.RevealEdits(ctx, l.stamps())
+		if err != nil {
+			return nil, err
+		}
+		l.Warn(warning)
 	}
-	l.Warn(warning)
 	r, err := l.Tree.Prepare(ctx, need)
 	l.RecordConfigure(r)
+	if err == nil && (r == nil || r.Passed) {
+		l.invalidate()
+	}
 	return r, err
+}
+
+// audited returns the tree as package freshness needs it. Read is nil unless the tree can tell its steps.
+func (l *Lease) audited() freshness.Tree {
+	info := l.Tree.Info()
+	tree := freshness.Tree{Dir: info.Dir, StateDir: info.StateDir}
+	if info.MultiConfig {
+		tree.Configuration = info.Configuration
+	}
+	if auditor, ok := l.Tree.(Auditor); ok {
+		tree.Read = auditor.Steps()
+	}
+	return tree
+}
+
+// invalidate removes the outputs that are out of date in a way that the build tool would miss.
+func (l *Lease) invalidate() {
+	tree := l.audited()
+	if tree.Read == nil {
+		return
+	}
+	outcome := l.workspace.records.Invalidate(tree)
+	l.BypassCache = l.BypassCache || outcome.BypassCache
+	for i, path := range outcome.Kept {
+		outcome.Kept[i] = l.Display(path)
+	}
+	if len(outcome.Kept) > 0 {
+		l.Warn("out of date, though the build tool cannot tell; remove and build again: " + bound.Few(outcome.Kept))
+	}
+}
+
+// runBuild runs the build tool and records what it made. It reports whether the tool has to run once more.
+func (l *Lease) runBuild(ctx context.Context, req Request) (r *Result, again bool, err error) {
+	req.BypassCache = req.BypassCache || l.BypassCache
+	tree := l.audited()
+	started := tree.Now()
+	r, err = l.Tree.Build(ctx, req)
+	switch {
+	case tree.Read == nil:
+		l.stamps().MarkEnd()
+	case err == nil && !r.Worked:
+		l.workspace.records.RecordIdle(tree)
+	default:
+		again = l.workspace.records.Record(tree, started) && err == nil && r.Passed
+	}
+	return r, again, err
 }
 
 // RecordConfigure notes the result of configuring, which is nil if nothing ran.
@@ -92,10 +144,15 @@ func (l *Lease) Build(ctx context.Context, req Request, options map[string]strin
 		return setUp, nil
 	}
 	l.workspace.makeCurrent(l.Tree.Info())
-	req.BypassCache = req.BypassCache || l.BypassCache
-	l.stamps().MarkStart()
-	r, err := l.Tree.Build(ctx, req)
-	l.stamps().MarkEnd()
+	r, again, err := l.runBuild(ctx, req)
+	// Each generated file can hide the change of one more.
+	const mostRepeats = 3
+	for n := 0; again && n < mostRepeats; n++ {
+		l.invalidate()
+		if r, again, err = l.runBuild(ctx, req); err == nil {
+			r.Worked = true
+		}
+	}
 	if err != nil {
 		l.record(stepBuild, outcome{status: wire.StatusFailed})
 		return nil, err

@@ -17,7 +17,8 @@ type Workspace struct {
 	*Host
 	systems []System
 	locks   job.Turns // keyed by the tree's folder
-	edits   *freshness.Tracker
+	edits   *freshness.Redater
+	records freshness.Tracker
 
 	// restored reads the choice of an earlier server, before current is first used.
 	restored sync.Once

@@ -16,7 +16,7 @@ import (
 )
 
 // builtInTarget matches the targets that generators add, which the File API leaves out.
-var builtInTarget = lazy.Regexp(`^(\w[\w .+/-]*/)?(all|test|install(/local|/strip)?)$|^(clean|package|package_source|rebuild_cache|ALL_BUILD|INSTALL)$`)
+var builtInTarget = lazy.Regexp(`^(\w[\w .+/-]*/)?(all|test|codegen|install(/local|/strip)?)$|^(clean|package|package_source|rebuild_cache|ALL_BUILD|INSTALL)$`)
 
 // hasBuiltIn looks into a Makefile, where a folder named test would do for the target.
 func (t *Tree) hasBuiltIn(name string) bool {

@@ -4,13 +4,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/freshness"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
@@ -38,8 +39,11 @@ type record struct {
 	Reply string `json:"reply,omitempty"`
 	// Configuration is the build type in effect, which a project may keep out of the cache.
 	Configuration string `json:"configuration,omitempty"`
-	// Inputs is a hash of the sizes and times of the files that CMake read.
-	Inputs string `json:"inputs,omitempty"`
+	// Inputs is a hash of the sizes and times of the files that CMake read. Identities is one of
+	// all that the system says of them, and Contents one of their text. Older records lack those two.
+	Inputs     string `json:"inputs,omitempty"`
+	Identities string `json:"identities,omitempty"`
+	Contents   string `json:"contents,omitempty"`
 	// Raced means that one of those files changed while CMake ran.
 	Raced bool `json:"raced,omitempty"`
 }
@@ -55,6 +59,10 @@ func readRecord(dir string) record {
 
 func (t *Tree) saveRecord(r record) error {
 	r.Version = formatVersion
+	if r.Inputs != "" {
+		s, _ := t.survey(t.reply.Written) // The caller has just read the same reply.
+		r.Identities, r.Contents = s.identities, t.contents()
+	}
 	t.record = r
 	return treefile.StoreJSON(t.dir, recordFile, r)
 }
@@ -76,8 +84,8 @@ func (t *Tree) presetPending() bool {
 
 // A survey is one look at the files that a configure read.
 type survey struct {
-	hash    string
-	changed string // the first that is gone, or newer than the time given
+	hash, identities string
+	changed          string // the first that is gone, or newer than the time given
 }
 
 func (t *Tree) survey(since time.Time) (survey, error) {
@@ -86,25 +94,47 @@ func (t *Tree) survey(since time.Time) (survey, error) {
 		return survey{}, err
 	}
 	var s survey
-	hash := sha256.New()
+	hash, identities := sha256.New(), sha256.New()
 	fmt.Fprintln(hash, treefile.Exists(filepath.Join(t.dir, compdb.FileName)))
 	for _, input := range append(inputs, t.cacheFile()) {
-		info, err := os.Stat(input)
-		if err == nil {
-			fmt.Fprintln(hash, input, info.Size(), info.ModTime().UnixNano())
+		id := freshness.Identify(input)
+		exists := id != freshness.Identity{}
+		if exists {
+			fmt.Fprintln(hash, input, id.Size, id.Modified)
+			fmt.Fprintln(identities, id.Inode, id.Changed)
 		}
-		if s.changed == "" && (err != nil || info.ModTime().After(since)) {
+		if s.changed == "" && (!exists || id.Modified > since.UnixNano()) {
 			s.changed = input
 		}
 	}
-	s.hash = hex.EncodeToString(hash.Sum(nil)[:8])
+	s.hash, s.identities = hex.EncodeToString(hash.Sum(nil)[:8]), hex.EncodeToString(identities.Sum(nil)[:8])
 	return s, nil
+}
+
+// contents hashes the text of the files that a configure read.
+func (t *Tree) contents() string {
+	inputs, _ := t.reply.Inputs()
+	hash := sha256.New()
+	for _, input := range inputs {
+		data, _ := treefile.Read(input)
+		fmt.Fprintln(hash, len(data))
+		hash.Write(data)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
+
+// hasLateInput reports whether a file that a configure read was put in its place afterwards, whatever its time says.
+func (t *Tree) hasLateInput() bool {
+	inputs, _ := t.reply.Inputs()
+	arrivals := freshness.NewArrivals(t.dir)
+	return slices.ContainsFunc(inputs, func(input string) bool { return arrivals.After(input, t.reply.Written) })
 }
 
 // inputStaleness says why a configured tree may no longer match the project, or
 // returns "". It goes by the disk, so it sees anyone's edits.
 func (t *Tree) inputStaleness() string {
 	const untracked = "the tree was configured elsewhere, so changes to the project cannot be told"
+	const replaced = "a CMake file was replaced since the tree was configured"
 	if t.reply == nil {
 		return untracked
 	}
@@ -118,12 +148,17 @@ func (t *Tree) inputStaleness() string {
 		return untracked
 	case ours && t.record.Raced:
 		return "a CMake file changed while the tree was being configured"
-	case ours && s.hash == t.record.Inputs:
+	case ours && s.hash == t.record.Inputs && t.record.Contents != "":
+		if s.identities == t.record.Identities || t.contents() == t.record.Contents {
+			return ""
+		}
+		return replaced
+	case ours && s.hash == t.record.Inputs && !t.hasLateInput():
 		return ""
 	case s.changed != "":
 		return t.system.Display(s.changed) + " changed since the tree was configured"
-	case ours:
-		return "a CMake file was replaced since the tree was configured"
+	case ours || t.hasLateInput():
+		return replaced
 	}
 	return ""
 }

@@ -14,6 +14,8 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build/cmake/fileapi"
 	"forgemcp.example/forgemcp/handlers/internal/build/depfile"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/handlers/internal/freshness"
+	"forgemcp.example/forgemcp/handlers/internal/freshness/rules"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
@@ -27,6 +29,19 @@ func (t *Tree) Inputs() ([]string, error) {
 		return nil, t.damagedReply()
 	}
 	return inputs, nil
+}
+
+// Steps implements [build.Auditor].
+func (t *Tree) Steps() freshness.Reader {
+	switch generator := t.Generator(); {
+	case isNinja(generator) && t.multiConfig:
+		return rules.Ninja(t.dir, "build-"+t.configuration+".ninja")
+	case isNinja(generator):
+		return rules.Ninja(t.dir, "build.ninja")
+	case isMake(generator):
+		return rules.CMakeMakefiles(t.dir)
+	}
+	return nil
 }
 
 // Compilations implements [build.Tracer].
@@ -134,11 +149,11 @@ func (t *Tree) customCommandsName(targets []fileapi.Target, bases map[string]boo
 	}
 
 	if isNinja(t.Generator()) {
-		rules := "build.ninja"
+		manifest := "build.ninja"
 		if t.multiConfig {
-			rules = "CMakeFiles/impl-" + t.configuration + ".ninja"
+			manifest = "CMakeFiles/impl-" + t.configuration + ".ninja"
 		}
-		return search(filepath.Join(t.dir, rules), func(line string) bool {
+		return search(filepath.Join(t.dir, manifest), func(line string) bool {
 			return strings.Contains(line, ": CUSTOM_COMMAND ") || strings.HasPrefix(line, "  COMMAND = ")
 		})
 	}

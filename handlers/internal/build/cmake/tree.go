@@ -69,6 +69,7 @@ var _ interface {
 	build.TestPredictor
 	build.Varier
 	build.Tracer
+	build.Auditor
 } = (*Tree)(nil)
 
 // Info implements [build.Tree].
