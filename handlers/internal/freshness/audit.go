@@ -175,13 +175,22 @@ func (a *audit) readSteps() {
 func (a *audit) adopt(step Step) *output {
 	o := &output{Kind: step.Kind, Built: step.Built.UnixNano(), Parent: step.Parent, Own: a.started != 0}
 	a.adopted[o] = true
-	started := max(step.Started.UnixNano(), a.started)
+	reads, started := step.Reads(), max(step.Started.UnixNano(), a.started)
+	if step.Kind == Custom {
+		// A copy that keeps the time of its original does not show by that time when it was made.
+		id := Identify(step.Output)
+		if slices.ContainsFunc(reads.Listed, func(path string) bool { return Identify(path).Modified == id.Modified }) {
+			started = max(started, id.Changed)
+		}
+	}
 	isLate := func(path string) bool {
 		if !a.arrivals.after(path, started) {
 			return false
 		}
 		// The build tool has a generated file ready before the step that reads it, but maybe only just.
-		return !workfs.Holds(a.tree.Dir, path) || a.arrivals.of(path) > o.Built
+		// CMake sets the mode of the files that it generates each time it runs, even if their text stays.
+		return !workfs.Holds(a.tree.Dir, path) || Identify(path).Modified > o.Built ||
+			a.arrivals.of(path) > o.Built && a.arrivals.After(path, step.Configured)
 	}
 	add := func(paths []string, s state) fileSet {
 		indexes := make([]int, len(paths))
@@ -195,7 +204,6 @@ func (a *audit) adopt(step Step) *output {
 		}
 		return newFileSet(indexes)
 	}
-	reads := step.Reads()
 	o.Listed, o.Unlisted = add(reads.Listed, outdated), add(reads.Unlisted, hidden)
 	if step.Kind == Compile {
 		var unread []string

@@ -30,6 +30,8 @@ type Step struct {
 	Built time.Time
 	// Started is the earliest that the command can have begun.
 	Started time.Time
+	// Configured is when the build tool's rules were last written.
+	Configured time.Time
 	// Unknown means that the list of what the command read has been lost, so that it has to run again.
 	Unknown bool
 	// Parent is the Output of the step that builds the nested project to which this step belongs, if any.

@@ -45,7 +45,9 @@ type Arrivals struct {
 func NewArrivals(tree string) *Arrivals { return &Arrivals{tree, map[string]int64{}} }
 
 // After reports whether a file was written, or put in its place, after a time.
-func (a *Arrivals) After(path string, t time.Time) bool { return a.after(path, t.UnixNano()) }
+func (a *Arrivals) After(path string, t time.Time) bool {
+	return t.IsZero() || a.after(path, t.UnixNano())
+}
 
 func (a *Arrivals) after(path string, t int64) bool {
 	arrived := a.of(path)

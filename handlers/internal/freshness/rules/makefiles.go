@@ -52,10 +52,11 @@ func (p project) readMakefiles() {
 			continue
 		}
 		p.depend(r.output)
-		step := freshness.Step{Output: r.output, Kind: r.kind, Parent: p.parent, Built: treefile.ModTime(r.output)}
+		step := freshness.Step{Output: r.output, Kind: r.kind, Parent: p.parent, Configured: configured}
+		step.Built = treefile.ModTime(r.output)
 		step.Started = step.Built.Add(-LongestStep)
 		notBefore(&step, configured)
-		notBefore(&step, treefile.ModTime(filepath.Join(r.target, "flags.make")))
+		notBefore(&step, treefile.ModTime(filepath.Join(r.target, "DependInfo.cmake")))
 		step.Reads = func() freshness.Reads { return p.makeReads(r, binaries) }
 		if r.kind == freshness.Custom {
 			p.visitCustom(step, r.inputs, r.command)

@@ -76,7 +76,7 @@ func kindOf(e edge) freshness.Kind {
 
 func (t *ninjaTree) step(e edge, configured time.Time) freshness.Step {
 	name := filepath.ToSlash(e.outputs[0])
-	step := freshness.Step{Output: t.abs(name), Kind: kindOf(e), Parent: t.parent}
+	step := freshness.Step{Output: t.abs(name), Kind: kindOf(e), Parent: t.parent, Configured: configured}
 	step.Reads = func() freshness.Reads { return t.reads(e, name) }
 	r, ran := t.runs[name]
 	if !ran { // Ninja runs what is not in its log.
