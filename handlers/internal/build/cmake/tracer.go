@@ -55,7 +55,7 @@ func (t *Tree) Compilations(ctx context.Context, visit func(build.Compilation)) 
 	}
 	for i := range targets {
 		target := &targets[i]
-		_ = filepath.WalkDir(objectDir(target), func(path string, _ fs.DirEntry, _ error) error {
+		_ = filepath.WalkDir(target.ObjectDir, func(path string, _ fs.DirEntry, _ error) error {
 			if object, ok := strings.CutSuffix(path, ".d"); ok {
 				data, _ := treefile.Read(path)
 				files := depfile.Parse(data)
@@ -65,10 +65,6 @@ func (t *Tree) Compilations(ctx context.Context, visit func(build.Compilation)) 
 		})
 	}
 	return ctx.Err()
-}
-
-func objectDir(target *fileapi.Target) string {
-	return filepath.Join(target.BuildDir, "CMakeFiles", target.Name+".dir")
 }
 
 func (t *Tree) eachNinjaCompilation(
@@ -86,7 +82,7 @@ func (t *Tree) eachNinjaCompilation(
 	}
 	owners := map[string]*fileapi.Target{}
 	for i := range targets {
-		owners[filepath.Join(objectDir(&targets[i]), configuration)] = &targets[i]
+		owners[filepath.Join(targets[i].ObjectDir, configuration)] = &targets[i]
 	}
 	log := depfile.NinjaLog{Emit: func(object string, files []string) {
 		object = filepath.Join(t.dir, object)
@@ -159,7 +155,7 @@ func (t *Tree) customCommandsName(targets []fileapi.Target, bases map[string]boo
 	}
 	return slices.ContainsFunc(targets, func(target fileapi.Target) bool {
 		compiling := false // the rules for objects follow the custom ones
-		return target.HasCustomCommands && search(filepath.Join(objectDir(&target), "build.make"), func(line string) bool {
+		return target.HasCustomCommands && search(filepath.Join(target.ObjectDir, "build.make"), func(line string) bool {
 			compiling = compiling || strings.Contains(line, ": ") && strings.HasSuffix(line, "flags.make")
 			return !compiling
 		})
