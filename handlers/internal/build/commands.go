@@ -28,7 +28,7 @@ func ByExitCode(_ *Test, result proc.Result) (Verdict, string) {
 	case result.Signal != "":
 		return Crashed, "crashed: " + result.Signal
 	case result.ExitCode != 0:
-		return Failed, fmt.Sprintf("exited with status %d", result.ExitCode)
+		return Failed, ExitReason(result.ExitCode)
 	}
 	return Passed, ""
 }
@@ -93,9 +93,9 @@ func (r *commandRun) run(ctx context.Context, test *Test) (Verdict, string) {
 		stdout = io.MultiWriter(ownLines, copied)
 	}
 	result, err := r.runner.Run(ctx, proc.Command{
-		Path: test.Command[0], Args: test.Command[1:], Dir: test.Dir, Env: test.Environ(r.env), ReplaceEnv: true,
-		Stdout: stdout, Stderr: lines, Timeout: min(cmp.Or(test.Timeout, r.Timeout), r.Timeout, left),
-		RawArgs: test.RawArgs,
+		Path: test.Command[0], Args: slices.Concat(test.Command[1:], r.Args[test]), RawArgs: test.RawArgs,
+		Dir: test.Dir, Env: test.Environ(r.env), ReplaceEnv: true, Stdout: stdout, Stderr: lines,
+		Timeout: min(cmp.Or(test.Timeout, left), cmp.Or(r.TestTimeout, left), r.Timeout, left),
 	})
 	lines.Close()
 	ownLines.Close()

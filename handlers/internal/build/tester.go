@@ -4,8 +4,11 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
 // A Tester is a configured tree that has tests. It lists and starts them, and
@@ -134,12 +137,16 @@ type TestRun struct {
 	Fixtures   Fixtures
 	// Env is added to the tree's.
 	Env []string
+	// Args holds arguments that go after a test's own.
+	Args map[*Test][]string
 	// Jobs is how many tests run at once, or zero for the project's default.
 	Jobs int
 	// Timeout is the most that one test gets, and the limit that messages name.
 	// Deadline is when the whole run is ended.
 	Timeout  time.Duration
 	Deadline time.Time
+	// TestTimeout, unless it is zero, ends each test, even one that the project gives longer.
+	TestTimeout time.Duration
 
 	// Log gets the tests' whole output, each line after its test's number, as in "3: text".
 	Log io.Writer
@@ -153,6 +160,8 @@ type TestRun struct {
 	// Ended is called once for each of Tests, whether it ran or not, and for
 	// any other test that ran. A Suite may report the tests that it held in its place.
 	Ended func(TestResult)
+	// Exited, which is optional, gets the exit code of a failed test whose runner tells it only after Ended.
+	Exited func(test *Test, code int)
 }
 
 // A Verdict is how a test ended, in its runner's opinion.
@@ -177,4 +186,18 @@ type TestResult struct {
 	Verdict Verdict
 	// Reason says how a test failed, or why it did not run.
 	Reason string
+}
+
+// ExitReason is the Reason of a test that failed by its exit code.
+func ExitReason(code int) string { return "exited with status " + strconv.Itoa(code) }
+
+var exitReason = lazy.Regexp(`(?:^|; )exited with status (-?\d+)`)
+
+// ExitCode returns the code that the Reason gives, or zero. It is the test's own, where the
+// command that ran was a harness.
+func (r TestResult) ExitCode() (code int) {
+	if m := exitReason().FindStringSubmatch(r.Reason); m != nil {
+		code, _ = strconv.Atoi(m[1])
+	}
+	return code
 }

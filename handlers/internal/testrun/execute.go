@@ -33,6 +33,8 @@ type result struct {
 	Cases Cases
 	// Report is what its output said.
 	Report framework.Report
+	// lateExitCode gets the exit code of a failed test, if its runner tells it only when the run is over.
+	lateExitCode *int
 }
 
 // kind returns how a test that failed or did not run ended.
@@ -60,7 +62,7 @@ func (r result) failures() []framework.Failure {
 
 // execute has the driver run each batch of a selection, and reads the tests' output as it comes.
 func (r *Runner) execute(ctx context.Context, e execution) error {
-	timeout := cmp.Or(e.Timeout, r.lease.TestTimeout)
+	timeout := cmp.Or(e.Timeout, max(r.lease.TestTimeout, e.TestTimeout))
 	deadline := time.Now().Add(timeout + limit.TestGrace)
 	batches := e.batches()
 	done, total := 0, 0
@@ -70,10 +72,10 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 	progress.Report(ctx, "testing", 0, total)
 
 	for _, b := range batches {
-		parsers := map[*build.Test]*framework.Parser{}
+		parsers, exitCodes := map[*build.Test]*framework.Parser{}, map[*build.Test]*int{}
 		err := r.tester.RunTests(ctx, build.TestRun{
 			All: e.All, Tests: b.tests, Fixtures: e.fixtures, Env: slices.Concat(r.env, b.all.filter()),
-			Jobs: e.Jobs, Timeout: timeout, Deadline: deadline, Log: e.log,
+			Args: b.args(), Jobs: e.Jobs, Timeout: timeout, TestTimeout: e.TestTimeout, Deadline: deadline, Log: e.log,
 			Started: func(test *build.Test) {
 				parsers[test] = &framework.Parser{}
 				if e.started != nil {
@@ -94,10 +96,16 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 					whole.Report = parser.Report()
 					delete(parsers, ending.Test)
 				}
+				if ending.Verdict == build.Failed {
+					whole.lateExitCode = new(int)
+					exitCodes[ending.Test] = whole.lateExitCode
+				}
+				whole.reconcile()
 				if e.ended != nil {
 					e.ended(whole)
 				}
 			},
+			Exited: func(test *build.Test, code int) { *exitCodes[test] = code },
 		})
 		if err != nil {
 			return err
@@ -113,6 +121,17 @@ type batch struct {
 	// cases holds those of each test, and all those of the whole batch.
 	cases map[*build.Test][]string
 	all   Cases
+}
+
+// args returns, for each test that has any, the arguments that choose its cases.
+func (b *batch) args() map[*build.Test][]string {
+	all := map[*build.Test][]string{}
+	for test, names := range b.cases {
+		if args := (Cases{b.all.Framework, names}).args(); len(args) > 0 {
+			all[test] = args
+		}
+	}
+	return all
 }
 
 func (s Selection) batches() []*batch {

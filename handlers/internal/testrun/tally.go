@@ -39,7 +39,7 @@ type tally struct {
 	// could not run, and the further failures.
 	first, notRun, further []keptFailure
 	omitted                int
-	// Tests that their runner passed, although they ran no case or a case did not pass.
+	// Tests that their runner passed, although they ran no case, or reported a failure and then overruled it.
 	empty, contradicted []string
 }
 
@@ -48,6 +48,20 @@ type keptFailure struct {
 	api.TestFailure
 	result  result
 	failure framework.Failure
+}
+
+// withExitCode returns the failure as the answer has it. It is called when the run is over.
+func (f keptFailure) withExitCode() api.TestFailure {
+	out, ending := f.TestFailure, f.result.TestResult
+	if out.Kind != string(framework.Exit) {
+		return out
+	}
+	if late := f.result.lateExitCode; late != nil && *late != 0 {
+		ending.Reason = build.ExitReason(*late)
+		out.Message = strings.Replace(out.Message, f.result.Reason, ending.Reason, 1)
+	}
+	out.ExitCode = ending.ExitCode()
+	return out
 }
 
 // kept returns the failures in the order in which the report has them.
@@ -63,10 +77,6 @@ func (r *Runner) newTally(ctx context.Context) *tally {
 
 func (t *tally) add(r result) {
 	cause := t.sanitizers.end(r)
-	if r.Test.Suite && r.Verdict == build.Passed && r.Report.Cases.Failed > 0 {
-		// A script that runs many tests often loses their exit codes.
-		r.Verdict, r.Reason = build.Failed, "exited with status 0, but reported failed tests"
-	}
 	onlyFinding := cause != nil && (r.Verdict == build.Passed || r.Verdict == build.Skipped)
 	if onlyFinding {
 		r.Verdict, r.Reason = build.Failed, "a sanitizer reported a fault"
@@ -214,7 +224,7 @@ func (t *tally) report(jobID string) (Report, error) {
 	s := t.summary
 	out := Report{Status: wire.StatusPassed, Summary: s, Warnings: t.warnings}
 	for _, f := range t.kept() {
-		out.Failures = append(out.Failures, f.TestFailure)
+		out.Failures = append(out.Failures, f.withExitCode())
 	}
 	if s.Passed+s.Failed == 0 {
 		t.sanitizers.addTo(&out)
@@ -228,7 +238,7 @@ func (t *tally) report(jobID string) (Report, error) {
 	}
 	if len(t.contradicted) > 0 {
 		out.Warnings = append(out.Warnings,
-			"passed by exit status, but with failed or unfinished cases in the output: "+bound.Few(t.contradicted))
+			"passed by exit status and a last word of their own, but with failed cases in the output: "+bound.Few(t.contradicted))
 	}
 	if t.omitted > 0 {
 		out.Truncated = &wire.Truncation{

@@ -27,11 +27,27 @@ func (t *Tree) ctest(ctx context.Context, env []string) (ctest.Tree, error) {
 
 // ctestInPlace writes nothing, so its result can only peek.
 func (t *Tree) ctestInPlace(ctx context.Context, env []string) (ctest.Tree, error) {
-	program, err := t.system.Tools.Find(ctx, toolchain.CTest)
+	program, err := t.ctestFor(ctx)
 	return ctest.Tree{
-		Runner: t.system.Runner, Program: program.Path, Dir: t.dir, Configuration: t.configuration,
-		Env: slices.Concat(t.testEnv(), env), Subfolders: t.testSubfolders(),
+		Runner: t.system.Runner, Program: program, Dir: t.dir, Configuration: t.configuration,
+		Root: t.dir, Stage: stateDir + "/run", Env: slices.Concat(t.testEnv(), env), Subfolders: t.testSubfolders(),
 	}, err
+}
+
+// ctestFor returns the CTest that came with the CMake which builds the tree. Another may be
+// too old for the modules that the tree's scripts include. The operator's own choice stands.
+func (t *Tree) ctestFor(ctx context.Context) (string, error) {
+	found, err := t.system.Tools.Find(ctx, toolchain.CTest)
+	if err == nil && found.Source == toolchain.Explicit {
+		return found.Path, nil
+	}
+	cmake, cmakeErr := t.cmakeFor(ctx)
+	own := filepath.Join(filepath.Dir(cmake), "ctest"+filepath.Ext(cmake))
+	target, linkErr := filepath.EvalSymlinks(own)
+	if _, inside := t.system.FS.Rel(target); cmakeErr != nil || linkErr != nil || inside {
+		return found.Path, err
+	}
+	return own, nil
 }
 
 // Tests implements [build.Tester].

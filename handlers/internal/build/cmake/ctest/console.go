@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
@@ -22,6 +23,8 @@ type console struct {
 	ended   map[int]bool
 	// held keeps each test's latest result, when tests may run again; else it is nil.
 	held map[int]build.TestResult
+	// failed has the tests that exited and failed, in the order in which they ended.
+	failed []build.TestResult
 	// said is what CTest printed for itself since a test last started or ended.
 	said       lastLines
 	summarised bool
@@ -30,6 +33,9 @@ type console struct {
 type started struct {
 	// launched means that CTest is done printing the command and the environment.
 	launched bool
+	// launchFailed means that the rest of the output is LaunchTest.cmake's error, which crash collects.
+	launchFailed bool
+	crash        string
 }
 
 func newConsole(run build.TestRun, repeats bool) *console {
@@ -89,7 +95,13 @@ func (c *console) output(n int, line, text []byte) {
 		return
 	}
 	c.log(line)
-	c.run.Output(c.run.All[n-1], text)
+	if s.launchFailed && len(s.crash) < limit.TestMessage {
+		s.crash += " " + string(bytes.TrimSpace(text))
+	} else if bytes.Contains(text, []byte("LaunchTest")) && launchError().Match(text) {
+		s.launchFailed = true
+	} else {
+		c.run.Output(c.run.All[n-1], text)
+	}
 }
 
 // result reads "name ....***Failed  0.01 sec".
@@ -104,6 +116,11 @@ func (c *console) result(test *build.Test, text string) {
 		_, status, _ = strings.Cut(text, " ...")
 	}
 	r := readStatus(strings.TrimLeft(status, ". "))
+	if s := c.running[test.Number]; s != nil && s.launchFailed && r.Verdict == build.Failed {
+		if m := launchCrash().FindStringSubmatch(s.crash); m != nil {
+			r = crashed(m[1])
+		}
+	}
 	if r.Verdict == build.NotRun && len(c.said) > 0 {
 		r.Reason = c.said.String()
 	}
@@ -129,9 +146,9 @@ func readStatus(status string) build.TestResult {
 	case strings.HasPrefix(after, "Timeout"):
 		return build.TestResult{Verdict: build.TimedOut, Reason: "timed out after " + took}
 	case strings.HasPrefix(after, "Exception:"):
-		cause := strings.TrimSpace(before + strings.TrimPrefix(after, "Exception:"))
-		cause = strings.Replace(cause, "SegFault", "segmentation fault (SIGSEGV)", 1)
-		return build.TestResult{Verdict: build.Crashed, Reason: "crashed: " + cause}
+		return crashed(before + strings.TrimPrefix(after, "Exception:"))
+	case windowsCode().MatchString(before):
+		return crashed(before) // Before 4.2, CTest breaks the line after the code.
 	}
 	reason := strings.TrimSpace(strings.TrimPrefix(after, "Failed"))
 	if strings.Contains(reason, "Regex=[") {
@@ -143,10 +160,13 @@ func readStatus(status string) build.TestResult {
 func (c *console) finish(test *build.Test, r build.TestResult) {
 	r.Test = test
 	if r.Verdict == build.Failed && r.Reason == "" {
-		r.Reason = "exited with a non-zero status"
+		r.Reason = unknownExit
 		if test.OwnVerdict {
 			r.Reason = "exited with status 0, but WILL_FAIL is set"
 		}
+	}
+	if r.Verdict == build.Failed {
+		c.failed = append(c.failed, r)
 	}
 	delete(c.running, test.Number)
 	c.ended[test.Number] = true
@@ -154,6 +174,30 @@ func (c *console) finish(test *build.Test, r build.TestResult) {
 		c.held[test.Number] = r
 	} else {
 		c.run.Ended(r)
+	}
+}
+
+const unknownExit = "exited with a non-zero status"
+
+// tellExitCodes hands over the codes of the failed tests, which come by name and in the order of their ends.
+func (c *console) tellExitCodes(codes map[string][]int) {
+	last := map[*build.Test]int{}
+	for i, r := range c.failed {
+		last[r.Test] = i
+	}
+	byName := map[string][]build.TestResult{}
+	for i, r := range c.failed {
+		// CTest records only the last run of a repeated test.
+		if last[r.Test] == i && (c.held == nil || c.held[r.Test.Number].Verdict == build.Failed) {
+			byName[r.Test.Name] = append(byName[r.Test.Name], r)
+		}
+	}
+	for name, results := range byName {
+		for i, r := range results {
+			if len(codes[name]) == len(results) && r.Reason == unknownExit {
+				c.run.Exited(r.Test, codes[name][i])
+			}
+		}
 	}
 }
 

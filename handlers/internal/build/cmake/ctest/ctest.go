@@ -3,7 +3,7 @@
 // CTest's own selection and reports mislead: names are regular expressions, a
 // run of nothing passes, and its result files cut output and hide causes. So
 // tests are chosen by the caller and handed over by number, and the results are read
-// from CTest's verbose output as it is printed.
+// from CTest's verbose output as it is printed. Only exit codes come from a file.
 package ctest
 
 import (
@@ -25,6 +25,8 @@ type Tree struct {
 	// Program and Dir are absolute.
 	Program, Dir  string
 	Configuration string
+	// Root is the tree's absolute folder, and Stage one below it, with slashes, that Run may fill.
+	Root, Stage string
 	// Env is added to the runner's environment.
 	Env []string
 	// Subfolders have the tests of a project that does not enable testing at its top.

@@ -30,7 +30,8 @@ func treeOf(t *testing.T, script string) Tree {
 	assert.NilError(t, err)
 	runner := proc.NewRunner(os.Environ())
 	t.Cleanup(runner.Close)
-	tree := Tree{Runner: runner, Program: program, Dir: t.TempDir()}
+	tree := Tree{Runner: runner, Program: program, Dir: t.TempDir(), Stage: "own/run"}
+	tree.Root = tree.Dir
 	script = strings.ReplaceAll(script, "<dir>", filepath.ToSlash(tree.Dir))
 	assert.NilError(t, os.WriteFile(filepath.Join(tree.Dir, FileName), []byte(script), 0o600))
 	return tree

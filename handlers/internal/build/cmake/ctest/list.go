@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
@@ -90,6 +91,9 @@ func (t Tree) MissingPrograms(ctx context.Context, tests []*build.Test) ([]strin
 	return programs, err
 }
 
+// noTimeout stands for a TIMEOUT of 0, which turns off CTest's default limit too.
+const noTimeout = 365 * 24 * time.Hour
+
 type listedTest struct {
 	Name       string
 	Command    []string
@@ -146,7 +150,9 @@ func skipChatter(r io.Reader) io.Reader {
 }
 
 func (l listedTest) test(number int, env []string) *build.Test {
-	t := &build.Test{Number: number, Name: l.Name, Command: l.Command, Unbuilt: unbuiltTarget(l.Name, l.Command)}
+	t := &build.Test{
+		Number: number, Name: l.Name, Command: launchedCommand(l.Command), Unbuilt: unbuiltTarget(l.Name, l.Command),
+	}
 	var modifications []string
 	for _, p := range l.Properties {
 		// A value of an unexpected type is as good as none.
@@ -161,10 +167,17 @@ func (l listedTest) test(number int, env []string) *build.Test {
 			t.Disabled = string(p.Value) == "true"
 		case "WILL_FAIL", "PASS_REGULAR_EXPRESSION":
 			t.OwnVerdict = true
+		case "TIMEOUT":
+			var seconds float64
+			_ = json.Unmarshal(p.Value, &seconds)
+			t.Timeout = noTimeout
+			if 0 < seconds && seconds < noTimeout.Seconds() {
+				t.Timeout = time.Duration(seconds * float64(time.Second))
+			}
 		case "LABELS":
 			t.Labels = list()
 		case "ENVIRONMENT":
-			t.Environment = list()
+			setEnvironment(t, list())
 		case "ENVIRONMENT_MODIFICATION":
 			modifications = list()
 		case "DEPENDS":

@@ -17,6 +17,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
@@ -36,8 +37,17 @@ func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) err
 	}
 	defer os.Remove(numbers)
 	testTimeout := min(cmp.Or(settings.TestTimeout, t.projectTimeout(), run.Timeout), run.Timeout)
-	seconds := strconv.FormatFloat(testTimeout.Seconds(), 'f', -1, 64)
-	args := append([]string{"-V", "--no-tests=error", "--timeout", seconds, "-I", numbers}, settings.Options...)
+	testTimeout = min(testTimeout, cmp.Or(run.TestTimeout, testTimeout))
+	stage, err := t.stage(run)
+	if err != nil {
+		return err
+	}
+	defer t.clearStage()
+	args := slices.Concat([]string{"-V", "--no-tests=error", "--timeout", inSeconds(testTimeout), "-I", numbers},
+		dashboardOptions, settings.Options)
+	if i := slices.Index(args, "--resource-spec-file"); i >= 0 {
+		args[i+1] = hostfs.Abs(t.Root, args[i+1])
+	}
 	switch run.Fixtures {
 	case build.SetUpOnly:
 		args = append(args, "--fixture-exclude-cleanup", ".")
@@ -51,7 +61,7 @@ func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) err
 	c := newConsole(run, slices.Contains(args, "--repeat"))
 	lines := proc.NewLineWriter(limit.TestOutputLine, c.line)
 	command := t.command(max(time.Until(run.Deadline), time.Millisecond), args...)
-	command.Stdout, command.Stderr = lines, lines
+	command.Dir, command.Stdout, command.Stderr = stage, lines, lines
 	result, err := t.Runner.Run(ctx, command)
 	lines.Close()
 	if err != nil {
@@ -67,13 +77,25 @@ func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) err
 			WithHint("job__read_log has the tests' output")
 	}
 	c.close(build.Failed, "CTest stopped")
+	if len(c.failed) > 0 && run.Exited != nil {
+		c.tellExitCodes(exitCodes(stage))
+	}
 	return nil
 }
+
+// dashboardOptions have CTest write the exit codes, with little of the output. Tests get the
+// same environment as they do without a dashboard.
+var dashboardOptions = []string{
+	"-T", "Test", "--interactive-debug-mode", "1", "--no-compress-output",
+	"--test-output-size-passed", "1", "--test-output-size-failed", "1",
+}
+
+func inSeconds(d time.Duration) string { return strconv.FormatFloat(d.Seconds(), 'f', -1, 64) }
 
 // projectTimeout returns the project's default for its tests, or zero. CTest
 // forgets it when given --timeout.
 func (t Tree) projectTimeout() time.Duration {
-	settings, _ := treefile.Read(filepath.Join(t.Dir, "DartConfiguration.tcl"))
+	settings, _ := treefile.Read(filepath.Join(t.Dir, settingsFile))
 	for line := range strings.Lines(string(settings)) {
 		if value, ok := strings.CutPrefix(line, "TimeOut:"); ok {
 			timeout, _ := time.ParseDuration(strings.TrimSpace(value) + "s")

@@ -23,10 +23,23 @@ func unbuiltTarget(name string, command []string) string {
 	return ""
 }
 
+// setEnvironment applies the property ENVIRONMENT, in which a name without a value removes the variable.
+func setEnvironment(test *build.Test, entries []string) {
+	for _, entry := range entries {
+		name, _, hasValue := strings.Cut(entry, "=")
+		test.Unset = slices.DeleteFunc(test.Unset, func(unset string) bool { return unset == name })
+		if hasValue {
+			test.Environment = append(test.Environment, entry)
+		} else if name != "" {
+			test.Unset = append(test.Unset, name)
+		}
+	}
+}
+
 // modifyEnvironment applies the property ENVIRONMENT_MODIFICATION to a test of a CTest that has base.
 func modifyEnvironment(test *build.Test, base, modifications []string) {
 	original, values, changed := map[string]string{}, map[string]string{}, map[string]bool{}
-	for _, entry := range slices.Concat(base, test.Environment) {
+	for _, entry := range test.Environ(base) {
 		name, value, _ := strings.Cut(entry, "=")
 		original[name], values[name] = value, value
 	}
@@ -56,9 +69,9 @@ func modifyEnvironment(test *build.Test, base, modifications []string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
 		if value, set := values[name]; set {
-			test.Environment = append(test.Environment, name+"="+value)
+			setEnvironment(test, []string{name + "=" + value})
 		} else {
-			test.Unset = append(test.Unset, name)
+			setEnvironment(test, []string{name})
 		}
 	}
 }
