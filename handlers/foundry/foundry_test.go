@@ -102,6 +102,7 @@ func TestExample(t *testing.T) {
 	step("nothing ran", func(t *testing.T, s *mcptest.Server) {
 		assert.Assert(t, strings.Contains(s.Fail(errcode.NoTestsRan, runTests, `{"match_test":"later"}`).Text, "skipped"))
 		s.Fail(errcode.NoTestsRan, runTests, `{"match_test":"--ffi"}`)
+		s.Fail(errcode.NoTestsRan, runTests, `{"match_test":"zzzzqqqq"}`)
 		s.Fail(errcode.NoTestsRan, explain, `{"test":"TillTest.test_pu"}`)
 		s.Fail(errcode.InvalidArguments, runTests, `{"match_test":"("}`)
 		s.Fail(errcode.InvalidArguments, explain, `{"test":".*"}`)

@@ -37,9 +37,13 @@ func (p *project) rerun(ctx context.Context, s selection, failed []forgeout.Test
 	io.WriteString(job.Log(ctx), text)
 	traces = forgeout.ParseTraces(text)
 	for _, t := range failed {
+		why := "it did not fail the same way when run again"
+		if shared := traces[forgeout.TestID{File: t.File, Contract: t.Contract}]; shared != nil && t.Kind == "invariant" {
+			traces[t.TestID], why = shared, "forge ran it with other invariants; foundry__explain_failure runs it alone"
+		}
 		if traced := traces[t.TestID]; traced == nil || !traced.Shows(t, p.clean) {
 			delete(traces, t.TestID)
-			warnings = append(warnings, t.Contract+"."+t.Signature+" has no trace: it did not fail the same way when run again")
+			warnings = append(warnings, t.Contract+"."+t.Signature+" has no trace: "+why)
 		}
 	}
 	return traces, warnings

@@ -188,6 +188,8 @@ func (p *project) report(ctx context.Context, s selection) (forgeout.Report, err
 	}
 	report, err := forgeout.ParseReport(out.stdout)
 	switch {
+	case err != nil && out.exit == 0 && forgeout.SaysNothingToRun(out.stderr):
+		return forgeout.Report{}, nil
 	case err != nil:
 		return report, p.failure(ctx, out, err)
 	case out.exit != 0 && !slices.ContainsFunc(report.Tests, func(t forgeout.Test) bool { return t.Status == forgeout.Failed }):

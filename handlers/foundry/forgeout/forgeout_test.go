@@ -35,6 +35,32 @@ func TestCapturedReport(t *testing.T) {
 	assert.Equal(t, books.Sequence[0].Args, "33269569806717")
 }
 
+// These forms are from the source of forge 1.8, in crates/forge/src/result.rs.
+func TestACampaignIsATestForEachInvariant(t *testing.T) {
+	const calls = `"counterexample":{"Sequence":[9,[{"signature":"take(uint256)","args":"5"}]]}`
+	report, err := ParseReport([]byte(`{"t.sol:T":{"test_results":{"invariant_a()":{
+		"status":"Failure","reason":null,"counterexample":null,"kind":{"Invariant":{"runs":3}},
+		"invariant_predicate_results":[{"name":"invariant_a","status":"Success"},
+			{"name":"invariant_b","status":"Failure"},{"name":"invariant_c","status":"Success"}],
+		"invariant_failures":[{"kind":"predicate","name":"invariant_b","reason":"short",` + calls + `}],
+		"invariant_handler_failures":[{"kind":"handler","name":"Till::take","reason":"panic",` + calls + `}]}}}}`))
+	assert.NilError(t, err)
+	var got []string
+	for _, test := range report.Tests {
+		got = append(got, fmt.Sprintln(test.Signature, test.Status, test.Kind, test.Reason, test.OriginalCalls))
+	}
+	assert.DeepEqual(t, got, []string{
+		"invariant_b() Failure invariant short 9\n", "invariant_a() Failure invariant in Till::take: panic 9\n",
+		"invariant_c() Success invariant  0\n",
+	})
+	traced := ParseTraces("Ran 1 test for t.sol:T\n[FAIL: short] invariant_b\n\t[Sequence] (original: 9, shrunk: 1)\n" +
+		"\t\tsender=0x1 addr=[Till]0x2 calldata=take(uint256) args=[5]\n\nT invariants: 1/2 invariants broken\n" +
+		"[PASS] invariant_a\n[FAIL: short] invariant_b\n T invariants (runs: 3, calls: 9, reverts: 0)\n" +
+		"Traces:\n  [1] Till::take(5)\n")[TestID{File: "t.sol", Contract: "T"}]
+	assert.Assert(t, traced != nil && len(traced.Calls) == 1)
+	assert.Assert(t, traced.Shows(report.Tests[0], func(text string) string { return text }))
+}
+
 func TestCapturedTraces(t *testing.T) {
 	found := ParseTraces(string(captured(t, "traces.txt")))
 	assert.Equal(t, len(found), 4)

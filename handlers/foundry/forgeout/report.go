@@ -77,16 +77,22 @@ type rawTest struct {
 	Reason         string
 	Logs           []string `json:"decoded_logs"`
 	Kind           map[string]struct{ Runs *int }
-	Counterexample struct {
-		Single   Call
-		Sequence []json.RawMessage
-	}
+	Counterexample counterexample
+	campaign
+}
+
+type counterexample struct {
+	Single   Call
+	Sequence []json.RawMessage
 }
 
 var (
-	nothingToRun = lazy.Regexp(`(?m)^(No tests (found|match)|Nothing to compile)`)
+	nothingToRun = lazy.Regexp(`(?mi)^(Warning: )?(No tests (found|match)|Nothing to compile)`)
 	assertion    = lazy.Regexp(`(?s)^(panic: )?assertion failed|: .+ (!=|==|>=|<=|>|<|!~=) .`)
 )
+
+// SaysNothingToRun reports whether forge's standard error explains an empty output: no test was selected.
+func SaysNothingToRun(stderr string) bool { return nothingToRun().MatchString(stderr) }
 
 // ParseReport reads the output of `forge test --json`. The report is empty when
 // forge says that there is nothing to run. Any other form is an error.
@@ -108,11 +114,11 @@ func ParseReport(stdout []byte) (report Report, err error) {
 			report.Warnings = append(report.Warnings, contract+": "+warning)
 		}
 		for _, signature := range slices.Sorted(maps.Keys(suite.Results)) {
-			test, err := suite.Results[signature].test(TestID{file, contract, signature})
+			tests, err := suite.Results[signature].tests(TestID{file, contract, signature})
 			if err != nil {
 				return Report{}, fmt.Errorf("%s.%s: %w", contract, signature, err)
 			}
-			report.Tests = append(report.Tests, test)
+			report.Tests = append(report.Tests, tests...)
 		}
 	}
 	return report, nil

@@ -56,14 +56,15 @@ type Frame struct {
 
 var (
 	suiteLine    = lazy.Regexp(`^Ran \d+ tests? for (.+)$`)
-	verdictEnd   = lazy.Regexp(`(?:^|\]) ([\w$]+\(\S*\))(?: \(block: \d+\))? \((?:gas|runs): [^\]]*$`)
+	verdictEnd   = lazy.Regexp(`(?:^|\]) (?:([\w$]+\(\S*\))|[\w$]+ invariants)(?: \(block: \d+\))? \((?:gas|runs): [^\]]*$`)
 	frameLine    = lazy.Regexp(`^  at (\S+)(?: \((.+):(\d+):\d+\))?`)
 	returnLine   = lazy.Regexp(`^  └─ ← \[(Stop|Return)\]`)
 	sequenceCall = lazy.Regexp(`(?m)^\t\t(.*sender=.*|[\w$]+\(0x[0-9a-fA-F]{40}\)\..*)$`)
 	storageLine  = lazy.Regexp(`^[ │├─]+(storage changes:$|@ \w+: )`)
 )
 
-// ParseTraces reads the failures in the output of `forge test -vvvvv`.
+// ParseTraces reads the failures in the output of `forge test -vvvvv`. A campaign
+// of several invariants has one trace, under a TestID without a Signature.
 func ParseTraces(text string) map[TestID]*Traced {
 	found := map[TestID]*Traced{}
 	var (

@@ -33,6 +33,8 @@ type result struct {
 	Cases Cases
 	// Report is what its output said.
 	Report framework.Report
+	// nameOf gives the name under which an answer has the test, or one of its cases.
+	nameOf func(test *build.Test, caseName string) string
 	// lateExitCode gets the exit code of a failed test, if its runner tells it only when the run is over.
 	lateExitCode *int
 }
@@ -64,7 +66,7 @@ func (r result) failures() []framework.Failure {
 func (r *Runner) execute(ctx context.Context, e execution) error {
 	timeout := cmp.Or(e.Timeout, max(r.lease.TestTimeout, e.TestTimeout))
 	deadline := time.Now().Add(timeout + limit.TestGrace)
-	batches := e.batches()
+	batches, nameOf := e.batches(), e.Namer()
 	done, total := 0, 0
 	for _, b := range batches {
 		total += len(e.fixtures.With(e.All, b.tests))
@@ -73,7 +75,7 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 
 	for _, b := range batches {
 		parsers, exitCodes := map[*build.Test]*framework.Parser{}, map[*build.Test]*int{}
-		err := r.tester.RunTests(ctx, build.TestRun{
+		err := r.runTests(ctx, build.TestRun{
 			All: e.All, Tests: b.tests, Fixtures: e.fixtures, Env: slices.Concat(r.env, b.all.filter()),
 			Args: b.args(), Jobs: e.Jobs, Timeout: timeout, TestTimeout: e.TestTimeout, Deadline: deadline, Log: e.log,
 			Started: func(test *build.Test) {
@@ -91,7 +93,7 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 			Ended: func(ending build.TestResult) {
 				done++
 				progress.Report(ctx, "testing", done, max(done, total))
-				whole := result{TestResult: ending, Cases: Cases{b.all.Framework, b.cases[ending.Test]}}
+				whole := result{TestResult: ending, Cases: Cases{b.all.Framework, b.cases[ending.Test]}, nameOf: nameOf}
 				if parser := parsers[ending.Test]; parser != nil {
 					whole.Report = parser.Report()
 					delete(parsers, ending.Test)

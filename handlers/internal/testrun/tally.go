@@ -172,12 +172,9 @@ func (t *tally) keep(list *[]keptFailure, r result, f framework.Failure, cause *
 		f.File, f.Line = t.placeOf(r.Test, f.Case)
 	}
 	failure := api.TestFailure{
-		Test: r.Test.Name, Case: f.Case, Kind: string(f.Kind), Location: t.locate(r.Test, f),
+		Test: r.nameOf(r.Test, f.Case), Case: f.Case, Kind: string(f.Kind), Location: t.locate(r.Test, f),
 		Message: t.fs.Scrub(f.Message), Expected: t.fs.Scrub(f.Expected), Actual: t.fs.Scrub(f.Actual),
 		Output: t.fs.Scrub(f.Output),
-	}
-	if slices.Contains(r.Cases.Names, f.Case) {
-		failure.Test = f.Case
 	}
 	if failure.Case == failure.Test {
 		failure.Case = ""

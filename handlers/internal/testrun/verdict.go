@@ -13,14 +13,15 @@ import (
 func (r *result) reconcile() {
 	failed := r.Report.Cases.Failed
 	switch {
-	case failed == 0 || r.Test.OwnVerdict:
+	case r.Test.OwnVerdict:
 		return
 	case r.Verdict == build.Skipped:
-		if r.Report.Unfinished != "" && failed == 1 && len(r.Report.Failures) == 0 {
-			return // A case ended the program with the code that means "skipped".
+		// A case may end the program with the code that means "skipped".
+		if len(r.Report.Failures) == 0 && (failed == 0 || failed == 1 && r.Report.Unfinished != "") {
+			return
 		}
 		r.Reason = "was taken for skipped, but reported a failure"
-	case r.Verdict != build.Passed || !r.Test.Suite && overrulesItsFramework(r.Report.Tail):
+	case r.Verdict != build.Passed || failed == 0 || !r.Test.Suite && overrulesItsFramework(r.Report.Tail):
 		return
 	case r.Report.Unfinished != "":
 		r.Reason = "exited with status 0 in the middle of a case"

@@ -16,7 +16,8 @@ import (
 
 // ctest returns the means to run CTest in a configured tree, with env added to the tree's.
 func (t *Tree) ctest(ctx context.Context, env []string) (ctest.Tree, error) {
-	runner, err := t.ctestInPlace(ctx, env)
+	program, err := t.ctestFor(ctx)
+	runner := t.ctestInPlace(program, env)
 	if err != nil || len(runner.Subfolders) == 0 {
 		return runner, err
 	}
@@ -26,12 +27,11 @@ func (t *Tree) ctest(ctx context.Context, env []string) (ctest.Tree, error) {
 }
 
 // ctestInPlace writes nothing, so its result can only peek.
-func (t *Tree) ctestInPlace(ctx context.Context, env []string) (ctest.Tree, error) {
-	program, err := t.ctestFor(ctx)
+func (t *Tree) ctestInPlace(program string, env []string) ctest.Tree {
 	return ctest.Tree{
 		Runner: t.system.Runner, Program: program, Dir: t.dir, Configuration: t.configuration,
 		Root: t.dir, Stage: stateDir + "/run", Env: slices.Concat(t.testEnv(), env), Subfolders: t.testSubfolders(),
-	}, err
+	}
 }
 
 // ctestFor returns the CTest that came with the CMake which builds the tree. Another may be
@@ -61,11 +61,12 @@ func (t *Tree) Tests(ctx context.Context, env []string) ([]*build.Test, error) {
 
 // PeekTests lists the tests as far as they are known without running the project's code.
 func (t *Tree) PeekTests(ctx context.Context) (ctest.Preview, error) {
-	runner, err := t.ctestInPlace(ctx, nil)
+	// A program that the tree's cache names is the project's choice, and so is not run here.
+	program, err := t.system.Tools.Find(ctx, toolchain.CTest)
 	if err != nil {
 		return ctest.Preview{}, err
 	}
-	return runner.Peek(ctx, presetSelection(t.testPreset))
+	return t.ctestInPlace(program.Path, nil).Peek(ctx, presetSelection(t.testPreset))
 }
 
 // RunTests implements [build.Tester].

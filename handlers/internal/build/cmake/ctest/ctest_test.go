@@ -46,6 +46,7 @@ func run(t *testing.T, tree Tree, output func(*build.Test, []byte), options ...s
 		verdict := [...]string{"passed", "failed", "crashed", "timed out", "skipped", "disabled", "not run"}[r.Verdict]
 		got = append(got, fmt.Sprintf("%s|%s|%s", r.Test.Name, verdict, r.Reason))
 	})
+	r.Exited = func(test *build.Test, code int) { got = append(got, fmt.Sprintf("%s|exit code|%d", test.Name, code)) }
 	if output != nil {
 		r.Output = output
 	}
@@ -86,12 +87,14 @@ set_tests_properties(will PROPERTIES WILL_FAIL TRUE)
 	assert.DeepEqual(t, run(t, tree, nil, "--parallel", "4"), []string{
 		"a+b (x) ***Failed|passed|",
 		"abort|crashed|crashed: Subprocess aborted",
+		"forger|exit code|1",
 		"forger|failed|exited with a non-zero status",
 		"missing|not run|Unable to find executable: /no/such",
 		"needs|not run|Failed test dependencies: setup",
 		"off|disabled|",
 		"regex|failed|Required regular expression not found. Regex=[bye]",
 		"segv|crashed|crashed: segmentation fault (SIGSEGV)",
+		"setup|exit code|1",
 		"setup|failed|exited with a non-zero status",
 		"skip|skipped|",
 		"will|failed|exited with status 0, but WILL_FAIL is set",
@@ -134,6 +137,72 @@ func TestTheProjectsTimeoutHolds(t *testing.T) {
 	assert.Assert(t, len(got) == 1 && strings.HasPrefix(got[0], "hangs|timed out|timed out"), got)
 }
 
+func TestTestsOfOneNameKeepTheirOwnArgumentsAndCodes(t *testing.T) {
+	tree := treeOf(t, `
+add_test(t sh -c [[printf "<%s>" "$@"; exit 42]] sh "a;b" "")
+add_test(t sh -c [[printf "<%s>" "$@"; exit 7]] sh)
+add_test(hangs sleep 600)
+set_tests_properties(hangs PROPERTIES TIMEOUT 500)
+`)
+	all, err := tree.List(t.Context(), nil)
+	assert.NilError(t, err)
+	var got []string
+	r := quietRun(all, func(r build.TestResult) {
+		assert.Check(t, r.Verdict == build.Failed || strings.HasPrefix(r.Reason, "timed out after"), r)
+	})
+	r.TestTimeout, r.Args = time.Second, map[*build.Test][]string{all[1]: {`"x" ${y};\z @w@ [`, "é"}}
+	r.Output = func(test *build.Test, line []byte) { got = append(got, fmt.Sprintf("%d %s", test.Number, line)) }
+	r.Exited = func(test *build.Test, code int) { got = append(got, fmt.Sprint(test.Number, code)) }
+	assert.NilError(t, tree.Run(t.Context(), r, Settings{}))
+	slices.Sort(got)
+	assert.DeepEqual(t, got, []string{"1 42", "1 <a;b><>", "2 7", `2 <"x" ${y};\z @w@ [><é>`})
+}
+
+func TestARunIsThatOfPlainCTest(t *testing.T) {
+	tree := treeOf(t, `
+add_test(ignored false)
+add_test(plain sh -c [[test -e prepared]])
+`)
+	for name, content := range map[string]string{
+		"CTestCustom.cmake": "set(CTEST_CUSTOM_TESTS_IGNORE ignored)\nset(CTEST_CUSTOM_PRE_TEST \"touch prepared\")\n",
+		settingsFile:        "BuildDirectory: " + tree.Dir + "\n",
+	} {
+		assert.NilError(t, os.WriteFile(filepath.Join(tree.Dir, name), []byte(content), 0o600))
+	}
+	assert.DeepEqual(t, run(t, tree, nil), []string{"plain|passed|"})
+	_, err := os.Stat(filepath.Join(tree.Dir, "Testing", "TAG"))
+	assert.Assert(t, os.IsNotExist(err), "the user's dashboard is left alone")
+}
+
+// Linux's CTest sees no Windows exception, so these lines are from its source.
+func TestCrashesThatCTestDoesNotName(t *testing.T) {
+	const launched = "1: CMake Error at /m/GoogleTest/LaunchTest.cmake:32 (cmake_language):\n" +
+		"1:   cmake_language EXIT requires one integral argument, got \"Segmentation\n1:   fault\"\n"
+	const result = "1/1 Test #1: a ...."
+	for printed, want := range map[string]string{
+		result + "***Exception: SegFault  0.01 sec":                 "segmentation fault (SIGSEGV)",
+		result + "Exit code 0xc0000374***Exception:   0.25 sec":     "0xc0000374 (STATUS_HEAP_CORRUPTION",
+		result + "***Exception: Exit code 0xc0000135\n  0.00 sec":   "0xc0000135 (STATUS_DLL_NOT_FOUND",
+		result + "Exit code 0xc0000409\n***Exception:   0.02 sec":   "0xc0000409 (STATUS_STACK_BUFFER_OVERRUN, abort()",
+		result + "Exit code 0xc0001234\r\n***Exception:   0.02 sec": "Exit code 0xc0001234",
+		launched + result + "***Failed    0.01 sec":                 "segmentation fault (SIGSEGV)",
+	} {
+		var got build.TestResult
+		c := newConsole(quietRun([]*build.Test{{Number: 1, Name: "a"}}, func(r build.TestResult) { got = r }), false)
+		for line := range strings.Lines("  Start 1: a\n1: Test timeout computed to be: 9\n" + printed) {
+			c.line([]byte(line))
+		}
+		assert.Check(t, got.Verdict == build.Crashed && strings.HasPrefix(got.Reason, "crashed: "+want), got)
+	}
+}
+
+func TestALaunchedTestHasItsProgramsCommand(t *testing.T) {
+	assert.DeepEqual(t, launchedCommand([]string{
+		"cmake", "-D", "TEST_EXECUTABLE=/b/t", "-D", "TEST_EXECUTOR=qemu;-L", "-D", "TEST_FILTER=A.B",
+		"-D", "TEST_XML_OUTPUT=", "-D", "TEST_EXTRA_ARGS=--x=1;y", "-P", "/m/GoogleTest/LaunchTest.cmake",
+	}), []string{"qemu", "-L", "/b/t", "--gtest_filter=A.B", "--gtest_also_run_disabled_tests", "--x=1", "y"})
+}
+
 func TestLineSeesAllOfAPassingTest(t *testing.T) {
 	tree := treeOf(t, "add_test(long seq 20000)\nset_tests_properties(long PROPERTIES ENVIRONMENT A=1)")
 	lines := 0
@@ -169,7 +238,8 @@ EXECUTE_PROCESS (COMMAND touch "<dir>/ran")
 }
 
 func TestEnvironmentModification(t *testing.T) {
-	test, base := &build.Test{Environment: []string{"A=1", "D=4"}}, []string{"A=0", "B=0", "C=y"}
+	test, base := &build.Test{}, []string{"A=0", "B=0", "C=y", "E=0", "F=0"}
+	setEnvironment(test, []string{"A=1", "D=4", "E", "F"})
 	modifyEnvironment(test, base, []string{
 		"A=string_append:2", "B=unset:", "C=cmake_list_prepend:x", "D=set:5", "D=reset:", "E=path_list_append:e",
 	})
@@ -201,8 +271,10 @@ func FuzzInvocations(f *testing.F) {
 func FuzzOutput(f *testing.F) {
 	f.Add([]byte("  Start 1: a\n1: Test timeout x\n1: hi\n1/1 Test #1: a ...***Failed  0.00 sec\n"))
 	f.Add([]byte("{\n" + `"tests":[{"name":"a","properties":[{"name":"LABELS","value":1}]}]}`))
+	f.Add([]byte(`<Test Status="failed"><Name>a</Name><Results><NamedMeasurement name="Exit Value"/></Results></Test>`))
 	f.Fuzz(func(t *testing.T, output []byte) {
 		_, _ = parseListing(bytes.NewReader(output), nil)
+		parseExitCodes(bytes.NewReader(output))
 		all, results := []*build.Test{{Number: 1, Name: "a"}}, 0
 		c := newConsole(quietRun(all, func(build.TestResult) { results++ }), true)
 		for line := range bytes.Lines(output) {

@@ -165,8 +165,10 @@ func (l listedTest) test(number int, env []string) *build.Test {
 			_ = json.Unmarshal(p.Value, &t.Dir)
 		case "DISABLED":
 			t.Disabled = string(p.Value) == "true"
-		case "WILL_FAIL", "PASS_REGULAR_EXPRESSION":
+		case "WILL_FAIL":
 			t.OwnVerdict = true
+		case "PASS_REGULAR_EXPRESSION":
+			t.OwnVerdict, t.PassPatterns = true, list()
 		case "TIMEOUT":
 			var seconds float64
 			_ = json.Unmarshal(p.Value, &seconds)

@@ -83,8 +83,8 @@ func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) err
 	return nil
 }
 
-// dashboardOptions have CTest write the exit codes, with little of the output. Tests get the
-// same environment as they do without a dashboard.
+// dashboardOptions have CTest write the exit codes, with little of the output. The interactive
+// mode, which newer versions ignore here, keeps the dashboard's variables from the tests.
 var dashboardOptions = []string{
 	"-T", "Test", "--interactive-debug-mode", "1", "--no-compress-output",
 	"--test-output-size-passed", "1", "--test-output-size-failed", "1",

@@ -70,11 +70,12 @@ func (t Tree) settings() string {
 func (t Tree) customisation() (script string) {
 	for _, name := range []string{"CTestCustom.cmake", "CTestCustom.ctest"} {
 		if file := filepath.Join(t.Dir, name); treefile.Exists(file) {
-			chdir := escape(fmt.Sprintf(`" -E chdir "%s" `, filepath.ToSlash(t.Dir)))
+			folder, program := filepath.Split(treefile.RealPath(t.Program))
+			cmake := folder + strings.Replace(program, "ctest", "cmake", 1)
+			chdir := quote(fmt.Sprintf(`"%s" -E chdir "%s" `, filepath.ToSlash(cmake), filepath.ToSlash(t.Dir)))
 			script = "include(" + quote(filepath.ToSlash(file)) + ")\n"
 			for _, list := range []string{"CTEST_CUSTOM_PRE_TEST", "CTEST_CUSTOM_POST_TEST"} {
-				script += fmt.Sprintf("list(REMOVE_ITEM %[1]s \"\")\n"+
-					"list(TRANSFORM %[1]s PREPEND \"\\\"${CMAKE_COMMAND}%s\")\n", list, chdir)
+				script += fmt.Sprintf("list(REMOVE_ITEM %[1]s \"\")\nlist(TRANSFORM %[1]s PREPEND %s)\n", list, chdir)
 			}
 			break
 		}
