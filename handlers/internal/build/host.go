@@ -116,7 +116,7 @@ func (h *Host) Execute(ctx context.Context, tree Info, step Step, c proc.Command
 		if r.Tail != "" {
 			message += ":\n" + r.Tail
 		}
-		cause := wire.Diagnostic{Severity: wire.SeverityError, Kind: kind, Message: message}
+		cause := wire.Diagnostic{Severity: wire.SeverityError, Kind: kind, Message: message, Location: r.TailAt}
 		r.Diagnostics, r.Errors = slices.Insert(r.Diagnostics, 0, cause), 1
 	}
 	return r, nil

@@ -68,7 +68,7 @@ func (p *Parser) continueCMake(line string) bool {
 }
 
 func (p *Parser) endCMake() {
-	p.open.text = strings.Join(strings.Fields(string(p.cmake.text)), " ")
+	p.open.text = p.checks.describePackage(strings.Join(strings.Fields(string(p.cmake.text)), " "))
 	if match := cmakePolicy().FindStringSubmatch(p.open.text); match != nil {
 		p.open.code = match[1]
 	}
@@ -82,9 +82,13 @@ func (p *Parser) parseCMakeCall(text string) (at place, command string) {
 		text, at.line, _ = cutNumber(match[1])
 		command = match[2]
 	}
-	if !isAbs(text) {
-		text = filepath.Join(p.opts.SourceDir, text)
+	switch {
+	case isAbs(text):
+		at.file = p.resolve(text)
+	case p.steps.started && p.opts.SettingUp == "":
+		at.file = p.nestedFile(text)
+	default:
+		at.file = p.resolve(filepath.Join(p.opts.SourceDir, text))
 	}
-	at.file = p.resolve(text)
 	return at, command
 }

@@ -28,6 +28,9 @@ type problem struct {
 	consequences int
 	plainest     remark
 	origins      []origin
+
+	missing *Missing
+	step    *failedStep
 }
 
 // An origin is a compilation or link that printed a warning.
@@ -118,7 +121,7 @@ func (c *collection) insert(k key, e *entry, site place) *problem {
 	}
 	*total++
 	p := &problem{severity: e.severity, kind: e.kind, code: e.code, remark: remark{site, e.text},
-		inBytes: e.inBytes, quoted: e.quoted, count: e.reports()}
+		inBytes: e.inBytes, quoted: e.quoted, count: e.reports(), missing: e.missing(), step: e.step}
 	if e.symbol != "" {
 		p.addUses(e)
 	} else {

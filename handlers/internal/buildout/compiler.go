@@ -29,6 +29,7 @@ type compilerState struct {
 	outermostFirst bool
 	// noteAt is the place of the note that MSBuild prints on the next line.
 	noteAt place
+	nested nestedState
 }
 
 // reset forgets everything about the previous compiler run.
@@ -210,11 +211,12 @@ func (p *Parser) note(r remark) {
 	if e == nil || e.kind != kindCompile {
 		return
 	}
-	detail := strings.HasPrefix(r.text, " ")
-	r.text = strings.TrimSpace(r.text)
+	detail := hasAnyPrefix(r.text, " ", "candidate expects")
+	r.text = numberedCandidate().ReplaceAllString(strings.TrimSpace(r.text), "candidate: ")
 	aboutEntry := len(e.notes)+len(e.candidates) == 0 // and not about one of its notes
 	switch {
 	case hasAnyPrefix(r.text, "(skipping ", "diagnostic msg", "in definition of macro", "while trying to match"):
+	case candidateCount().MatchString(r.text):
 	case strings.HasPrefix(r.text, "the template instantiation context"):
 		// It follows the candidates. One among them was only about a candidate.
 		e.callers, c.outermostFirst, c.explaining = nil, true, false

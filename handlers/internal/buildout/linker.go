@@ -1,11 +1,13 @@
 package buildout
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
 const (
@@ -28,6 +30,9 @@ type linkerState struct {
 // readLinker reads the first line of a message from GNU ld, gold, lld, mold or Apple ld.
 func (p *Parser) readLinker(line string) bool {
 	l := &p.linker
+	if p.readScriptError(line) {
+		return true
+	}
 	program, text, _ := strings.Cut(line, ": ")
 	fromLinker := isLinker(program)
 	if !fromLinker {
@@ -71,6 +76,30 @@ func (p *Parser) readLinker(line string) bool {
 		// GNU ld does not mark its errors. If the link fails, this line is given as its output.
 		return false
 	}
+	return true
+}
+
+// scriptError matches GNU ld's "ld:link.ld:8: syntax error", and the same from gold and lld with "error: " first.
+var scriptError = lazy.Regexp(`^(.+?):(?: (error|warning): )?((?:[A-Za-z]:)?[^\s:][^:]*:\d+(?::\d+)?):? (.+)$`)
+
+// readScriptError reads a message about a line of a linker script or version script.
+func (p *Parser) readScriptError(line string) bool {
+	if !strings.Contains(line, "ld") || containsAny(line, "undefined reference to ", "multiple definition of ") {
+		return false
+	}
+	match := scriptError().FindStringSubmatch(line)
+	if match == nil || !isLinker(match[1]) {
+		return false
+	}
+	severity, text, _ := cutLinkerSeverity(match[4])
+	if match[2] != "" {
+		severity = wire.Severity(match[2])
+	}
+	at, _ := p.parsePlace(match[3])
+	if at.file != nil && !hostfs.IsFile(at.file.path) {
+		at.file = cmp.Or(p.findInput(strings.TrimRight(match[3], ":0123456789"), ""), at.file)
+	}
+	p.begin(&entry{severity: severity, kind: kindLink, remark: remark{at, text}})
 	return true
 }
 
@@ -202,7 +231,7 @@ func (p *Parser) reference(at place, object, function string) {
 		from += " in " + object
 	}
 	if e.text == e.symbol && e.at.file == nil {
-		e.text, e.at = e.text+from, at
+		e.text, e.at, e.object = e.text+from, at, object
 	}
 	e.callers = push(e.callers, remark{at, alsoReferenced + from})
 }

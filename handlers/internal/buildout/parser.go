@@ -4,7 +4,7 @@
 // tool's dialect (compiler.go, msvc.go, linker.go, cmake.go, meson.go, steps.go) yields
 // entries: a message with the context printed around it. fold.go moves an entry
 // to the user's line and picks its notes, collect.go merges repeats, and
-// report.go renders what is left. [Warnings] carries warnings over to later
+// report.go renders what is left, and lists what was [Missing]. [Warnings] carries warnings over to later
 // builds, which do not print them again.
 package buildout
 
@@ -51,11 +51,17 @@ type Parser struct {
 	found    collection
 	tail     lastLines
 	stamps   stamps
+	checks   checks
+
+	nested  map[nestedPath]*file
+	sources []string // the files of the source folder, once they were needed
 }
 
 // New returns a parser that has read nothing.
 func New(opts Options) *Parser {
-	return &Parser{opts: opts, files: map[string]*file{}, found: newCollection(), stamps: stamps{}}
+	return &Parser{
+		opts: opts, files: map[string]*file{}, found: newCollection(), stamps: stamps{}, nested: map[nestedPath]*file{},
+	}
 }
 
 // Line reads one line, with or without its line ending. It does not keep raw.
@@ -69,6 +75,9 @@ func (p *Parser) Line(raw []byte) {
 		return
 	}
 	p.tail.add(line)
+	if p.readNested(line) || p.readCheck(line) {
+		return
+	}
 	if p.continueLinker(line) || p.continueMSBuild(line) || p.startCMake(line) || p.readMeson(line) {
 		return
 	}
@@ -76,12 +85,19 @@ func (p *Parser) Line(raw []byte) {
 		return
 	}
 	p.steps.output.add(line)
+	p.steps.rememberCommand(line)
 }
 
 // begin makes e the message that following notes belong to.
 func (p *Parser) begin(e *entry) {
 	p.flush()
 	e.outputs = p.steps.producing(e)
+	if e.kind == kindLink {
+		if p.steps.step == nil {
+			p.steps.step = &failedStep{}
+		}
+		e.step = p.steps.step
+	}
 	p.open = e
 }
 
@@ -91,7 +107,8 @@ func (p *Parser) flush() {
 	if e == nil {
 		return
 	}
-	p.open = nil
+	p.fileBullet(place{})
+	p.open, p.compiler.nested = nil, nestedState{}
 	if p.compiler.outermostFirst {
 		p.compiler.outermostFirst = false
 		slices.Reverse(e.callers)

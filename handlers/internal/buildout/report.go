@@ -19,6 +19,10 @@ type Report struct {
 	Errors, Warnings int
 	// Tail is the last lines other than progress, for a failure without an error.
 	Tail string
+	// TailAt is the line of the user's that Tail names, if there is no error.
+	TailAt wire.Location
+	// Missing is what the errors say was not found.
+	Missing []Missing
 
 	traces []trace // the warnings, with the files that they depend on
 }
@@ -29,6 +33,10 @@ func (p *Parser) Finish() Report {
 		p.endCMake()
 	}
 	p.endStep()
+	if p.steps.outerFailed != "" && p.found.errors == 0 {
+		p.stepFailed(p.steps.outerFailed, "")
+	}
+	p.placeNested()
 	report := Report{Diagnostics: []wire.Diagnostic{}, Errors: p.found.errors, Warnings: p.found.warnings}
 	linkFailed := slices.ContainsFunc(p.found.problems, func(found *problem) bool {
 		return found.kind == kindLink && found.severity == wire.SeverityError
@@ -38,6 +46,12 @@ func (p *Parser) Finish() Report {
 	for _, found := range p.found.problems {
 		switch {
 		case found.severity == wire.SeverityError:
+			if m := found.missing; m != nil {
+				if m.Index = len(report.Diagnostics); found.step != nil {
+					m.Output, m.Command = found.step.output, found.step.command
+				}
+				report.Missing = append(report.Missing, *m)
+			}
 			report.Diagnostics = append(report.Diagnostics, p.render(found, lines))
 		case linkFailed && containsAny(found.text, "relocation against", "creating DT_TEXTREL"):
 			report.Warnings-- // GNU ld's side effects of an undefined symbol
@@ -50,6 +64,11 @@ func (p *Parser) Finish() Report {
 	report.Diagnostics = append(report.Diagnostics, warnings...)
 
 	tail := p.tail.all()
+	if report.Errors == 0 && slices.ContainsFunc(tail, isMakeMessage) {
+		if at := p.placeIn(tail, ""); at.file != nil {
+			report.TailAt = p.opts.Locator.At(at.file.path, at.line, at.column)
+		}
+	}
 	for i, line := range tail {
 		tail[i] = p.tidy(line, limit.DiagnosticNote)
 	}
@@ -92,13 +111,19 @@ func (p *Parser) render(found *problem, lines unevenLines) wire.Diagnostic {
 	return d
 }
 
-// Summary lists the errors among diagnostics, one to a line, in at most
+// Summary lists the errors among diagnostics, one to a line and each with its hint, in at most
 // maxBytes. It counts those that do not fit, and is empty when there are none.
 func Summary(diagnostics []wire.Diagnostic, maxBytes int) string {
 	var lines []string
 	for _, d := range diagnostics {
 		if d.Severity == wire.SeverityError {
-			lines = append(lines, prefix(d.Location)+d.Message)
+			line := prefix(d.Location) + d.Message
+			for _, note := range d.Notes {
+				if strings.HasPrefix(note.Message, HintPrefix) {
+					line += "\n  " + prefix(note.Location) + note.Message
+				}
+			}
+			lines = append(lines, line)
 		}
 	}
 	if all := strings.Join(lines, "\n"); len(all) <= maxBytes {

@@ -22,9 +22,10 @@ const maxRunning = 256
 type steps struct {
 	current string // the output of the latest step, relative to the build folder
 	linking bool
-	make    bool
-	running []string // the objects of Make's unfinished targets
-	last    []string // those that the previous message was put down to
+	// Which tool printed the latest status line. Before the first, it is neither.
+	make, ninja bool
+	running     []string // the objects of Make's unfinished targets
+	last        []string // those that the previous message was put down to
 
 	folders []string // those that the build tool has entered and not left
 
@@ -32,6 +33,14 @@ type steps struct {
 	echo      bool      // the next line repeats that step's command
 	explained bool      // the step has printed an error
 	output    lastLines // what it printed that no dialect knew
+
+	step     *failedStep // the one that link errors now come from
+	commands []string    // the latest link commands that Make printed
+
+	started      bool   // a step has begun, other than the tree's own regeneration
+	project      string // the latest ExternalProject that had a step
+	outerCommand string // the command of the latest step that Ninja said had failed
+	outerFailed  string // the output of a failed step that ran a build of its own
 }
 
 // Progress reads Ninja's "[3/8] ..." or Make's "[ 37%] ...", whose total is 100.
@@ -64,7 +73,10 @@ func parseProgress(text string) (done, total int, ok bool) {
 func (p *Parser) readStep(line string) bool {
 	s := &p.steps
 	if s.echo {
-		s.echo = false
+		s.echo, s.outerCommand = false, line
+		if s.step != nil {
+			s.step.command = line
+		}
 		return true
 	}
 	if line[0] == '[' {
@@ -75,13 +87,14 @@ func (p *Parser) readStep(line string) bool {
 		}
 		return ok
 	}
-	if outputs, ok := strings.CutPrefix(line, "FAILED: "); ok {
+	if outputs, ok := strings.CutPrefix(line, "FAILED: "); ok && s.isNinjaFailure(outputs) {
 		if strings.HasPrefix(outputs, "[code=") {
 			_, outputs, _ = strings.Cut(outputs, "] ")
 		}
 		// CMake lists a custom command's outputs again, as absolute paths.
 		outputs, _, _ = strings.Cut(outputs, " "+filepath.ToSlash(p.opts.BuildDir))
 		s.failed, s.echo = strings.TrimSpace(outputs), true
+		s.step = &failedStep{output: s.failed}
 		return true
 	}
 	if text, ok := strings.CutPrefix(line, "ninja: "); ok {
@@ -103,6 +116,14 @@ func (p *Parser) readStep(line string) bool {
 		return true
 	}
 	return false
+}
+
+// isNinjaFailure tells Ninja's "FAILED: outputs" from the same word of a test or a script. Ninja prints it after a
+// status line, and puts a space after every output. Since 1.13 it also gives the exit code.
+func (s *steps) isNinjaFailure(outputs string) bool {
+	whole := len("FAILED: ")+len(outputs) < limit.BuildLine
+	return strings.HasPrefix(outputs, "[code=") ||
+		s.ninja && s.failed == "" && (strings.HasSuffix(outputs, " ") || !whole || outputs == s.current)
 }
 
 // followFolder reads "Entering directory" and "Leaving directory", which say where relative paths start.
@@ -134,9 +155,16 @@ func isMakeMessage(line string) bool {
 
 func (p *Parser) startStep(action string, fromMake bool) {
 	s := &p.steps
-	s.make = fromMake
+	s.make, s.ninja = fromMake, !fromMake
+	if s.failed != "" && strings.Contains(s.outerCommand, " --build ") {
+		s.outerFailed, s.failed = s.failed, "" // Its errors follow.
+	}
 	if !fromMake {
 		p.endStep()
+	}
+	s.started = s.started || !hasAnyPrefix(action, "Re-running CMake", "Re-checking globbed")
+	if _, project, ok := strings.Cut(action, " step for "); ok {
+		s.project = strings.Trim(project, "'")
 	}
 	if target, ok := strings.CutPrefix(action, "Built target "); ok {
 		s.running = slices.DeleteFunc(s.running, func(object string) bool { return targetOf(object) == target })
@@ -175,7 +203,7 @@ func (p *Parser) endStep() {
 	if s.failed != "" && !s.explained {
 		p.stepFailed(s.failed, "")
 	}
-	s.failed, s.explained = "", false
+	s.failed, s.explained, s.step = "", false, nil
 	s.output.clear()
 	p.compiler.reset()
 	p.linker = linkerState{}
@@ -193,6 +221,7 @@ func (p *Parser) makeFailed(text string) {
 	}
 	// The makefiles above a target's own only pass its failure on.
 	makefile, output, _ := strings.Cut(rule, ": ")
+	p.nameMakeStep(makefile, output)
 	if !strings.Contains(makefile, "build.make:") {
 		return
 	}
@@ -201,7 +230,8 @@ func (p *Parser) makeFailed(text string) {
 		p.flush()
 	}
 	failing := p.found.errors > 0 || p.open != nil && p.open.severity == wire.SeverityError
-	if !s.explained && !(failing && (isObject(output) || s.linking)) {
+	nested := failing && s.project != "" && strings.Contains(output, "-stamp/")
+	if !s.explained && !nested && !(failing && (isObject(output) || s.linking)) {
 		p.stepFailed(output, " ("+how+")")
 	}
 	s.explained = false
@@ -217,6 +247,7 @@ func (p *Parser) stepFailed(output, how string) {
 	e.text = "building " + output + " failed" + how
 	if lines := p.steps.output.all(); len(lines) > 0 {
 		e.text += ":\n" + strings.Join(lines, "\n")
+		e.at = p.placeIn(lines, p.steps.outerCommand)
 	}
 	p.begin(e)
 	p.flush()

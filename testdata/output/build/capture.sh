@@ -37,6 +37,15 @@ done
 configure -GNinja -DCMAKE_CXX_COMPILER=no-such-compiler | keep cmake-compiler
 configure -GNinja -DCMAKE_CXX_FLAGS=-fno-such-flag | keep cmake-flags
 
+# GCC 15 numbers its candidates, and 16 nests its notes. GCC15 and GCC16 are the folders that they are installed in.
+for version in 15 16; do
+	eval "prefix=\$GCC$version"
+	for name in overload concept sort; do
+		"$prefix"/bin/*-g++ -std=c++20 -fsyntax-only "$work/$name.cpp" 2>&1 | sed "s|$prefix|/usr|g;120q" |
+			keep "gcc$version-$name"
+	done
+done
+
 # Clang can print the Windows forms on any system.
 cd "$work" || exit
 clang-cl /c -- "$work/poke.cpp" 2>&1 | keep clangcl-poke
