@@ -56,7 +56,14 @@ func (t *Tree) Tests(ctx context.Context, env []string) ([]*build.Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runner.List(ctx, presetSelection(t.testPreset))
+	tests, err := runner.List(ctx, presetSelection(t.testPreset))
+	for _, test := range tests {
+		// The debugger and the runs of single cases start the command without CTest.
+		if t.testPreset != nil && len(test.Command) > 0 {
+			test.Command = slices.Concat(test.Command, t.testPreset.Execution.TestPassthroughArguments)
+		}
+	}
+	return tests, err
 }
 
 // PeekTests lists the tests as far as they are known without running the project's code.
@@ -78,6 +85,7 @@ func (t *Tree) RunTests(ctx context.Context, run build.TestRun) error {
 	var settings ctest.Settings
 	if p := t.testPreset; p != nil {
 		settings.TestTimeout = time.Duration(p.Execution.Timeout) * time.Second
+		settings.TestArguments = p.Execution.TestPassthroughArguments
 		// Fixtures that are run by themselves are not to be repeated or left out.
 		if run.Fixtures != build.NoFixtures {
 			settings.Options = presetExecution(p)

@@ -27,6 +27,8 @@ type Settings struct {
 	TestTimeout time.Duration
 	// Options are more of CTest's own, such as --repeat.
 	Options []string
+	// TestArguments are added to the command of every test, which takes CMake 4.4.
+	TestArguments []string
 }
 
 // Run runs CTest once. The run's Env has to be in the tree's.
@@ -59,6 +61,9 @@ func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) err
 	}
 
 	c := newConsole(run, slices.Contains(args, "--repeat"))
+	if len(settings.TestArguments) > 0 {
+		args = slices.Concat(args, []string{"--"}, settings.TestArguments)
+	}
 	lines := proc.NewLineWriter(limit.TestOutputLine, c.line)
 	command := t.command(max(time.Until(run.Deadline), time.Millisecond), args...)
 	command.Dir, command.Stdout, command.Stderr = stage, lines, lines
