@@ -68,7 +68,7 @@ func (r *commandRun) run(ctx context.Context, test *Test) (Verdict, string) {
 	case len(test.Command) == 0:
 		return NotRun, "its program does not exist"
 	case left <= 0:
-		return NotRun, fmt.Sprintf("the run reached its time limit of %v before it started", r.Timeout)
+		return NotRun, fmt.Sprintf("the run reached its time limit of %v before it started", r.Limit())
 	}
 	r.mu.Lock()
 	fmt.Fprintf(r.Log, "    Start %d: %s\n", test.Number, test.Name)

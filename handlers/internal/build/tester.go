@@ -166,6 +166,11 @@ type TestRun struct {
 	Exited func(test *Test, code int)
 }
 
+// Limit returns the Timeout as messages give it.
+func (r TestRun) Limit() time.Duration {
+	return max(r.Timeout.Round(10*time.Millisecond), time.Millisecond)
+}
+
 // A Verdict is how a test ended, in its runner's opinion.
 type Verdict int
 

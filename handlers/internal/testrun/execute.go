@@ -54,12 +54,17 @@ func (r result) kind() framework.Kind {
 
 // failures explains a test that failed or did not run, the cause first.
 func (r result) failures() []framework.Failure {
-	if r.Test.OwnVerdict && r.Verdict == build.Failed {
-		// Its failed assertions may be meant; what failed is the project's rule.
+	if r.shouldHaveFailed() {
 		ending := framework.Failure{Kind: framework.Exit, Message: r.Reason, Count: 1, Output: r.Report.Tail}
 		return append([]framework.Failure{ending}, r.Report.Failures...)
 	}
 	return r.Report.Explain(r.kind(), r.Reason)
+}
+
+// shouldHaveFailed reports whether the project expects the program to fail, and it ended in another
+// way. That rule is then the cause, since its failed assertions may be meant.
+func (r result) shouldHaveFailed() bool {
+	return r.Test.OwnVerdict && len(r.Test.PassPatterns) == 0 && r.Verdict == build.Failed
 }
 
 // execute has the driver run each batch of a selection, and reads the tests' output as it comes.
@@ -102,6 +107,7 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 					whole.lateExitCode = new(int)
 					exitCodes[ending.Test] = whole.lateExitCode
 				}
+				whole = r.review(ctx, whole)
 				whole.reconcile()
 				if e.ended != nil {
 					e.ended(whole)

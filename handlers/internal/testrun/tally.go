@@ -26,8 +26,8 @@ type tally struct {
 	fs      *workfs.FS
 	locator *place.Locator
 	tree    build.Info
-	// warnings are those of the call so far.
-	warnings []string
+	// warnings returns those of the call so far.
+	warnings func() []string
 	// placeOf returns where a test case is defined, for a failure that names no line.
 	placeOf     func(test *build.Test, name string) (file string, line int)
 	placesAsked int
@@ -69,7 +69,7 @@ func (t *tally) kept() []keptFailure { return slices.Concat(t.first, t.notRun, t
 
 func (r *Runner) newTally(ctx context.Context) *tally {
 	return &tally{
-		fs: r.lease.FS, locator: place.NewLocator(r.lease.FS), tree: r.lease.Tree.Info(), warnings: r.lease.Warnings(),
+		fs: r.lease.FS, locator: place.NewLocator(r.lease.FS), tree: r.lease.Tree.Info(), warnings: r.lease.Warnings,
 		sanitizers: r.newFindings(job.Log(ctx)),
 		placeOf:    func(test *build.Test, name string) (string, int) { return r.placeOf(ctx, test, name) },
 	}
@@ -182,7 +182,7 @@ func (t *tally) keep(list *[]keptFailure, r result, f framework.Failure, cause *
 	if f.Count > 1 {
 		failure.Count = f.Count
 	}
-	if cause != nil && (f.Kind == kindSanitizer || f.Output != "" && !r.Test.OwnVerdict) {
+	if cause != nil && (f.Kind == kindSanitizer || f.Output != "" && !r.shouldHaveFailed()) {
 		blameFinding(&failure, cause)
 	}
 	*list = append(*list, keptFailure{failure, r, f})
@@ -219,7 +219,7 @@ func (t *tally) locate(test *build.Test, f framework.Failure) wire.Location {
 // report returns the answer, or no_tests_ran.
 func (t *tally) report(jobID string) (Report, error) {
 	s := t.summary
-	out := Report{Status: wire.StatusPassed, Summary: s, Warnings: t.warnings}
+	out := Report{Status: wire.StatusPassed, Summary: s, Warnings: t.warnings()}
 	for _, f := range t.kept() {
 		out.Failures = append(out.Failures, f.withExitCode())
 	}
@@ -235,7 +235,7 @@ func (t *tally) report(jobID string) (Report, error) {
 	}
 	if len(t.contradicted) > 0 {
 		out.Warnings = append(out.Warnings,
-			"passed by exit status and a last word of their own, but with failed cases in the output: "+bound.Few(t.contradicted))
+			"passed by their own last word, but with failed cases in the output: "+bound.Few(t.contradicted))
 	}
 	if t.omitted > 0 {
 		out.Truncated = &wire.Truncation{

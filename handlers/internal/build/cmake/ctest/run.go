@@ -73,7 +73,7 @@ func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) err
 		return err
 	}
 	if result.TimedOut {
-		c.close(build.TimedOut, fmt.Sprintf("the run reached its time limit of %v", run.Timeout))
+		c.close(build.TimedOut, fmt.Sprintf("the run reached its time limit of %v", run.Limit()))
 		return nil
 	}
 	// An exit code that no test accounts for must not end as a pass.
