@@ -10,3 +10,10 @@ limits: {
 	output_tail: {value: 12, unit: "count", doc: "Last lines of output given for a failure that no diagnostic explains."}
 	counted_diagnostics: {value: 131072, unit: "count", doc: "Distinct diagnostics of one build that are told apart for the counts."}
 }
+
+// Limits on the search for what would mend a failed build.
+
+limits: {
+	remedy_search: {value: 5, unit: "seconds", doc: "The time spent looking for a failed build's missing symbols, headers and packages."}
+	remedy_errors: {value: 40, unit: "count", doc: "Errors of one build for which that search is made."}
+}

@@ -177,6 +177,8 @@ func TestLimitsAreUsed(t *testing.T) {
 		"relay_answer":               "RelayAnswer",
 		"relay_silence":              "RelaySilence",
 		"relayed_jobs":               "RelayedJobs",
+		"remedy_errors":              "RemedyErrors",
+		"remedy_search":              "RemedySearch",
 		"replacements":               "Replacements",
 		"request_line":               "RequestLine",
 		"resource_size":              "ResourceSize",

@@ -339,6 +339,10 @@ const (
 	RelaySilence = 15 * time.Second
 	// The latest jobs on relays that job_id alone finds. An older one needs its workspace.
 	RelayedJobs = 1024
+	// Errors of one build for which that search is made.
+	RemedyErrors = 40
+	// The time spent looking for a failed build's missing symbols, headers and packages.
+	RemedySearch = 5 * time.Second
 	// The places that one old_text is replaced in.
 	Replacements = 100000
 	// The size of one JSON-RPC message.

@@ -13,6 +13,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/buildout"
+	"forgemcp.example/forgemcp/handlers/internal/remedy"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/job"
@@ -118,6 +119,9 @@ func (h *Host) Execute(ctx context.Context, tree Info, step Step, c proc.Command
 		}
 		cause := wire.Diagnostic{Severity: wire.SeverityError, Kind: kind, Message: message, Location: r.TailAt}
 		r.Diagnostics, r.Errors = slices.Insert(r.Diagnostics, 0, cause), 1
+	case !r.Passed && step == Configuring:
+		// A build's errors are explained later, with the targets at hand.
+		remedy.Explain(ctx, h.describe(tree, c.Env), &r.Report)
 	}
 	return r, nil
 }
