@@ -8,7 +8,6 @@ import (
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
-	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/workfs"
 	"forgemcp.example/forgemcp/runtime/workfs/place"
@@ -84,6 +83,10 @@ func (c *Collector) add(r Report, test string) api.SanitizerFinding {
 		Kind: string(r.Kind), Category: cmp.Or(c.printable(r.Category, limit.SanitizerFunction), "unknown"), Incomplete: r.Incomplete,
 		Message: c.printable(cmp.Or(strings.Join(r.Facts, "; "), r.Category), limit.TestMessage),
 	}
+	for _, at := range r.Definitions {
+		r.Stacks = append(r.Stacks, Stack{Label: labelDefined, Frames: []Frame{at}})
+	}
+	r.Stacks = withoutRepeats(r.Stacks)
 	place := c.place(r)
 	finding.Location = c.locate(place)
 	identity := c.identity(r, place)
@@ -98,18 +101,29 @@ func (c *Collector) add(r Report, test string) api.SanitizerFinding {
 	kept := &c.findings[i]
 	if known {
 		kept.Count = max(kept.Count, 1) + 1
-		kept.Incomplete = kept.Incomplete && r.Incomplete
+		if kept.Incomplete && !r.Incomplete {
+			kept.Message, kept.Incomplete = finding.Message, false
+		}
 	}
 	if len(kept.Stacks) == 0 {
 		for _, s := range r.Stacks {
 			kept.Stacks = append(kept.Stacks, api.SanitizerStack{Label: s.Label, Frames: c.fold(s.Frames)})
 		}
+		shorten(kept)
 		c.unsymbolized = c.unsymbolized || len(r.Stacks) > 0 && place.Line == 0
 	}
 	if test != "" && len(kept.Tests) < limit.SanitizerTests && !slices.Contains(kept.Tests, test) {
 		kept.Tests = append(kept.Tests, test)
 	}
 	return finding
+}
+
+// withoutRepeats drops each stack that is the same as the one before it, and those past the limit.
+func withoutRepeats(stacks []Stack) []Stack {
+	stacks = slices.CompactFunc(stacks, func(a, b Stack) bool {
+		return a.Label == b.Label && a.Label != "locked" && slices.Equal(a.Frames, b.Frames)
+	})
+	return stacks[:min(len(stacks), limit.SanitizerStacks)]
 }
 
 // place returns the first frame that is the project's, else the nearest thing.
@@ -172,43 +186,6 @@ func (c *Collector) identity(r Report, place Frame) string {
 	}
 	slices.Sort(places) // either side of a race may come first
 	return fmt.Sprint(r.Kind, r.Category, places)
-}
-
-// fold keeps the frames of most interest. Each run of others becomes one entry,
-// named after the function that the kept code called. So does a recursion.
-func (c *Collector) fold(frames []Frame) (folded []wire.Frame) {
-	best, quoted := c.bestOwner(frames), false
-	for i := 0; i < len(frames); {
-		if len(folded) == limit.SanitizerFrames {
-			return append(folded, wire.Frame{Folded: len(frames) - i})
-		}
-		f, kept := frames[i], c.owner(frames[i]) == best
-		run := 1
-		for i+run < len(frames) && (frames[i+run] == f || !kept && c.owner(frames[i+run]) != best) {
-			run++
-		}
-		i += run
-		var entry wire.Frame
-		if kept {
-			entry = wire.Frame{Function: c.function(f), Location: c.locate(f)}
-			if quoted {
-				entry.Text = ""
-			}
-			quoted = true
-		} else if i < len(frames) {
-			entry.Function = c.function(frames[i-1])
-		}
-		if !kept || run > 1 {
-			entry.Folded = run
-		}
-		folded = append(folded, entry)
-	}
-	return folded
-}
-
-func (c *Collector) function(f Frame) string {
-	name := strings.TrimPrefix(strings.TrimPrefix(f.Function, "__interceptor_"), "__asan_")
-	return c.printable(cmp.Or(name, f.Module), limit.SanitizerFunction)
 }
 
 func (c *Collector) printable(text string, size int) string {

@@ -36,6 +36,8 @@ type Report struct {
 	// At is the place that the report names outside its stacks, if any.
 	At     Frame
 	Stacks []Stack
+	// Definitions are those of the global variables that it is about, each with its name as the function.
+	Definitions []Frame
 	// Incomplete means that its start or its end is missing.
 	Incomplete bool
 }
@@ -62,6 +64,8 @@ type Parser struct {
 	strays int
 	// headed means that the next SUMMARY line belongs to a report that was seen.
 	headed bool
+	// checks holds the places of the UBSan checks that were seen.
+	checks map[Frame]bool
 }
 
 var (
@@ -69,10 +73,11 @@ var (
 	summaryLine   = lazy.Regexp(`SUMMARY: (\w+)Sanitizer: (.+)`)
 	leakLine      = lazy.Regexp(`((Direct|Indirect) leak of \d+ byte\(s\) in \d+ object\(s\)) allocated from`)
 	undefinedLine = lazy.Regexp(`^(.+:\d+|.*<unknown>|.*\+0x[0-9a-f]+\)): runtime error: (.+)`)
+	checkSummary  = lazy.Regexp(`SUMMARY: UndefinedBehaviorSanitizer: ([a-z]+(?:-[a-z]+)+) (.+?:\d+(?::\d+)?)(?: in)?$`)
 	// aboutLayout is no fault: the program starts itself again, or says that it failed.
 	aboutLayout = lazy.Regexp(`memory layout is incompatible|unexpected memory mapping`)
 	failureLine = lazy.Regexp(`FATAL: \w+Sanitizer|ERROR: \w+Sanitizer(?: failed to|: memory layout)|Sanitizer:? (?:CHECK failed|has encountered a fatal error|ERROR: Flag parsing failed|failed to (?:read|parse) suppressions)` +
-		`|ASan runtime does not come first|Shadow memory range interleaves|incompatible ASan runtimes|error while loading shared libraries: lib(?:clang_rt\.)?(?:a|ub|t|m|l)san`)
+		`|ASan runtime does not come first|ReserveShadowMemoryRange failed|Shadow memory range interleaves|incompatible ASan runtimes|error while loading shared libraries: lib(?:clang_rt\.)?(?:a|ub|t|m|l)san`)
 )
 
 // mayBegin spares nearly every line of ordinary output the regular expressions.
@@ -108,8 +113,11 @@ func (p *Parser) boundary(line string) bool {
 		p.Failed(withoutAddresses(line))
 	} else if m := undefinedLine().FindStringSubmatch(line); m != nil && isNative(parsePlace(m[1]).File) {
 		p.begin(Report{Kind: Undefined, Category: undefinedCategory(m[2]), Facts: []string{withoutAddresses(m[2])}, At: parsePlace(m[1])}, labelAccess)
+		p.remember(p.open.At)
 	} else if m := leakLine().FindStringSubmatch(line); m != nil {
 		p.begin(Report{Kind: Leak, Category: strings.ToLower(m[2]) + "-leak", Facts: []string{m[1]}}, labelAllocated)
+	} else if m := checkSummary().FindStringSubmatch(line); m != nil {
+		p.checkSummary(m[1], parsePlace(m[2]))
 	} else if m := summaryLine().FindStringSubmatch(line); m != nil && kindOf(m[1]) != "" {
 		p.summary(kindOf(m[1]), m[2])
 	} else if m := headerLine().FindStringSubmatch(line); m != nil && kindOf(m[1]) != "" && !aboutLayout().MatchString(line) {
@@ -162,11 +170,34 @@ func (p *Parser) summary(kind Kind, text string) {
 	p.headed = false
 }
 
+// checkSummary reads the last line of one of UBSan's checks. It can be all that there is:
+// beside ASan, GCC's UBSan writes only this line to a log_path, and the rest to standard error.
+func (p *Parser) checkSummary(name string, at Frame) {
+	p.end(p.open != nil && p.open.Kind == Undefined)
+	if p.headed = false; !p.checks[at] {
+		p.remember(at)
+		p.Report(Report{
+			Kind: Undefined, Category: checkCategory(name), Facts: []string{strings.ReplaceAll(name, "-", " ")},
+			At: at, Incomplete: true,
+		})
+	}
+}
+
+func (p *Parser) remember(check Frame) {
+	if p.checks == nil || len(p.checks) > 10*limit.SanitizerFindings {
+		p.checks = map[Frame]bool{}
+	}
+	p.checks[check] = true
+}
+
 var summaryPlace = lazy.Regexp(` (\S+:\d+)(?: in |$)`)
 
 func (p *Parser) frame(f Frame, first bool) {
 	r := p.open
 	p.strays = 0
+	if p.label == labelSkipped {
+		return
+	}
 	if first || len(r.Stacks) == 0 {
 		if r.isOneLine() && len(r.Stacks) > 0 {
 			p.end(true) // the stack is someone else's
@@ -196,6 +227,9 @@ func (p *Parser) text(line string) {
 	r := p.open
 	p.strays++
 	if r.isOneLine() {
+		if m := checkNote().FindStringSubmatch(line); m != nil && len(r.Facts) < mostFacts {
+			r.Facts = append(r.Facts, m[1])
+		}
 		if p.strays > mostStraysInUndefined {
 			p.end(true)
 		}
@@ -208,8 +242,12 @@ func (p *Parser) text(line string) {
 	if label := stackLabel(line); label != "" {
 		p.label, p.strays = label, 0
 	}
-	if fact := factIn(line); fact != "" && len(r.Facts) < mostFacts {
+	if fact := factIn(line); fact != "" && len(r.Facts) < mostFacts && !slices.Contains(r.Facts, fact) {
 		r.Facts = append(r.Facts, fact)
+	}
+	if name, at := definitionIn(line); at.Line > 0 && len(r.Definitions) < mostFacts {
+		at.Function = name
+		r.Definitions = append(r.Definitions, at)
 	}
 	if p.strays > mostStrays {
 		p.end(false)

@@ -74,6 +74,8 @@ func undefinedCategory(message string) string {
 		{"does not point to an object of type", "dynamic-type-mismatch"},
 		{"incorrect function type", "function-type-mismatch"},
 		{"implicit conversion", "implicit-conversion"},
+		{"which is not a valid argument", "invalid-builtin-use"},
+		{"assumption of", "alignment-assumption"},
 	} {
 		if strings.Contains(message, c.phrase) {
 			return c.category
@@ -82,10 +84,31 @@ func undefinedCategory(message string) string {
 	return "undefined-behavior"
 }
 
+// checkCategory turns the name in a check's summary into the category that its message would give.
+func checkCategory(name string) string {
+	switch {
+	case strings.HasSuffix(name, "divide-by-zero"):
+		return "divide-by-zero"
+	case name == "invalid-bool-load" || name == "invalid-enum-load":
+		return "invalid-value-load"
+	case strings.HasPrefix(name, "nullptr-"):
+		return "pointer-overflow"
+	case strings.HasPrefix(name, "implicit-"):
+		return "implicit-conversion"
+	}
+	return name
+}
+
+// checkNote is a note of UBSan's that says what the check found instead.
+var checkNote = lazy.Regexp(`: note: (object (?:is|has) .*|address is \d+ aligned.*)`)
+
 const (
 	labelAccess    = "access"
 	labelAllocated = "allocated"
 	labelOther     = "related"
+	labelDefined   = "defined"
+	// labelSkipped is for a stack that says nothing of the fault.
+	labelSkipped = "skipped"
 	// A thread's label is "thread T1 created".
 	labelCreated = " created"
 )
@@ -96,6 +119,9 @@ var threadCreated = lazy.Regexp(`Thread (T\d+) .*created by`)
 func stackLabel(line string) string {
 	if m := threadCreated().FindStringSubmatch(line); m != nil {
 		return "thread " + m[1] + labelCreated
+	}
+	if line == "and:" { // follows the destruction of a locked mutex
+		return "locked"
 	}
 	for _, l := range [...]struct{ phrase, label string }{
 		{"freed by thread", "freed"},
@@ -108,7 +134,8 @@ func stackLabel(line string) string {
 		{"previously acquired by", "previously locked"},
 		{"acquired here", "locked"},
 		{") created at", "mutex" + labelCreated},
-		{"As if synchronized via sleep", "slept"},
+		{"As if synchronized via sleep", labelSkipped},
+		{"registered at", labelSkipped},
 	} {
 		if strings.Contains(line, l.phrase) {
 			return l.label
@@ -121,10 +148,10 @@ var fact = lazy.Regexp(`(?:READ|WRITE) of size \d+` +
 	`|(?:Previous |Atomic )?(?:atomic )?(?:[Rr]ead|[Ww]rite) of size \d+ at .* by (?:main thread|thread T\d+)` +
 	`|\d+ bytes (?:inside of|after|before|to the \w+ of) (?:\d+-byte region|global variable '[^']*')` +
 	`|'[^']*'(?: \(line \d+\))? <== Memory access .*` +
-	`|caused by a \w+ memory access|address points to the zero page` +
+	`|caused by a \w+ memory access|(?:address|pc) points to the zero page|Mutex M\d+ is already destroyed` +
 	`|Location is (?:global '.*' of size \d+|heap block of size \d+|stack of .*[^.])` +
 	`|Cycle in lock order graph: .*|size of the (?:de)?allocated type: +\d+ bytes` +
-	`|created by an allocation of '[^']*'`)
+	`|created by an allocation of '[^']*'|\[[12]\] size=\d+ '[^']*'`)
 
 // factIn returns what a line adds to a report's headline, or "".
 func factIn(line string) string {
@@ -132,15 +159,37 @@ func factIn(line string) string {
 	if found == "" {
 		return ""
 	}
-	return withoutAddresses(strings.Replace(found, " <== Memory", ": memory", 1))
+	return withoutAddresses(accessOffset().ReplaceAllString(found, ": the access"))
+}
+
+var (
+	accessOffset = lazy.Regexp(` <== Memory access at offset \d+`)
+	definedIn    = lazy.Regexp(`global variable '([^']*)' defined in '([^']*)'`)
+	// definedTwice is one side of a violation of the one-definition rule.
+	definedTwice = lazy.Regexp(`\[[12]\] size=\d+ '([^']*)' (.+?:\d+(?::\d+)?)(?: in .*)?$`)
+)
+
+// definitionIn returns the global variable whose definition a line gives. If there is none, the place is zero.
+func definitionIn(line string) (name string, at Frame) {
+	m := definedIn().FindStringSubmatch(line)
+	if m == nil {
+		m = definedTwice().FindStringSubmatch(line)
+	}
+	if m == nil {
+		return "", Frame{}
+	}
+	return m[1], parsePlace(m[2])
 }
 
 var (
 	// noise differs from run to run, and tells a reader nothing.
-	noise   = lazy.Regexp(`^==\d+== ?| at pc 0x.*| \(pc 0x.*| \(pid=\d+\)| (?:on address|on|at) 0x[0-9a-f]+\b| \(0x[0-9a-f]+\)| in thread T\d+:?$`)
+	noise   = lazy.Regexp(`^==\d+== ?| at pc 0x.*| \(pc 0x.*| \(pid=\d+\)| (?:on address|on|at) 0x[0-9a-f]+\b| \(0x[0-9a-f]+\)| in thread T\d+:?$` +
+		`|: memory ranges .*| \(0x[0-9a-f]+ after adjustments[^)]*\)| \(thread T\d+\)$`)
 	address = lazy.Regexp(`0x0{8,}([0-9a-f])`)
 )
 
 func withoutAddresses(text string) string {
-	return strings.Join(strings.Fields(address().ReplaceAllString(noise().ReplaceAllString(text, ""), "0x$1")), " ")
+	text = strings.Replace(text, "malloc()-ed: ", "malloc()-ed at ", 1)
+	text = address().ReplaceAllString(noise().ReplaceAllString(text, ""), "0x$1")
+	return strings.TrimSuffix(strings.Join(strings.Fields(text), " "), ":")
 }

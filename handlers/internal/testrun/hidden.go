@@ -6,6 +6,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 )
 
+// runTests has the driver run tests.
 func (r *Runner) runTests(ctx context.Context, run build.TestRun) error {
 	return r.tester.RunTests(ctx, run)
 }

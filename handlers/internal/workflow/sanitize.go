@@ -10,6 +10,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/job"
@@ -17,6 +18,12 @@ import (
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
+
+// checkingFlags go with every sanitizer, and override the project's own. An optimiser removes
+// faults, such as a double free, before they can be seen. A fortified function hides its
+// arguments from ASan. Warnings are the ordinary tree's matter: with -Werror, one that only
+// these flags bring out would stop the build.
+var checkingFlags = []string{"-fno-omit-frame-pointer", "-g", "-O0", "-UNDEBUG", "-U_FORTIFY_SOURCE", "-w"}
 
 // takeSanitized locks and prepares a tree that is set up like the call's, with the
 // sanitizers added. Where they would not see the code, it returns an error.
@@ -35,9 +42,9 @@ func takeSanitized(ctx context.Context, builds *build.Workspace, s setUp) (*buil
 			WithHint("build with %s yourself; the tests' findings are reported all the same", sanitizeFlag(sanitizers))
 	}
 	variant := build.Variant{
-		Purpose: "sanitizers", Name: strings.Join(sanitizers,
-			"-"), Options: s.options, BaseNamed: s.selection.BinaryDir != "",
-		CompileFlags: []string{sanitizeFlag(sanitizers), "-fno-omit-frame-pointer", "-g"},
+		Purpose: "sanitizers", Name: strings.Join(sanitizers, "-"),
+		Options: s.options, BaseNamed: s.selection.BinaryDir != "",
+		CompileFlags: append([]string{sanitizeFlag(sanitizers)}, checkingFlags...),
 		LinkFlags:    []string{sanitizeFlag(sanitizers)},
 	}
 	if slices.Contains(sanitizers, "memory") {
@@ -95,16 +102,26 @@ func checkLateBuilds(lease *build.Lease, sanitizers []string) error {
 
 // sanitizerFailed is the error for a run in which a sanitizer gave up. subject is such as "the tests were".
 func sanitizerFailed(ctx context.Context, subject, why string) error {
+	if strings.HasSuffix(why, testrun.NotInstrumented) {
+		return fault.New(errcode.Unsupported, "%s, so a pass would mean nothing", why).WithHint(nestedHint)
+	}
 	return fault.New(errcode.ToolFailed, "a sanitizer could not do its work, so %s not checked: %s", subject, why).
 		WithHint("job__read_log with job_id %s has the output; look at the *SAN_OPTIONS variables "+
 			"and at limits on memory or ptrace, or try another kit", job.ID(ctx))
 }
 
+const nestedHint = "for a project that builds others, start the server with --source-dir at one of those"
+
 func checkCompiler(lease *build.Lease, sanitizers []string) error {
 	compiler := lease.Tree.(build.Varier).Compiler()
+	if compiler.Family == "" {
+		return fault.New(errcode.Unsupported,
+			"the project compiles no C or C++ itself, and the sanitizers' flags do not reach projects that it builds").
+			WithHint(nestedHint)
+	}
 	if !slices.Contains([]string{"GNU", "Clang", "AppleClang", "IntelLLVM"}, compiler.Family) {
 		return fault.New(errcode.Unsupported,
-			"sanitizers need GCC or Clang, and the project's compiler is %s", cmp.Or(compiler.String(), "neither")).
+			"sanitizers need GCC or Clang, and the project's compiler is %s", compiler).
 			WithHint("pass a kit; cmake__list_kits lists them")
 	}
 	if !slices.Contains(sanitizers, "memory") {
@@ -166,7 +183,7 @@ func checkInstrumented(lease *build.Lease, sanitizers []string) error {
 			WithHint("%s", cmp.Or(tree.System.FlagsLost, "it may replace the flags that it is given"))
 	case !instrumented:
 		return fault.New(errcode.Unsupported, "the project has no target with C or C++ sources to sanitize").
-			WithHint("for a project that builds others, start the server with --source-dir at one of those")
+			WithHint(nestedHint)
 	case len(optedOut) > 0:
 		lease.Warn("not checked, because of -fno-sanitize: " + bound.Few(slices.Compact(optedOut)))
 	}
@@ -200,7 +217,7 @@ func sanitizerOptions(ctx context.Context, lease *build.Lease, ofCall []string) 
 	}
 	inherited := slices.Concat(lease.Runner.Env(), lease.Tree.Info().Env, ofCall)
 	for _, v := range [...]struct{ name, defaults string }{
-		{"ASAN_OPTIONS", "detect_stack_use_after_return=1"},
+		{"ASAN_OPTIONS", "detect_stack_use_after_return=1:check_initialization_order=1"},
 		{"LSAN_OPTIONS", ""},
 		{"MSAN_OPTIONS", ""},
 		{"TSAN_OPTIONS", "second_deadlock_stack=1"},

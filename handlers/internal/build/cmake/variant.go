@@ -95,9 +95,11 @@ func (t *Tree) startOverUnless(name, script string) error {
 // flagsScript is the script that runs after each project(). Unlike
 // CMAKE_CXX_FLAGS, directory options add to the flags of the project, its
 // preset and its toolchain, and survive a project that overwrites those.
+// Those that must override a target's own also go into the rule that compiles.
 func flagsScript(v build.Variant, ownInclude string, identity []byte) string {
 	compile := strings.ReplaceAll(strings.Join(v.CompileFlags, ";"), ",", "$<COMMA>")
-	return fmt.Sprintf(`# Written by ForgeMCP, format %d, for the settings %x.
+	last := slices.DeleteFunc(slices.Clone(v.CompileFlags), func(flag string) bool { return strings.HasPrefix(flag, "-f") })
+	script := fmt.Sprintf(`# Written by ForgeMCP, format %d, for the settings %x.
 set(_forgemcp_includes [====[%s]====])
 foreach(_forgemcp_include IN LISTS _forgemcp_includes)
   include("${_forgemcp_include}")
@@ -106,8 +108,41 @@ if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:%s>")
   add_link_options(%s)
 endif()
-`, formatVersion, identity, ownInclude, compile, strings.Join(v.LinkFlags, " "))
+foreach(_forgemcp_rule CMAKE_C_COMPILE_OBJECT CMAKE_CXX_COMPILE_OBJECT)
+  if(DEFINED ${_forgemcp_rule})
+    string(REPLACE "<FLAGS> %[6]s" "<FLAGS>" ${_forgemcp_rule} "${${_forgemcp_rule}}")
+    string(REPLACE "<FLAGS>" "<FLAGS> %[6]s" ${_forgemcp_rule} "${${_forgemcp_rule}}")
+  endif()
+endforeach()
+`, formatVersion, identity, ownInclude, compile, strings.Join(v.LinkFlags, " "), strings.Join(last, " "))
+	if slices.ContainsFunc(v.LinkFlags, func(flag string) bool { return strings.HasPrefix(flag, "-fsanitize=") }) {
+		script += sanitizerLinking
+	}
+	return script
 }
+
+// sanitizerLinking takes from each link command the options that a sanitizer cannot work with. Its runtime
+// needs the dynamic loader, and Clang leaves the runtime's symbols undefined in a shared library.
+const sanitizerLinking = `if(CMAKE_HOST_UNIX AND CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  file(WRITE "${CMAKE_CURRENT_LIST_DIR}/link.sh" [=[
+for word; do
+  shift
+  case $word in
+  -static | --static | -static-pie) ;;
+  --no-undefined) set -- "$@" --unresolved-symbols=ignore-all ;; # follows -Xlinker
+  -Wl,*)
+    word=$(printf '%s,\n' "$word" | sed -e 's/,--*no-undefined,/,/' -e 's/,-z,*defs,/,/' -e 's/,$//')
+    test "$word" = -Wl || set -- "$@" "$word"
+    ;;
+  *) set -- "$@" "$word" ;;
+  esac
+done
+exec "$@"
+]=])
+  list(INSERT CMAKE_C_LINKER_LAUNCHER 0 /bin/sh "${CMAKE_CURRENT_LIST_DIR}/link.sh")
+  list(INSERT CMAKE_CXX_LINKER_LAUNCHER 0 /bin/sh "${CMAKE_CURRENT_LIST_DIR}/link.sh")
+endif()
+`
 
 // settingsFor returns the cache variables, keyed by NAME:TYPE, that set another
 // tree up like t. The project's own CMAKE_PROJECT_INCLUDE is returned apart.
