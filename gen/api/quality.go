@@ -374,7 +374,7 @@ type SanitizerRunInput struct {
 type SanitizerRunOutput struct {
 	Status   wire.Status        `json:"status"`
 	Findings []SanitizerFinding `json:"findings"`
-	// CTest's verdicts. A test can pass and still have a finding.
+	// A test with a finding has failed.
 	Summary  wire.TestSummary `json:"summary"`
 	Failures []TestFailure    `json:"failures"`
 	// The sanitizers' own tree.

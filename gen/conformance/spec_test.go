@@ -190,6 +190,7 @@ func TestLimitsAreUsed(t *testing.T) {
 		"sanitizer_findings":         "SanitizerFindings",
 		"sanitizer_frames":           "SanitizerFrames",
 		"sanitizer_function":         "SanitizerFunction",
+		"sanitizer_reruns":           "SanitizerReruns",
 		"sanitizer_stacks":           "SanitizerStacks",
 		"sanitizer_tests":            "SanitizerTests",
 		"search_context":             "SearchContext",

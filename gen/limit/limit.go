@@ -361,10 +361,13 @@ const (
 	RunningTests = 10
 	// Different sanitizer findings kept from one run or text; further reports are counted.
 	SanitizerFindings = 500
-	// Entries of a sanitizer's stack; deeper frames are folded.
+	// Entries of a sanitizer's stack; the middle of a deeper one is folded. Stacks after the
+	// first get half.
 	SanitizerFrames = 10
 	// The length of a function's name in a sanitizer's stack.
 	SanitizerFunction = 160
+	// Tests that are run again, one by one, to learn which of them hid a sanitizer's report.
+	SanitizerReruns = 50
 	// Stacks kept from one sanitizer report.
 	SanitizerStacks = 8
 	// Tests that one sanitizer finding names.

@@ -64,6 +64,8 @@ type Parser struct {
 	strays int
 	// headed means that the next SUMMARY line belongs to a report that was seen.
 	headed bool
+	// distance is that in bytes from the open report's address to its global variable.
+	distance int
 	// checks holds the places of the UBSan checks that were seen.
 	checks map[Frame]bool
 }
@@ -241,6 +243,15 @@ func (p *Parser) text(line string) {
 	}
 	if label := stackLabel(line); label != "" {
 		p.label, p.strays = label, 0
+	}
+	if m := nearGlobal().FindStringSubmatch(line); m != nil {
+		// An address between two variables is described for each. The nearer is the one that was overrun.
+		distance := printed.Number(m[1])
+		if len(r.Definitions) > 0 && distance >= p.distance {
+			return
+		}
+		r.Facts = slices.DeleteFunc(r.Facts, func(fact string) bool { return nearGlobal().MatchString(fact) })
+		r.Definitions, p.distance = nil, distance
 	}
 	if fact := factIn(line); fact != "" && len(r.Facts) < mostFacts && !slices.Contains(r.Facts, fact) {
 		r.Facts = append(r.Facts, fact)

@@ -27,7 +27,9 @@ func captured(t testing.TB, name string) string {
 // workspace holds the source of the captured reports, in another place than they name.
 func workspace(t testing.TB) *workfs.FS {
 	fs, err := workfs.Open(mcptest.WriteFiles(t, t.TempDir(), map[string]string{
-		"src/faults.cpp": captured(t, "faults.cpp"), "my src/a b.c": "one\ntwo\n", "vector": "", "build/_deps/lib/lib.c": "",
+		"src/faults.cpp": captured(t, "faults.cpp"), "src/kinds.cpp": captured(t, "kinds.cpp"),
+		"src/late.cpp": "\nint late;\n", "src/twice.cpp": "int twice[8];\n",
+		"my src/a b.c": "one\ntwo\n", "vector": "", "build/_deps/lib/lib.c": "",
 	}), workfs.Options{})
 	assert.NilError(t, err)
 	return fs
@@ -76,7 +78,7 @@ var reports = []struct {
 	{"unsymbolized", sanitizerout.Address, "READ", "heap-use-after-free@0, access@0, freed@0, allocated@0"},
 	{"double-free", sanitizerout.Address, "attempting double-free", "double-free@18, access@18, freed@17, allocated@16"},
 	{"stack-overrun", sanitizerout.Address, "'name' (line 22)", "stack-buffer-overflow@23, access@23, owning frame@21"},
-	{"global-overrun", sanitizerout.Address, "global variable 'table'", "global-buffer-overflow@63, access@63"},
+	{"global-overrun", sanitizerout.Address, "global variable 'table'", "global-buffer-overflow@63, access@63, defined@7"},
 	{"null", sanitizerout.Address, "SEGV on unknown address 0x0;", "SEGV@30, access@30"},
 	{"recursion", sanitizerout.Address, "stack-overflow", "stack-overflow@31, access@31"},
 	{"leak", sanitizerout.Leak, "32 byte(s) in 2 object(s)", "direct-leak@27, allocated@27; indirect-leak@27, allocated@27"},

@@ -164,6 +164,7 @@ func factIn(line string) string {
 
 var (
 	accessOffset = lazy.Regexp(` <== Memory access at offset \d+`)
+	nearGlobal   = lazy.Regexp(`(\d+) bytes (?:after|before|to the \w+ of) global variable`)
 	definedIn    = lazy.Regexp(`global variable '([^']*)' defined in '([^']*)'`)
 	// definedTwice is one side of a violation of the one-definition rule.
 	definedTwice = lazy.Regexp(`\[[12]\] size=\d+ '([^']*)' (.+?:\d+(?::\d+)?)(?: in .*)?$`)
@@ -183,7 +184,7 @@ func definitionIn(line string) (name string, at Frame) {
 
 var (
 	// noise differs from run to run, and tells a reader nothing.
-	noise   = lazy.Regexp(`^==\d+== ?| at pc 0x.*| \(pc 0x.*| \(pid=\d+\)| (?:on address|on|at) 0x[0-9a-f]+\b| \(0x[0-9a-f]+\)| in thread T\d+:?$` +
+	noise = lazy.Regexp(`^==\d+== ?| at pc 0x.*| \(pc 0x.*| \(pid=\d+\)| (?:on address|on|at) 0x[0-9a-f]+\b| \(0x[0-9a-f]+\)| in thread T\d+:?$` +
 		`|: memory ranges .*| \(0x[0-9a-f]+ after adjustments[^)]*\)| \(thread T\d+\)$`)
 	address = lazy.Regexp(`0x0{8,}([0-9a-f])`)
 )

@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/sanitizerout"
 	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
-	"forgemcp.example/forgemcp/runtime/bound"
+	"forgemcp.example/forgemcp/runtime/lazy"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
@@ -25,13 +26,13 @@ type testFindings struct {
 	running map[*build.Test]*watchedTest
 	files   *reportFiles
 	log     io.Writer
-	// passed names the tests that have a finding, and that their runner passed.
-	passed []string
+	lease   *build.Lease
+	ran     []*build.Test
 }
 
 type watchedTest struct {
-	parser   *sanitizerout.Parser
-	reported bool
+	parser *sanitizerout.Parser
+	first  *api.SanitizerFinding
 	// fatal is the first finding of a kind that fails a program. UBSan's
 	// checks do not as a rule, so a test that has one may fail for another reason.
 	fatal *api.SanitizerFinding
@@ -44,15 +45,19 @@ func (r *Runner) newFindings(log io.Writer) *testFindings {
 		running:   map[*build.Test]*watchedTest{},
 		files:     newReportFiles(r.baseEnv()),
 		log:       log,
+		lease:     r.lease,
 	}
 }
 
 func (f *testFindings) line(test *build.Test, line []byte) {
+	if expectsReport(test) {
+		return
+	}
 	w := f.running[test]
 	if w == nil {
 		w = &watchedTest{}
 		w.parser = f.Parser(test.Name, func(finding api.SanitizerFinding) {
-			w.reported = true
+			w.first = cmp.Or(w.first, &finding)
 			if w.fatal == nil && (finding.Kind != string(sanitizerout.Undefined) || isSignal(finding.Category)) {
 				w.fatal = &finding
 			}
@@ -62,8 +67,20 @@ func (f *testFindings) line(test *build.Test, line []byte) {
 	w.parser.Line(line)
 }
 
-// end closes a test's output, and returns the finding that would fail it, or nil.
+var reportWording = lazy.Regexp(`Sanitizer|runtime error|[AUTML]B?San|data race|use-after-|-buffer-overflow|double-free` +
+	`|detected memory leaks|irect leak|use-of-uninitialized|integer overflow`)
+
+// expectsReport reports whether a test passes only if a sanitizer reports a fault. WILL_FAIL does not say
+// so: such a test expects the program's own refusal, and a fault that ends the program only looks like one.
+func expectsReport(test *build.Test) bool {
+	return len(test.PassPatterns) > 0 && slices.ContainsFunc(test.PassPatterns, reportWording().MatchString)
+}
+
+// end closes a test's output, and returns the finding that fails it, or nil.
 func (f *testFindings) end(r result) *api.SanitizerFinding {
+	if r.Verdict != build.Disabled && r.Verdict != build.NotRun {
+		f.ran = append(f.ran, r.Test)
+	}
 	// The log gets these lines as it gets the test's own, for sanitizer__parse_report.
 	diverted := proc.NewLineWriter(limit.TestOutputLine, func(line []byte) {
 		fmt.Fprintf(f.log, "%d: %s\n", r.Test.Number, line)
@@ -78,18 +95,26 @@ func (f *testFindings) end(r result) *api.SanitizerFinding {
 	}
 	delete(f.running, r.Test)
 	w.parser.Close()
-	if w.reported && r.Verdict == build.Passed {
-		f.passed = append(f.passed, r.Test.Name)
+	if !r.Verdict.IsFailure() {
+		return cmp.Or(w.fatal, w.first)
 	}
 	return w.fatal
 }
 
 func (f *testFindings) addTo(out *Report) {
+	// A suite may have handed over to the tests that it holds, and never ended.
+	for _, w := range f.running {
+		w.parser.Close()
+	}
 	var omitted int
 	out.Findings, omitted = f.Findings()
-	out.SanitizerFailure = f.Failure()
-	if len(f.passed) > 0 {
-		out.Warnings = append(out.Warnings, "passed by exit status, but a sanitizer reported a fault: "+bound.Few(f.passed))
+	if len(out.Findings) > 0 {
+		out.Status = wire.StatusFailed
+	}
+	unchecked, warning := checkInstrumented(f.lease, f.ran)
+	out.SanitizerFailure = cmp.Or(f.Failure(), unchecked)
+	if warning = cmp.Or(unchecked, warning); warning != "" {
+		out.Warnings = append(out.Warnings, warning)
 	}
 	out.Warnings = append(out.Warnings, f.Warnings()...)
 	if omitted > 0 {
@@ -100,7 +125,7 @@ func (f *testFindings) addTo(out *Report) {
 	}
 }
 
-// blameFinding explains a failure that had only the end of its output to show.
+// blameFinding explains a failure that had only the end of its output to show. The finding has the details.
 func blameFinding(failure *api.TestFailure, cause *api.SanitizerFinding) {
 	switch {
 	case failure.Kind == string(framework.Timeout):
@@ -110,9 +135,10 @@ func blameFinding(failure *api.TestFailure, cause *api.SanitizerFinding) {
 	default:
 		failure.Kind = kindSanitizer
 	}
-	failure.Message, failure.Output = cause.Message, ""
+	failure.Message, _, _ = strings.Cut(cause.Message, "; ")
+	failure.Output = ""
 	if cause.Line > 0 {
-		failure.Location = cause.Location
+		failure.Location = wire.Location{Path: cause.Path, Line: cause.Line, External: cause.External}
 	}
 }
 

@@ -116,33 +116,10 @@ foreach(_forgemcp_rule CMAKE_C_COMPILE_OBJECT CMAKE_CXX_COMPILE_OBJECT)
 endforeach()
 `, formatVersion, identity, ownInclude, compile, strings.Join(v.LinkFlags, " "), strings.Join(last, " "))
 	if slices.ContainsFunc(v.LinkFlags, func(flag string) bool { return strings.HasPrefix(flag, "-fsanitize=") }) {
-		script += sanitizerLinking
+		script += sanitizerLinking + sanitizerRTTI
 	}
 	return script
 }
-
-// sanitizerLinking takes from each link command the options that a sanitizer cannot work with. Its runtime
-// needs the dynamic loader, and Clang leaves the runtime's symbols undefined in a shared library.
-const sanitizerLinking = `if(CMAKE_HOST_UNIX AND CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
-  file(WRITE "${CMAKE_CURRENT_LIST_DIR}/link.sh" [=[
-for word; do
-  shift
-  case $word in
-  -static | --static | -static-pie) ;;
-  --no-undefined) set -- "$@" --unresolved-symbols=ignore-all ;; # follows -Xlinker
-  -Wl,*)
-    word=$(printf '%s,\n' "$word" | sed -e 's/,--*no-undefined,/,/' -e 's/,-z,*defs,/,/' -e 's/,$//')
-    test "$word" = -Wl || set -- "$@" "$word"
-    ;;
-  *) set -- "$@" "$word" ;;
-  esac
-done
-exec "$@"
-]=])
-  list(INSERT CMAKE_C_LINKER_LAUNCHER 0 /bin/sh "${CMAKE_CURRENT_LIST_DIR}/link.sh")
-  list(INSERT CMAKE_CXX_LINKER_LAUNCHER 0 /bin/sh "${CMAKE_CURRENT_LIST_DIR}/link.sh")
-endif()
-`
 
 // settingsFor returns the cache variables, keyed by NAME:TYPE, that set another
 // tree up like t. The project's own CMAKE_PROJECT_INCLUDE is returned apart.
