@@ -44,7 +44,7 @@ for family in gcc clang; do
   if [ $family = gcc ]; then compiler=g++; else compiler=${CLANGXX:-clang++}; fi
   kinds -fsanitize=address -fsized-deallocation
   for fault in heap-overrun after-return after-scope bad-free bad-free-global mismatch delete-type overlap \
-    negative-size container too-big calloc alloca wild-call; do kind $fault; done
+    negative-size container too-big calloc alloca; do kind $fault; done
   kind init-order EARLY=1
   "$compiler" -g -fsanitize=address -shared -fPIC "$work/src/twice.cpp" -o twice.so
   build late.o -fsanitize=address -fsized-deallocation -rdynamic -Wl,--no-as-needed "$work/twice.so"

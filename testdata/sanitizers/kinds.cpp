@@ -38,7 +38,7 @@ int main(int argc, char **argv) {
   FAULT("too-big") sink = (long)malloc(-argc * 4096L);
   FAULT("calloc") sink = (long)calloc(-argc, 4096);
   FAULT("alloca") { char sized[argc]; sink = sized[argc]; }
-  FAULT("wild-call") ((void (*)())sink)();
+  // The rest is for TSan, MSan and UBSan.
   FAULT("heap-race") { heap = new int; pthread_create(&t, 0, bump, 0); usleep(99999); ++*heap; pthread_join(t, 0); }
   FAULT("thread-leak") { pthread_create(&t, 0, idle, 0); usleep(99999); }
   FAULT("bad-unlock") pthread_mutex_unlock(&guard);

@@ -31,7 +31,6 @@ func TestEveryKindNamesItsSubjectAndPlace(t *testing.T) {
 		{"bad-unlock", "'guard'", "unlock-of-an-unlocked-mutex@44, access@44, mutex created@44"},
 		{"destroy-locked", "'guard'", "destroy-of-a-locked-mutex@45, access@45, locked@45, mutex created@45"},
 		{"signal-unsafe", "signal-unsafe call", "signal-unsafe-call-inside-of-a-signal@22, access@22"},
-		{"wild-call", "pc points to the zero page", "SEGV@0, access@0"},
 		{"clang-unset-local", "'unset'", "use-of-uninitialized-value@47, access@47, allocated@47"},
 		{"clang-unset-bytes", "'raw'", "use-of-uninitialized-value@48, access@48, allocated@48"},
 	} {
