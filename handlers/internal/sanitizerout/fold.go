@@ -72,6 +72,10 @@ func shorten(f *api.SanitizerFinding) {
 		if n := len(frames); n > 1 && frames[n-1].Function == "" && frames[n-1].Line == 0 {
 			frames = frames[:n-1]
 		}
+		if label := f.Stacks[i].Label; (label == labelFreed || label == labelAllocated) && len(frames) > 1 &&
+			frames[0].Line == 0 && frames[0].Folded == 1 {
+			frames = frames[1:] // The label says that it is the allocator.
+		}
 		most := limit.SanitizerFrames
 		if i == 0 {
 			first = slices.Clone(frames)

@@ -105,6 +105,7 @@ var checkNote = lazy.Regexp(`: note: (object (?:is|has) .*|address is \d+ aligne
 const (
 	labelAccess    = "access"
 	labelAllocated = "allocated"
+	labelFreed     = "freed"
 	labelOther     = "related"
 	labelDefined   = "defined"
 	// labelSkipped is for a stack that says nothing of the fault.
@@ -124,7 +125,7 @@ func stackLabel(line string) string {
 		return "locked"
 	}
 	for _, l := range [...]struct{ phrase, label string }{
-		{"freed by thread", "freed"},
+		{"freed by thread", labelFreed},
 		{"allocated by ", labelAllocated},
 		{"Previous ", "previous access"},
 		{"is located in stack of", "owning frame"},

@@ -210,17 +210,14 @@ func (h *hiddenReports) settle(ctx context.Context) {
 		case len(own[test]) > 0 || result.Verdict == build.TimedOut:
 		case h.escapes(test):
 			own[test] = h.runDirectly(ctx, test)
-		case missing > 0 && i < limit.SanitizerReruns:
+		case (missing > 0 || i < len(h.likely)) && i < limit.SanitizerReruns:
 			own[test] = h.runAlone(ctx, test)
+			missing -= len(own[test])
 		}
-		missing -= len(own[test])
 	}
 	if missing > 0 && len(held) > 0 {
-		// A report that did not come again is still a fault of this run.
-		i := slices.IndexFunc(held, func(r build.TestResult) bool { return len(own[r.Test]) == 0 })
-		if missing < len(reports) && i >= len(h.likely) || i < 0 {
-			i = slices.IndexFunc(held, func(r build.TestResult) bool { return len(own[r.Test]) > 0 })
-		}
+		// A report that did not come again is still a fault of this run. It goes to a test that has one, if any.
+		i := max(0, slices.IndexFunc(held, func(r build.TestResult) bool { return len(own[r.Test]) > 0 }))
 		own[held[i].Test] = append(own[held[i].Test], reports...)
 	}
 	for _, result := range held {
