@@ -64,7 +64,7 @@ func (h *Handler) RunTests(ctx context.Context, in api.CMakeCTestRunInput) (api.
 		Names: in.TestNames, Filter: in.Filter, Affected: in.Affected, Since: in.Since, SkipBuild: !in.Build,
 		Settings: testrun.Settings{
 			Timeout: workflow.Seconds(in.TimeoutSeconds), TestTimeout: workflow.Seconds(in.TestTimeoutSeconds),
-			Jobs: in.ParallelJobs,
+			Jobs: in.ParallelJobs, Debugger: h.debugger,
 		},
 	})
 	return api.CMakeCTestRunOutput{
@@ -83,7 +83,7 @@ func (h *Handler) ExplainFailure(
 	return api.CMakeExplainFailureOutput{
 		Status: e.Status, Test: e.Test, Case: e.Case, Kind: e.Kind, Message: e.Message, Location: e.Location,
 		Expected: e.Expected, Actual: e.Actual, Output: e.Output, OtherFailures: e.OtherFailures,
-		Frames: e.Stop.Frames, Locals: e.Stop.Locals, OtherThreads: e.Stop.OtherThreads,
+		Frames: e.Frames, Locals: e.Locals, OtherThreads: e.OtherThreads,
 		Findings: e.Findings, Warnings: e.Warnings,
 	}, err
 }

@@ -1,29 +1,89 @@
 package debugger
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
+	"forgemcp.example/forgemcp/runtime/coredump"
+	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
-// Examine runs a command, whose Env is its whole environment, in a session of its
-// own until it crashes. After the timeout it interrupts the program instead, and
-// the stop's reason is "pause". A program that exits gives a stop with no reason.
-// The stop has no ids, since its session is over.
-func (h *Handler) Examine(ctx context.Context, c proc.Command, timeout time.Duration) (stop api.DebugStop, err error) {
-	p := plan{Command: c}
-	if c.Stdin != nil {
-		if p.input, err = saveInput(c.Stdin); err != nil {
+// Inspect implements [testrun.Debugger].
+func (h *Handler) Inspect(ctx context.Context, dump coredump.Dump) (stop api.DebugStop, err error) {
+	p := plan{Command: proc.Command{Path: dump.Program}, core: dump.File, dump: dump}
+	if !hostfs.IsFile(p.Path) && dump.Copy != "" {
+		p.Path = dump.Copy
+	}
+	if err := p.prepare(); err != nil {
+		return stop, err
+	}
+	s, err := h.start(ctx, "", p)
+	if err != nil {
+		return stop, err
+	}
+	defer s.kill()
+	defer context.AfterFunc(ctx, s.kill)()
+	s.awaitStop(ctx, limit.DebugRequest)
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	if err := cmp.Or(ctx.Err(), s.require(paused)); err != nil {
+		return stop, err
+	}
+	s.cause, s.thread = cause{reason: "signal", description: dump.Description, signal: dump.Signal}, s.firstThread()
+	if dump.Signal == "" {
+		s.cause.reason, s.thread = "pause", s.busiestThread(s.thread)
+	}
+	stop, err = s.outlineStop()
+	if dump.Overflow {
+		stop.Description = "stack overflow"
+		if dump.Recursion > 0 {
+			stop.Description += fmt.Sprintf(", at least %d calls deep", dump.Recursion)
+		}
+	}
+	return stop, cmp.Or(ctx.Err(), err)
+}
+
+// outlineStop describes the present stop. The caller has the turn.
+func (s *session) outlineStop() (api.DebugStop, error) {
+	entries, err := s.stack()
+	stop := s.outline(entries, blamed(entries, s.plan.dump.Overflow))
+	if stop.Reason == "pause" {
+		stop.OtherThreads, _ = s.otherThreads()
+		for i := range stop.OtherThreads {
+			stop.OtherThreads[i].ThreadID = ""
+		}
+	}
+	return stop, s.coded(errcode.DebuggerFailed, err)
+}
+
+// Examine implements [testrun.Debugger].
+func (h *Handler) Examine(ctx context.Context, e testrun.Examination) (stop api.DebugStop, err error) {
+	p := plan{Command: e.Command}
+	if e.Command.Stdin != nil {
+		if p.input, err = saveInput(e.Command.Stdin); err != nil {
 			return stop, err
 		}
 		defer os.Remove(p.input)
+	}
+	if e.Reported != "" {
+		for _, name := range framework.ReportingFunctions(e.Reported) {
+			p.breakpoints.functions = append(p.breakpoints.functions, &breakpoint{kind: "function", name: name})
+		}
+	}
+	if e.Reported == framework.Exception {
+		p.breakpoints.throw = []*breakpoint{{kind: "throw"}}
 	}
 	if err := p.prepare(); err != nil {
 		return stop, err
@@ -34,29 +94,65 @@ func (h *Handler) Examine(ctx context.Context, c proc.Command, timeout time.Dura
 	}
 	defer s.kill()
 
-	for deadline := time.Now().Add(timeout); ; {
+	search := search{Examination: e}
+	for deadline := time.Now().Add(e.Timeout); ; {
 		if !s.awaitStop(ctx, time.Until(deadline)) && ctx.Err() == nil {
 			if err := s.move("pause", ""); err != nil {
 				return stop, err
 			}
 			s.awaitStop(ctx, limit.DebugRequest)
 		}
-		if ctx.Err() != nil {
-			return stop, ctx.Err()
+		if ctx.Err() != nil || s.current().State == terminated {
+			return api.DebugStop{}, ctx.Err()
 		}
-		state := s.report()
-		switch {
-		case state.State == terminated:
-			return stop, nil
-		case state.Stop == nil:
-			return stop, s.require()
-		case isFinal(state.Stop) || time.Now().After(deadline):
-			return withoutIDs(*state.Stop), nil
+		late := time.Now().After(deadline)
+		if stop, found, err := search.judge(s, late); err != nil || found || late {
+			return stop, err
 		}
 		if err := s.move("continue", ""); err != nil {
 			return stop, err
 		}
 	}
+}
+
+// A search goes through a program's stops for the one that an examination wants.
+type search struct {
+	testrun.Examination
+	lastThrow api.DebugStop
+}
+
+// judge looks at the present stop. late means that the program's time is up.
+func (f *search) judge(s *session, late bool) (stop api.DebugStop, found bool, err error) {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	if err := s.require(paused); err != nil {
+		return stop, false, err
+	}
+	s.reported = paused
+	switch c := s.cause; {
+	case f.Reported == "":
+		// The program may live through a signal that it could handle. A sanitizer aborts if its report is fatal.
+		if late || c.reason != "sanitizer" && (c.signal == "" || testrun.IsCrashSignal(c.signal)) {
+			stop, err = s.outlineStop()
+			return stop, true, err
+		}
+	case c.reason == "throw":
+		f.lastThrow, err = s.outlineStop()
+	case f.Reported == framework.Exception && c.reason == "breakpoint":
+		if f.Earlier--; f.Earlier < 0 {
+			return f.lastThrow, true, nil
+		}
+	case c.reason == "breakpoint" || c.signal == "SIGTRAP": // doctest stops in a debugger by itself.
+		entries, _ := s.stack()
+		at := slices.IndexFunc(entries, func(e entry) bool { return e.Path == f.Path })
+		if at < 0 || entries[at].Line < f.FirstLine || entries[at].Line > f.LastLine {
+			break
+		}
+		if f.Earlier--; f.Earlier < 0 {
+			return s.outline(entries[at:], 0), true, nil
+		}
+	}
+	return stop, false, err
 }
 
 // saveInput returns a file with a program's input, which a debugger cannot pass on otherwise. The caller removes it.
@@ -71,24 +167,4 @@ func saveInput(input io.Reader) (path string, err error) {
 		return "", err
 	}
 	return file.Name(), nil
-}
-
-// isFinal is false for a stop that the program may live through: a signal that
-// it could handle, or a sanitizer's report, which aborts if it is fatal.
-func isFinal(stop *api.DebugStop) bool {
-	return stop.Reason != "sanitizer" && (stop.Signal == "" || testrun.IsCrashSignal(stop.Signal))
-}
-
-func withoutIDs(stop api.DebugStop) api.DebugStop {
-	stop.ThreadID = ""
-	for i := range stop.Frames {
-		stop.Frames[i].FrameID = ""
-	}
-	for i := range stop.OtherThreads {
-		stop.OtherThreads[i].ThreadID = ""
-	}
-	for i := range stop.Locals {
-		stop.Locals[i].VariablesID = ""
-	}
-	return stop
 }

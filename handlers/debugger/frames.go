@@ -120,7 +120,7 @@ func (s *session) describeStop() (stop *api.DebugStop, warnings []string) {
 		return stop, append(warnings, s.fs.Scrub("the stack could not be read: "+err.Error()))
 	}
 	locator := place.NewLocator(s.fs)
-	stop.Frames, stop.MoreFrames = s.fold(locator, frames)
+	stop.Frames, stop.MoreFrames = s.topEntries(locator, frames)
 	own := firstOwn(locator, frames)
 	if own < 0 {
 		return stop, append(warnings, "no frame has debug information for a source in the workspace")
@@ -138,34 +138,16 @@ func (s *session) describeStop() (stop *api.DebugStop, warnings []string) {
 	return stop, warnings
 }
 
-// fold gives one entry to each run of library frames and to each recursion, and ends at main.
-func (s *session) fold(locator *place.Locator, frames []dap.Frame) (folded []api.DebugFrame, more bool) {
-	anyOwn := firstOwn(locator, frames) >= 0
-	for i, f := range frames {
-		entry := api.DebugFrame{Frame: wire.Frame{Function: functionName(f), Location: locate(locator, f)}}
-		if n := len(folded); n > 0 {
-			last := &folded[n-1]
-			if anyOwn && !isOwn(entry.Location) && !isOwn(last.Location) {
-				run := frames[i-max(last.Folded, 1) : i+1]
-				*last = api.DebugFrame{Frame: wire.Frame{Function: calledName(run), Folded: len(run)}}
-				continue
-			}
-			if isOwn(entry.Location) && entry.Function == last.Function && entry.Path == last.Path && entry.Line == last.Line {
-				last.Repeats = max(last.Repeats, 1) + 1
-				continue
-			}
+// topEntries returns the inner end of a folded stack, and whether there is more of it.
+func (s *session) topEntries(locator *place.Locator, frames []dap.Frame) (top []api.DebugFrame, more bool) {
+	entries := fold(locator, frames)
+	for _, e := range entries[:min(len(entries), limit.DebugStopFrames)] {
+		if e.own {
+			e.FrameID = s.newID(frameKind, handle{frame: e.frame})
 		}
-		if len(folded) == limit.DebugStopFrames {
-			return folded, true
-		}
-		if isOwn(entry.Location) {
-			entry.FrameID = s.newID(frameKind, handle{frame: f})
-		}
-		if folded = append(folded, entry); entry.Function == "main" {
-			return folded, false
-		}
+		top = append(top, e.DebugFrame)
 	}
-	return folded, len(frames) == limit.DebugFramesSearched
+	return top, len(top) < len(entries) || len(frames) == limit.DebugFramesSearched && top[len(top)-1].Function != "main"
 }
 
 // StackTrace implements debugger__stack_trace.

@@ -8,7 +8,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/debugger/dap"
 	"forgemcp.example/forgemcp/handlers/debugger/expr"
-	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
 )
 
 // judgeHit applies conditions, hit counts and log messages. The cause has no
@@ -113,13 +113,10 @@ func (s *session) fill(m *message, thread int64) string {
 // explainAbort adds what the C and C++ libraries print just before they abort.
 func (s *session) explainAbort(c cause) cause {
 	s.terminal.drain()
-	for _, f := range framework.Parse([]byte(s.log.lastLines(20))).Failures {
-		switch {
-		case f.Kind == framework.Exception && strings.HasPrefix(f.Message, "uncaught"):
-			c.reason, c.description = "exception", f.Message
-		case f.Kind == framework.Assertion && strings.HasPrefix(f.Message, "assert("):
-			c.description = f.Message
-		}
+	if message := testrun.AbortMessage(s.log.lastLines(20)); strings.HasPrefix(message, "uncaught") {
+		c.reason, c.description = "exception", message
+	} else if message != "" {
+		c.description = message
 	}
 	return c
 }

@@ -28,6 +28,10 @@ func (lldb) keepsSteps() bool                 { return true }
 func (lldb) readsReferences() bool            { return false }
 
 func (lldb) launchArguments(p plan, terminal string) dap.Args {
+	depth := limit.DebugDepth
+	if p.dump.File != "" {
+		depth = limit.StackDepth + 1
+	}
 	// A command that fails, as script does without Python, does not fail the launch.
 	setUp := []string{
 		// No downloads. It also saves seconds on the system libraries' debug files.
@@ -37,7 +41,7 @@ func (lldb) launchArguments(p plan, terminal string) dap.Args {
 		"settings set target.inherit-env false",
 		"settings set target.input-path " + cmp.Or(p.input, os.DevNull),
 		// lldb-dap counts a stack's frames before it returns the first.
-		fmt.Sprint("settings set target.process.thread.max-backtrace-depth ", limit.DebugDepth),
+		fmt.Sprint("settings set target.process.thread.max-backtrace-depth ", depth),
 		fmt.Sprintf("script exec(%q)", lldbScript),
 	}
 	if p.core != "" {
@@ -62,7 +66,7 @@ var (
 
 // stopEvents counts the threads that stopped for a reason of their own.
 func (l lldb) stopEvents(s *session) int {
-	if body, _ := s.request("threads", nil); len(body.Threads) < 2 {
+	if body, _ := s.request("threads", nil); len(body.Threads) < 2 || s.plan.core != "" {
 		return 1
 	}
 	listing, _ := l.command(s, 0, "thread list")

@@ -13,6 +13,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
 	"forgemcp.example/forgemcp/handlers/internal/workflow"
+	"forgemcp.example/forgemcp/runtime/coredump"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
@@ -21,6 +22,8 @@ import (
 type plan struct {
 	proc.Command
 	core string
+	// dump describes core, if the server wrote it.
+	dump coredump.Dump
 	// input is the file that the program reads, or "" for none.
 	input       string
 	breakpoints breakpoints

@@ -26,6 +26,9 @@ type placedThread struct {
 // those that it did not look at. It returns none if there is only one.
 func (s *session) placeThreads() (placed []placedThread, unseen int) {
 	body, _ := s.request("threads", nil)
+	if real := s.plan.dump.Threads; real > 0 {
+		body.Threads = body.Threads[:min(real, len(body.Threads))]
+	}
 	if len(body.Threads) < 2 {
 		return nil, 0
 	}

@@ -13,6 +13,8 @@ import (
 // localsScope stands for a frame's arguments and locals together, which GDB keeps apart.
 const localsScope = "Locals"
 
+const notInitialized = "<not initialized yet>"
+
 func scopeName(scope dap.Scope) string {
 	if scope.Name == "Arguments" {
 		return localsScope
@@ -76,7 +78,7 @@ func (s *session) variables(of handle, start, count int) (page []api.Variable, m
 		name = strings.Replace(name, "<null>", "(unnamed)", 1)
 		if declared := v.LLDB.Declaration; of.value.Ref == 0 && cmp.Or(of.scope, localsScope) == localsScope &&
 			declared.Path == of.frame.Source.Path && declared.Line > of.frame.Line {
-			page = append(page, api.Variable{Name: name, Type: typeName(v.Type), Value: "<not initialized yet>"})
+			page = append(page, api.Variable{Name: name, Type: typeName(v.Type), Value: notInitialized})
 		} else {
 			page = append(page, s.describe(name, s.valueOf(v), limit.DebugValue))
 		}

@@ -73,7 +73,7 @@ func (h *Handler) Test(ctx context.Context, in api.ProjectTestInput) (api.Projec
 		Names: in.TestNames, Filter: in.Filter, Affected: in.Affected, Since: in.Since, SkipBuild: !in.Build,
 		Settings: testrun.Settings{
 			Timeout: workflow.Seconds(in.TimeoutSeconds), TestTimeout: workflow.Seconds(in.TestTimeoutSeconds),
-			Jobs: in.ParallelJobs,
+			Jobs: in.ParallelJobs, Debugger: h.debugger,
 		},
 	})
 	return api.ProjectTestOutput{

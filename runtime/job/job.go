@@ -33,6 +33,7 @@ type Job struct {
 	mu      sync.Mutex
 	latest  progress.Update
 	awaited time.Time
+	offers  []*Partial
 }
 
 type key struct{}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"forgemcp.example/forgemcp/runtime/filelock"
@@ -18,7 +19,14 @@ type Turns struct {
 	LockDir string
 
 	mu   sync.Mutex
-	held map[string]chan struct{} // closed on release
+	held map[string]holder
+}
+
+// A holder is the work whose turn it is.
+type holder struct {
+	// job is empty for work that is not a job.
+	job      string
+	released chan struct{}
 }
 
 // Take waits until no one else holds key. release must be called once.
@@ -46,13 +54,13 @@ func (t *Turns) Take(ctx context.Context, key string) (release func(), err error
 func (t *Turns) takeHere(ctx context.Context, key string) (release func(), err error) {
 	for {
 		t.mu.Lock()
-		released, taken := t.held[key]
+		other, taken := t.held[key]
 		if !taken {
 			if t.held == nil {
-				t.held = map[string]chan struct{}{}
+				t.held = map[string]holder{}
 			}
 			mine := make(chan struct{})
-			t.held[key] = mine
+			t.held[key] = holder{ID(ctx), mine}
 			t.mu.Unlock()
 			return func() {
 				t.mu.Lock()
@@ -62,9 +70,9 @@ func (t *Turns) takeHere(ctx context.Context, key string) (release func(), err e
 			}, nil
 		}
 		t.mu.Unlock()
-		progress.Report(ctx, "waiting for another job", 0, 0)
+		progress.Report(ctx, strings.TrimSuffix("waiting for another job: "+other.job, ": "), 0, 0)
 		select {
-		case <-released:
+		case <-other.released:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

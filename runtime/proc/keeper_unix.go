@@ -66,7 +66,7 @@ func keep(dir string, argv []string) {
 			env = append(env, entry)
 		}
 	}
-	pid, err := syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{
+	pid, tracer, err := startProgram(argv, &syscall.ProcAttr{
 		Dir: dir, Env: env, Files: []uintptr{0, 1, 2}, Sys: tiedToParent(syscall.SysProcAttr{Setpgid: true}),
 	})
 	errno, _ := errors.AsType[syscall.Errno](err)
@@ -79,10 +79,13 @@ func keep(dir string, argv []string) {
 	os.Stdout.Close()
 	os.Stderr.Close()
 
-	w := ward{pid: pid}
+	w := ward{pid: pid, tracer: tracer}
+	tracer.ended = w.ended
 	for stopped := false; !stopped && !w.exited; w.reap() {
 		select {
 		case <-childEnded:
+		case <-tracer.requests:
+			tracer.serveRequest()
 		case <-stop:
 			stopped = true
 		}
@@ -98,6 +101,13 @@ type ward struct {
 	pid    int
 	exited bool
 	status syscall.WaitStatus
+	tracer *tracer
+}
+
+func (w *ward) ended(pid int, status syscall.WaitStatus) {
+	if pid == w.pid {
+		w.exited, w.status = true, status
+	}
 }
 
 // process is a row of the system's process table.
@@ -111,8 +121,8 @@ func (w *ward) reap() bool {
 		case err == syscall.EINTR:
 		case pid <= 0:
 			return err == nil
-		case pid == w.pid:
-			w.exited, w.status = true, status
+		default:
+			w.tracer.notice(pid, status)
 		}
 	}
 }

@@ -72,6 +72,7 @@ type launch struct {
 	stdio     [3]*os.File
 	trusted   bool
 	rawArgs   bool
+	watch     *Watch // may be nil
 }
 
 // A tree is a running program and its descendants. It waits until all are gone,
@@ -95,7 +96,9 @@ func (r *Runner) start(caller context.Context, c Command, interactive bool) (*Pr
 	var wait tree
 	streams, err := connect(c, p, interactive)
 	if err == nil {
-		wait, err = spawn(launch{c.Path, c.Dir, c.Args, r.environment(c), streams.child, c.Trusted, c.RawArgs})
+		wait, err = spawn(launch{
+			c.Path, c.Dir, c.Args, r.environment(c), streams.child, c.Trusted, c.RawArgs, watchOf(caller),
+		})
 	}
 	streams.closeChildEnds()
 	if err != nil {

@@ -76,7 +76,9 @@ func spawnKept(l launch) (tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	forget := l.watch.follow(keeper.Pid)
 	release := func() {
+		forget()
 		lifeline.Close()
 		reports.Close()
 		keeper.Wait()
@@ -123,7 +125,7 @@ func startKeeper(l launch) (keeper *os.Process, lifeline io.Closer, reports io.R
 	}
 	defer reportWrite.Close()
 
-	env := []string{"GOMAXPROCS=1"}
+	env := append(l.watch.keeperEnv(), "GOMAXPROCS=1")
 	for _, entry := range l.env {
 		env = append(env, envPrefix+entry)
 	}

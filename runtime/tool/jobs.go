@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -36,6 +37,12 @@ func (d *Dispatcher) callJob(ctx context.Context, t Tool, given args.Values) (Re
 		patience = time.Duration(seconds) * time.Second
 	}
 	result, err := j.Wait(ctx, patience)
+	var soFar map[string]any
+	if result == nil && err == nil {
+		if soFar = j.SoFar(ctx); !j.Running() || ctx.Err() != nil {
+			result, err = j.Wait(ctx, time.Hour) // It returns at once, with the result or having cancelled the job.
+		}
+	}
 	switch {
 	case err != nil && j.HasLog():
 		e := fault.From(err)
@@ -44,13 +51,16 @@ func (d *Dispatcher) callJob(ctx context.Context, t Tool, given args.Values) (Re
 		return Result{}, err
 	case result == nil:
 		result, err = bound.Marshal(running{wire.StatusRunning, j.ID, j.Progress()})
+		for _, name := range slices.Sorted(maps.Keys(soFar)) {
+			result = bound.Set(result, name, soFar[name])
+		}
 	}
 	return Result{spec: t.Spec, values: values, data: bound.Set(result, "job_id", j.ID), jobID: j.ID}, err
 }
 
 func namesJob(given args.Values) bool { return given["job_id"] != nil && given["job_id"] != "" }
 
-// running is the result of every tool whose job has not ended.
+// running is the result of every tool whose job has not ended. What the job offers is added to it.
 type running struct {
 	Status   wire.Status   `json:"status"`
 	JobID    string        `json:"job_id"`

@@ -3,29 +3,42 @@ package testrun
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
+	"forgemcp.example/forgemcp/runtime/bound"
+	"forgemcp.example/forgemcp/runtime/coredump"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
-	"forgemcp.example/forgemcp/runtime/progress"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
-// A Debugger runs a command, whose Env is its whole environment, until it crashes. After the
-// timeout it pauses the program instead. The stop of a program that exited has no reason.
+// A Debugger says where a program is. Its stops have both ends of the stack, and no ids.
 type Debugger interface {
-	Examine(ctx context.Context, c proc.Command, timeout time.Duration) (api.DebugStop, error)
+	// Inspect reads the dump of a program that crashed, or that was sampled.
+	Inspect(context.Context, coredump.Dump) (api.DebugStop, error)
+	// Examine runs a program. The stop has no reason if the program ended first.
+	Examine(context.Context, Examination) (api.DebugStop, error)
 }
 
-// A Rerun is a program that has crashed or hung, and is to do so again in the debugger.
-type Rerun struct {
+// An Examination is a run in the debugger, until the program crashes or its time is up.
+type Examination struct {
+	// Command has the whole environment.
 	Command proc.Command
-	// Noun is what warnings call it, such as "test".
-	Noun    string
-	Hung    bool
 	Timeout time.Duration
+
+	// Reported, if it is set, makes the run end where a test framework reports a failure of this kind,
+	// after as many such failures as Earlier says. The stop of an exception is the place of its throw.
+	Reported framework.Kind
+	Earlier  int
+	// An assertion counts only if it is on these lines of this file.
+	Path                string
+	FirstLine, LastLine int
 }
 
 // IsCrashSignal reports whether a signal comes from a fault in the program, and not from outside it.
@@ -33,28 +46,88 @@ func IsCrashSignal(name string) bool {
 	return slices.Contains([]string{"SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGSYS"}, name)
 }
 
-const noStack = "no stack or locals: "
+// ErrNotRepeated means that a program which was run again for its stack did not fail as before.
+var ErrNotRepeated = errors.New("it did not fail like that when it was run again in the debugger; " +
+	"it may depend on timing, addresses or an earlier run")
 
-// FindStop returns where the program stopped. If that is not known, the stop is zero and a warning says why.
-func (r Rerun) FindStop(ctx context.Context, fs *workfs.FS, d Debugger) (stop api.DebugStop, warnings []string) {
-	missing := func(why string) (api.DebugStop, []string) { return api.DebugStop{}, []string{noStack + fs.Scrub(why)} }
-	subject := "in the debugger the " + r.Noun
-	progress.Report(ctx, "debugging", 0, 0)
-	stop, err := d.Examine(ctx, r.Command, r.Timeout)
+// Rerun has a program crash or hang again, in the debugger itself. That is for systems without dumps.
+func Rerun(ctx context.Context, d Debugger, c proc.Command, hung bool, timeout time.Duration) (api.DebugStop, error) {
+	stop, err := d.Examine(ctx, Examination{Command: Debuggable(c), Timeout: timeout})
+	if err == nil && (stop.Reason == "" || (stop.Reason == "pause") != hung) {
+		return api.DebugStop{}, ErrNotRepeated
+	}
+	return stop, err
+}
+
+// StackWarning says why the search for a stack gave none, or one of little use. It is empty if all is well.
+func StackWarning(fs *workfs.FS, stop api.DebugStop, err error) string {
+	if coded, ok := errors.AsType[*fault.Error](err); ok {
+		err = errors.New(coded.Message + "; " + fault.From(coded).Hint)
+	}
 	switch {
 	case err != nil:
-		return missing(fault.From(err).Message + "; " + fault.From(err).Hint)
-	case stop.Reason == "":
-		return missing(subject + " ran to its end; it may depend on timing, addresses or an earlier run")
-	case stop.Reason == "pause" && !r.Hung:
-		return missing(subject + " had not crashed when its time ran out")
-	case stop.Reason != "pause" && r.Hung:
-		how := cmp.Or(stop.Description, stop.Signal, stop.Reason)
-		warnings = append(warnings, subject+" did not hang, but stopped with "+how)
+		return "no stack or locals: " + fs.Scrub(err.Error())
+	case stop.Line == 0:
+		return "no frame has a line in the workspace; a Debug build has them"
 	}
-	if stop.Line == 0 || stop.External {
-		warnings = append(warnings, "no frame has a line in the workspace; a Debug build has them")
+	return ""
+}
+
+// crashMessage words the signal of a stop.
+func crashMessage(stop api.DebugStop) string {
+	if stop.Description == "" || stop.Signal == "" || strings.Contains(stop.Description, stop.Signal) {
+		return "crashed: " + cmp.Or(stop.Description, stop.Signal)
 	}
-	stop.Locals = append([]api.Variable{}, stop.Locals...) // An empty list is an answer.
-	return stop, warnings
+	return "crashed: " + stop.Description + " (" + stop.Signal + ")"
+}
+
+// BriefFrames keeps the source text of only the nth frame that has any, counting from zero.
+func BriefFrames(frames []api.DebugFrame, n int) []api.DebugFrame {
+	frames = slices.Clone(frames)
+	for i := range frames {
+		f := &frames[i]
+		if f.Column = 0; f.Text != "" {
+			if n--; n != -1 {
+				f.Text = ""
+			}
+		}
+	}
+	return frames
+}
+
+// shorten fits a failure with a stack into a list of failures. omitted counts the locals that it drops.
+func shorten(f *api.TestFailure) (omitted int) {
+	// The failure's own text is that of the first frame, and its caller's is the next thing to see.
+	f.Frames = BriefFrames(f.Frames, 1)
+	if omitted = len(f.Locals) - limit.StackLocals; omitted > 0 {
+		f.Locals = f.Locals[:limit.StackLocals]
+	}
+	f.Locals = slices.Clone(f.Locals)
+	for i := range f.Locals {
+		f.Locals[i].Value = bound.Start(f.Locals[i].Value, limit.StackValue)
+	}
+	return max(omitted, 0)
+}
+
+// lastLines returns the last words of a program whose stack says more than they do.
+func lastLines(output string) string {
+	const lines, size = 2, 160
+	all := strings.Split(output, "\n")
+	for n := min(lines, len(all)); n > 0; n-- {
+		if tail := strings.Join(all[len(all)-n:], "\n"); len(tail) <= size {
+			return tail
+		}
+	}
+	return bound.Start(all[len(all)-1], size)
+}
+
+// AbortMessage returns the failed assert or the uncaught exception that a program printed before it aborted, or "".
+func AbortMessage(output string) (message string) {
+	for _, f := range framework.Parse([]byte(output)).Failures {
+		if f.Kind == framework.Exception && strings.HasPrefix(f.Message, "uncaught") ||
+			f.Kind == framework.Assertion && strings.HasPrefix(f.Message, "assert(") {
+			message = f.Message
+		}
+	}
+	return message
 }

@@ -59,6 +59,10 @@ type Settings struct {
 	TestTimeout time.Duration
 	// Jobs is how many tests run at once.
 	Jobs int
+	// Debugger gives failures their stacks. Without one they have none.
+	Debugger Debugger
+	// oneCause is set for an answer that has no list of failures.
+	oneCause bool
 }
 
 // A Report is the answer about a run.
@@ -75,15 +79,43 @@ type Report struct {
 
 // Run runs a selection. If no test passed or failed, the error is no_tests_ran.
 func (r *Runner) Run(ctx context.Context, chosen Selection, settings Settings) (Report, error) {
+	return r.run(ctx, chosen, settings, func(q *inquiry, report *Report) {
+		q.addStacks(ctx, report)
+		report.Failures = groupFailures(report.Failures)
+	})
+}
+
+// run runs a selection, and has inquire complete the report, whose failures are those that the inquiry has kept.
+func (r *Runner) run(
+	ctx context.Context, chosen Selection, settings Settings, inquire func(*inquiry, *Report),
+) (Report, error) {
 	var counts *tally
+	q := &inquiry{monitor: r.newMonitor(settings, proc.TraceNothing), reruns: map[*build.Test]*rerun{}}
+	defer q.close()
 	err := r.withFreshHelpers(ctx, chosen, func(runCtx context.Context, chosen Selection) error {
-		counts = r.newTally(ctx)
-		return r.execute(runCtx, execution{
-			Selection: chosen, Settings: settings, log: job.Log(ctx), line: counts.sanitizers.line, ended: counts.add,
+		q.monitor.close()
+		m := r.newMonitor(settings, proc.TraceNothing)
+		counts, q.monitor, q.all = r.newTally(ctx), m, chosen.All
+		defer job.Offer(ctx, m.soFar)()
+		return r.execute(m.watch.Context(runCtx), execution{
+			Selection: chosen, Settings: settings, log: job.Log(ctx), started: m.started, line: counts.sanitizers.line,
+			ended: func(end result) {
+				m.ended(end)
+				if counts.add(end); !settings.oneCause {
+					m.noteFailures(counts.first)
+				}
+			},
 		})
 	})
 	if err != nil {
 		return Report{}, err
 	}
-	return counts.report(job.ID(ctx))
+	report, err := counts.report(job.ID(ctx))
+	if err != nil {
+		return report, err
+	}
+	q.kept, q.locator = counts.kept(), counts.locator
+	defer job.Offer(ctx, q.soFar)()
+	inquire(q, &report)
+	return report, ctx.Err()
 }

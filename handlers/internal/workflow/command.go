@@ -88,7 +88,7 @@ func TestCommand(ctx context.Context, builds *build.Workspace, name string) (pro
 		return proc.Command{}, nil, fault.New(errcode.NoTestsRan, "the test %.200q has no executable", name)
 	}
 	chosen.Tests = []*build.Test{test}
-	command := tests.Command(test, chosen.Cases[test])
+	command := testrun.Debuggable(tests.Command(test, chosen.Cases[test]))
 	if !chosen.HasFixtures() {
 		return command, nil, nil
 	}

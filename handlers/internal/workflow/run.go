@@ -56,26 +56,27 @@ func Environment(variables map[string]string, args []string) (env []string, err 
 	return env, nil
 }
 
-// Run builds a program and runs it in the workspace's root. One that crashes is run again, in the debugger.
+// Run builds a program and runs it in the workspace's root.
 func Run(
 	ctx context.Context, builds *build.Workspace, d testrun.Debugger, req RunRequest,
-) (api.ProjectRunOutput, error) {
+) (out api.ProjectRunOutput, err error) {
 	p, err := findProgram(ctx, builds, req)
 	if err != nil {
 		return api.ProjectRunOutput{}, err
 	}
-	p.Args = req.Args
-	timeout := cmp.Or(req.Timeout, builds.TestTimeout)
+	p.Args, p.Timeout = req.Args, cmp.Or(req.Timeout, builds.TestTimeout)
 	output := newProgramOutput(builds.FS, p.dirs)
-	c, sink := p.Command, io.MultiWriter(job.Log(ctx), output.lines)
-	c.Stdin, c.Stdout, c.Stderr, c.Timeout = inputOf(req.Input), sink, sink, timeout
+	watched := watchedRun{
+		builds: builds, debugger: d, command: p.Command, input: req.Input, watch: proc.NewWatch(proc.TraceProgram),
+	}
+	defer watched.watch.Close()
 	progress.Report(ctx, "running the program", 0, 0)
-	ending, err := builds.Runner.Run(ctx, c)
+	ending, err := watched.run(ctx, io.MultiWriter(job.Log(ctx), output.lines))
 	if err != nil {
 		return api.ProjectRunOutput{}, err
 	}
 
-	out := api.ProjectRunOutput{Status: wire.StatusFailed, TimedOut: ending.TimedOut, Warnings: p.warnings}
+	out = api.ProjectRunOutput{Status: wire.StatusFailed, TimedOut: ending.TimedOut, Warnings: p.warnings}
 	output.addTo(&out, job.ID(ctx))
 	if why := output.sanitizers.Failure(); why != "" && len(req.Sanitizers) > 0 && len(out.Findings) == 0 {
 		return out, sanitizerFailed(ctx, "the program was", why)
@@ -83,19 +84,14 @@ func Run(
 	if ending.OK() && len(out.Findings) == 0 {
 		out.Status = wire.StatusPassed
 	}
-	if ending.TimedOut {
-		return out, nil
-	}
-	if out.Signal = ending.Signal; out.Signal == "" {
-		out.ExitCode = &ending.ExitCode
+	if !ending.TimedOut {
+		if out.Signal = ending.Signal; out.Signal == "" {
+			out.ExitCode = &ending.ExitCode
+		}
 	}
 	// A finding has its own stack.
-	if testrun.IsCrashSignal(ending.Signal) && len(out.Findings) == 0 {
-		p.Stdin = inputOf(req.Input)
-		rerun := testrun.Rerun{Command: p.Command, Noun: "program", Timeout: ending.Duration + limit.ExplainTimeout}
-		stop, warnings := rerun.FindStop(ctx, builds.FS, d)
-		out.Message, out.Frames, out.Locals = stop.Description, stop.Frames, stop.Locals
-		out.Warnings = append(out.Warnings, warnings...)
+	if len(out.Findings) == 0 || ending.TimedOut {
+		watched.addStack(ctx, ending, &out)
 	}
 	return out, ctx.Err()
 }

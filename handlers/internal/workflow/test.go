@@ -61,19 +61,26 @@ func Test(ctx context.Context, builds *build.Workspace, req TestRequest) (out Te
 	}
 
 	var chosen testrun.Selection
-	if req.Affected || req.Since != "" {
-		changes := affected.Request{Query: query, Since: req.Since, Build: !req.SkipBuild}
-		chosen, out.Affected, err = affected.Choose(ctx, lease, tests, changes)
-	} else {
-		chosen, err = tests.Choose(ctx, query, !req.SkipBuild)
-	}
+	crash, err := tests.ChooseOrCrash(ctx, req.Debugger, func(ctx context.Context) (err error) {
+		if req.Affected || req.Since != "" {
+			changes := affected.Request{Query: query, Since: req.Since, Build: !req.SkipBuild}
+			chosen, out.Affected, err = affected.Choose(ctx, lease, tests, changes)
+		} else {
+			chosen, err = tests.Choose(ctx, query, !req.SkipBuild)
+		}
+		return err
+	})
 	if err != nil {
 		return out, err
 	}
 	if req.SkipBuild {
 		lease.Warn("nothing was built, so the binaries may be stale")
 	}
-	out.Report, err = tests.Run(ctx, chosen, req.Settings)
+	if crash != nil {
+		out.Report = *crash
+	} else {
+		out.Report, err = tests.Run(ctx, chosen, req.Settings)
+	}
 	if len(req.Sanitizers) > 0 {
 		if len(out.Findings) > 0 {
 			out.Status = wire.StatusFailed
@@ -109,7 +116,18 @@ func Explain(
 	if err != nil {
 		return testrun.Explanation{}, err
 	}
-	return tests.Explain(ctx, test, timeout, d)
+	var chosen testrun.Selection
+	crash, err := tests.ChooseOrCrash(ctx, d, func(ctx context.Context) (err error) {
+		chosen, err = tests.Choose(ctx, testrun.Query{Names: []string{test}}, true)
+		return err
+	})
+	switch {
+	case err != nil:
+		return testrun.Explanation{}, err
+	case crash != nil:
+		return crash.Cause(test), nil
+	}
+	return tests.Explain(ctx, chosen, test, timeout, d)
 }
 
 // Seconds turns a call's time limit into a duration, which is zero only if there is none.

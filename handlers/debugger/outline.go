@@ -1,0 +1,90 @@
+package debugger
+
+import (
+	"slices"
+	"strings"
+
+	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/debugger/dap"
+	"forgemcp.example/forgemcp/runtime/lazy"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
+)
+
+// stack returns the folded stack of the thread that stopped, down to its outer end. The caller has the turn.
+func (s *session) stack() ([]entry, error) {
+	locator, dump := place.NewLocator(s.fs), s.plan.dump
+	if dump.Recursion == 0 || s.thread != s.firstThread() {
+		frames, err := s.frames(s.thread, 0, limit.StackDepth)
+		entries := fold(locator, frames)
+		if len(frames) == limit.StackDepth {
+			entries = append(entries, gap(0)) // How many more there are is not known.
+		}
+		return entries, err
+	}
+	inner, err := s.frames(s.thread, 0, limit.DebugFramesSearched)
+	var outer []dap.Frame
+	// The first frame of this thread is at a return address, and so may have the line after the call.
+	if threads := s.listThreads(); len(threads) > 1 {
+		outer, _ = s.frames(s.outerThread(threads), 1, limit.StackDepth)
+	}
+	return joinEnds(fold(locator, inner), fold(locator, outer), dump.Recursion), err
+}
+
+func (s *session) listThreads() []dap.Thread {
+	body, _ := s.request("threads", nil)
+	return body.Threads
+}
+
+func (s *session) firstThread() int64 {
+	if threads := s.listThreads(); len(threads) > 0 {
+		return threads[0].ID
+	}
+	return s.thread
+}
+
+// outerThread returns the thread that a dump has added at the outer end of a recursion.
+// GDB may list threads that the dump does not have after those that it has.
+func (s *session) outerThread(threads []dap.Thread) int64 {
+	return threads[min(s.plan.dump.Threads, len(threads)-1)].ID
+}
+
+// outline describes a stop for an answer that outlives the session: it has no ids, and
+// both ends of the stack. Its location and locals are those of entries[at], unless at is negative.
+func (s *session) outline(entries []entry, at int) api.DebugStop {
+	stop := api.DebugStop{
+		Reason: s.cause.reason, Description: s.cause.description, Signal: s.cause.signal, Frames: bothEnds(entries),
+	}
+	if at < 0 {
+		return stop
+	}
+	stop.Location = entries[at].Location
+	locals, _, _ := s.variables(handle{frame: entries[at].frame}, 0, limit.DebugStopLocals) // The stack is of use alone.
+	for _, v := range locals {
+		isCompilers := strings.HasPrefix(v.Name, "__") || strings.HasPrefix(v.Name, "gtest_")
+		if v.VariablesID = ""; !isCompilers && v.Value != notInitialized && v.Name != declaredOn(stop.Text) {
+			stop.Locals = append(stop.Locals, v)
+		}
+	}
+	return stop
+}
+
+var declaration = lazy.Regexp(`^(?:[\w:]+(?:<[^;()]*>)?[\s*&]+)+(\w+)\s*(?:=[^=]|[({])[^;]*;?$`)
+
+// declaredOn returns the variable that a line of one statement declares, and which has no value while that runs.
+func declaredOn(line string) string {
+	first, _, _ := strings.Cut(line, " ")
+	if m := declaration().FindStringSubmatch(line); m != nil && !slices.Contains([]string{"return", "else", "do"}, first) {
+		return m[1]
+	}
+	return ""
+}
+
+// blamed returns the index of the first entry in the workspace, or for an overflow of the recursive call, or -1.
+func blamed(entries []entry, overflow bool) int {
+	isRecursive := func(e entry) bool { return e.own && e.Repeats >= limit.DebugFramesSearched }
+	if i := slices.IndexFunc(entries, isRecursive); overflow && i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(entries, func(e entry) bool { return e.own })
+}
