@@ -7,16 +7,16 @@ import (
 
 limits: {
 	test_message: {value: 1000, unit: "bytes", doc: "The size of one test failure's message, and of each of its values."}
-	test_output_tail: {value: 1200, unit: "bytes", doc: "How much of the end of a test's output is shown for a failure that has no recognised cause."}
+	test_output_tail: {value: 700, unit: "bytes", doc: "The size of the excerpt of a test's output that is shown for a failure that has no recognised cause."}
 	test_output_line: {value: 64 * KiB, unit: "bytes", doc: "The length of a line read from a test's output."}
 	test_failures: {value: 200, unit: "count", doc: "Failures kept from one test's output; the rest are counted."}
 	run_failures: {value: 2000, unit: "count", doc: "Failures kept from one test run; the rest are counted."}
 	test_grace: {value: 3, unit: "seconds", doc: "How long a test run may go on past its time-out, so that the tests after a hung one get their turn."}
 	test_listing_time: {value: 120, unit: "seconds", doc: "How long CTest may take to list the tests."}
-	case_listing_time: {value: 10, unit: "seconds", doc: "How long a GoogleTest executable may take to list its cases."}
+	case_listing_time: {value: 10, unit: "seconds", doc: "How long a test program may take to list its cases."}
 	case_places: {value: 20, unit: "count", doc: "Failures of one run that name no line, and are given that of their GoogleTest case."}
 	test_script: {value: 256 * KiB, unit: "bytes", doc: "The size of a test's script that is searched for the names of targets' files."}
-	case_filter: {value: 16 * KiB, unit: "bytes", doc: "The size of the GoogleTest case names passed to one run of CTest; more take several runs."}
+	case_filter: {value: 16 * KiB, unit: "bytes", doc: "The size of the case names passed to one run of the tests; more take several runs."}
 }
 
 #ListedTest: {
@@ -36,7 +36,7 @@ limits: {
 _failureKind: "assertion" | "exception" | "crash" | "timeout" | "sanitizer" | "exit" | "not_run"
 
 #TestFailure: {
-	// CTest's name for the test, or the GoogleTest case that was asked for.
+	// CTest's name for the test, or the case that was asked for.
 	test!: string
 	// The framework's name for the case, when it differs.
 	case?: string
@@ -113,7 +113,7 @@ toolsets: cmake: tools: cmake__ctest_run: {
 	job:         true
 	compact:     true
 	#In: {
-		// Exact CTest or GoogleTest case names. Default: all.
+		// Exact test or case names. Default: all.
 		test_names?: [...string] & list.MaxItems(100000)
 		// A regular expression on names.
 		filter?:        string & strings.MaxRunes(10000)
@@ -133,7 +133,7 @@ toolsets: cmake: tools: cmake__ctest_run: {
 		parallel_jobs?: int & >=1 & <=256
 	}
 	#Out: {
-		// Counts CTest tests, and each GoogleTest case that was selected by itself.
+		// Counts CTest tests, and each case that was selected by itself.
 		summary!: #TestSummary
 		failures!: [...#TestFailure]
 		// While running, the slowest first. failures then has those so far.

@@ -228,7 +228,7 @@ toolsets: debugger: {
 		#In: {
 			program?: string @path()
 			target?:  string
-			// A CTest test or GoogleTest case.
+			// A test or one of its cases.
 			test?: string
 			// Open this dump of the program instead of running it.
 			core_file?: string @alias(core) @path()

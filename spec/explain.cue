@@ -18,7 +18,7 @@ toolsets: cmake: tools: cmake__explain_failure: {
 	compact:     true
 	budget:      limits.explain_budget.value
 	#In: {
-		// A CTest or GoogleTest case name.
+		// A test or case name.
 		test!:          string & strings.MinRunes(1) @alias(test_name) @alias(name)
 		binary_dir?:    string @path()
 		preset?:        string

@@ -75,7 +75,7 @@ toolsets: project: {
 		effect:      "execute"
 		job:         true
 		#In: {
-			// Exact names of tests or GoogleTest cases. Default: all.
+			// Exact names of tests or their cases. Default: all.
 			test_names?: [...string] & list.MaxItems(100000)
 			// A regular expression on names.
 			filter?:        string & strings.MaxRunes(10000)

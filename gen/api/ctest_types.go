@@ -27,7 +27,7 @@ type RunningTest struct {
 }
 
 type TestFailure struct {
-	// CTest's name for the test, or the GoogleTest case that was asked for.
+	// CTest's name for the test, or the case that was asked for.
 	Test string `json:"test"`
 	// The framework's name for the case, when it differs.
 	Case string `json:"case,omitzero"`

@@ -36,9 +36,9 @@ const (
 	BuildTrees = 100
 	// The size of a program's output that is held in memory whole.
 	CapturedOutput = 268435456
-	// The size of the GoogleTest case names passed to one run of CTest; more take several runs.
+	// The size of the case names passed to one run of the tests; more take several runs.
 	CaseFilter = 16384
-	// How long a GoogleTest executable may take to list its cases.
+	// How long a test program may take to list its cases.
 	CaseListingTime = 10 * time.Second
 	// Failures of one run that name no line, and are given that of their GoogleTest case.
 	CasePlaces = 20
@@ -433,8 +433,9 @@ const (
 	TestMessage = 1000
 	// The length of a line read from a test's output.
 	TestOutputLine = 65536
-	// How much of the end of a test's output is shown for a failure that has no recognised cause.
-	TestOutputTail = 1200
+	// The size of the excerpt of a test's output that is shown for a failure that has no
+	// recognised cause.
+	TestOutputTail = 700
 	// The size of a test's script that is searched for the names of targets' files.
 	TestScript = 262144
 	// The default of --test-timeout-sec.

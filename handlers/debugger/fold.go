@@ -16,7 +16,9 @@ type entry struct {
 	api.DebugFrame
 	// frame is the innermost that it stands for.
 	frame dap.Frame
-	own   bool
+	// second is the next of a recursion. After an overflow, the innermost may have no memory.
+	second dap.Frame
+	own    bool
 }
 
 func (e entry) isSameCall(other entry) bool {
@@ -65,7 +67,7 @@ func foldRecursion(entries []entry) (folded []entry) {
 		}
 		for i, e := range entries[:period] {
 			if rounds := (length - i + period - 1) / period; rounds > 1 {
-				e.Repeats = rounds
+				e.Repeats, e.second = rounds, entries[i+period].frame
 			}
 			folded = append(folded, e)
 		}

@@ -59,7 +59,11 @@ func (s *session) outline(entries []entry, at int) api.DebugStop {
 		return stop
 	}
 	stop.Location = entries[at].Location
-	locals, _, _ := s.variables(handle{frame: entries[at].frame}, 0, limit.DebugStopLocals) // The stack is of use alone.
+	frame := entries[at].frame
+	if s.plan.dump.Overflow && entries[at].Repeats > 0 {
+		frame = entries[at].second
+	}
+	locals, _, _ := s.variables(handle{frame: frame}, 0, limit.DebugStopLocals) // The stack is of use alone.
 	for _, v := range locals {
 		isCompilers := strings.HasPrefix(v.Name, "__") || strings.HasPrefix(v.Name, "gtest_")
 		if v.VariablesID = ""; !isCompilers && v.Value != notInitialized && v.Name != declaredOn(stop.Text) {

@@ -97,7 +97,7 @@ func (q *inquiry) addStack(ctx context.Context, i int, out *api.TestFailure) (wa
 	out.Frames, out.OtherThreads, out.Output = stop.Frames, stop.OtherThreads, lastLines(out.Output)
 	out.Locals = append([]api.Variable{}, stop.Locals...) // An empty list is an answer.
 	if f.hasSignal() && !f.isFatal() && stop.Signal != "" {
-		out.Kind, out.Message = string(framework.Crash), crashMessage(stop)
+		out.Kind, out.Message, out.ExitCode = string(framework.Crash), crashMessage(stop), 0
 	}
 	if stop.Line > 0 && (f.Kind != string(framework.Assertion) || out.Line == 0 || out.External) {
 		out.Location = stop.Location

@@ -52,7 +52,7 @@ type runningTest struct {
 
 // newMonitor returns a monitor of the programs that are started with its watch's context. Close that watch.
 func (r *Runner) newMonitor(settings Settings, tracing proc.Tracing) *monitor {
-	settings.Timeout = cmp.Or(settings.Timeout, r.lease.TestTimeout)
+	settings.Timeout = cmp.Or(settings.Timeout, max(r.lease.TestTimeout, settings.TestTimeout))
 	return &monitor{
 		runner: r, settings: settings, watch: proc.NewWatch(tracing),
 		deadline: time.Now().Add(settings.Timeout + limit.TestGrace),
