@@ -62,6 +62,25 @@ func (e *events) forget(which func(dir string) bool) {
 // is false if the queue overflowed.
 func (e *events) drain() (files, folders map[string]bool, complete bool) {
 	files, folders, complete = map[string]bool{}, map[string]bool{}, true
+	read := e.read(func(watch int32, mask uint32, name string) {
+		switch dir, watched := e.folders[watch]; {
+		case mask&unix.IN_Q_OVERFLOW != 0:
+			complete = false
+		case !watched:
+		case mask&unix.IN_IGNORED != 0:
+			folders[dir] = true // it was deleted or unmounted
+		case name == "":
+		case mask&unix.IN_ISDIR != 0:
+			folders[filepath.Join(dir, name)] = true
+		default:
+			files[filepath.Join(dir, name)] = true
+		}
+	})
+	return files, folders, complete && read
+}
+
+// read visits the queued events, and reports whether it could read them all.
+func (e *events) read(visit func(watch int32, mask uint32, name string)) bool {
 	// Only what is queued now is read, or a busy writer could keep this going.
 	queued, err := unix.IoctlGetInt(e.fd, unix.TIOCINQ)
 	for err == nil && queued > 0 {
@@ -71,25 +90,13 @@ func (e *events) drain() (files, folders map[string]bool, complete bool) {
 		}
 		queued -= n
 		for data := e.buffer[:n]; len(data) > 0; {
-			watch, mask := int32(binary.NativeEndian.Uint32(data)), binary.NativeEndian.Uint32(data[4:])
 			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(data[12:])
-			name := unix.ByteSliceToString(data[unix.SizeofInotifyEvent:end])
+			visit(int32(binary.NativeEndian.Uint32(data)), binary.NativeEndian.Uint32(data[4:]),
+				unix.ByteSliceToString(data[unix.SizeofInotifyEvent:end]))
 			data = data[end:]
-			switch dir, watched := e.folders[watch]; {
-			case mask&unix.IN_Q_OVERFLOW != 0:
-				complete = false
-			case !watched:
-			case mask&unix.IN_IGNORED != 0:
-				folders[dir] = true // it was deleted or unmounted
-			case name == "":
-			case mask&unix.IN_ISDIR != 0:
-				folders[filepath.Join(dir, name)] = true
-			default:
-				files[filepath.Join(dir, name)] = true
-			}
 		}
 	}
-	return files, folders, complete && err == nil
+	return err == nil
 }
 
 func (e *events) close() { unix.Close(e.fd) }

@@ -52,3 +52,6 @@ func checksum(path string) uint64 {
 	io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, 8<<10))
 	return sum.Sum64()
 }
+
+// ChangeTime returns when a file or its attributes last changed, in nanoseconds, where the system keeps that.
+func ChangeTime(info fs.FileInfo) int64 { return changeTime(info) }
