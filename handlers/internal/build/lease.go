@@ -157,6 +157,7 @@ func (l *Lease) Build(ctx context.Context, req Request, options map[string]strin
 		l.record(stepBuild, outcome{status: wire.StatusFailed})
 		return nil, err
 	}
+	l.explain(ctx, r)
 	if setUp != nil {
 		r.Diagnostics = append(r.Diagnostics, setUp.Diagnostics...)
 		r.Warnings += setUp.Warnings
