@@ -108,6 +108,8 @@ toolsets: quality: tools: sanitizer__run: {
 		// A test with a finding has failed.
 		summary!: #TestSummary
 		failures!: [...#TestFailure]
+		// While running, the slowest first. failures then has those so far.
+		running_tests?: [...#RunningTest]
 		// The sanitizers' own tree.
 		binary_dir!: string
 		warnings?: [...string]
@@ -116,6 +118,7 @@ toolsets: quality: tools: sanitizer__run: {
 		[{field: "failures.output", keep: 5, drop: "start", hint: _testLogHint}],
 		_findingsShedFirst,
 		[
+			{field: "failures.also_in", keep: 10, hint: _testLogHint},
 			{field: "failures", keep: 3, hint: _testLogHint},
 			{field: "findings", keep: 1, hint: _findingsLogHint},
 			{field: "failures", hint: _testLogHint},

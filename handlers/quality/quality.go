@@ -9,6 +9,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/buildout"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/proc"
@@ -24,6 +25,8 @@ type Options struct {
 	Git    *gitcmd.Git
 	Builds *build.Workspace
 	Jobs   *job.Table
+	// Debugger gives the stacks of tests that crash or hang under the sanitizers.
+	Debugger testrun.Debugger
 }
 
 // Handler serves the quality toolset for one workspace. It is safe for concurrent use.

@@ -23,7 +23,7 @@ func (h *Handler) RunSanitizers(ctx context.Context, in api.SanitizerRunInput) (
 	run, err := workflow.Test(ctx, h.opts.Builds, workflow.TestRequest{
 		Selection:  build.Selection{BinaryDir: in.BinaryDir, Preset: in.Preset, Kit: in.Kit},
 		Sanitizers: in.Sanitizers, Names: in.TestNames,
-		Settings: testrun.Settings{Timeout: workflow.Seconds(in.TimeoutSeconds)},
+		Settings: testrun.Settings{Timeout: workflow.Seconds(in.TimeoutSeconds), Debugger: h.opts.Debugger},
 	})
 	return api.SanitizerRunOutput{
 		Status: run.Status, Findings: run.Findings, Summary: run.Summary, Failures: run.Failures,

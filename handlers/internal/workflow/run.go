@@ -62,7 +62,7 @@ func Run(
 ) (out api.ProjectRunOutput, err error) {
 	p, err := findProgram(ctx, builds, req)
 	if err != nil {
-		return api.ProjectRunOutput{}, err
+		return api.ProjectRunOutput{}, blameSanitizers(err, req.Sanitizers)
 	}
 	p.Args, p.Timeout = req.Args, cmp.Or(req.Timeout, builds.TestTimeout)
 	output := newProgramOutput(builds.FS, p.dirs)

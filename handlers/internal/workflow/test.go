@@ -45,6 +45,7 @@ type TestResult struct {
 
 // Test builds, runs the selected tests and explains their failures.
 func Test(ctx context.Context, builds *build.Workspace, req TestRequest) (out TestResult, err error) {
+	defer func() { err = blameSanitizers(err, req.Sanitizers) }()
 	query := testrun.Query{Names: req.Names}
 	if query.Filter, err = testrun.ParseFilter(req.Filter); err != nil {
 		return out, err

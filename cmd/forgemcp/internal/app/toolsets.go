@@ -84,7 +84,7 @@ func (ws *Workspace) addToolsets(cfg *config.Config) {
 
 	checks := quality.New(quality.Options{
 		FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs,
-		Jobs: ws.jobs, Git: ws.git, Builds: builds,
+		Jobs: ws.jobs, Git: ws.git, Builds: builds, Debugger: debugging,
 	})
 	ws.Tools.Add(api.QualityTools(checks))
 
