@@ -27,6 +27,8 @@ import (
 type goal struct {
 	dir   string
 	names []string
+	// ownRules leaves out Make's built-in rules.
+	ownRules bool
 }
 
 // Build implements [build.Tree].
@@ -64,7 +66,7 @@ func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 	}
 	for _, name := range t.staleAmong(req.Targets) {
 		// No Makefile names it, and the default goal has not made it, but a pattern may.
-		r, err := t.runMake(ctx, rules, goal{t.work, []string{name}}, jobs)
+		r, err := t.runMake(ctx, rules, goal{dir: t.work, names: []string{name}}, jobs)
 		if err != nil || !r.Passed {
 			return r, err
 		}
@@ -100,7 +102,7 @@ func (t *Tree) goals(r *rules, targets []string) (goals []goal) {
 			!slices.ContainsFunc(slices.Concat(names, goals[last].names), isClean) {
 			goals[last].names = append(goals[last].names, names...)
 		} else if len(names) > 0 || !slices.ContainsFunc(goals, func(g goal) bool { return len(g.names) == 0 }) {
-			goals = append(goals, goal{dir, names})
+			goals = append(goals, goal{dir: dir, names: names})
 		}
 	}
 	for _, name := range targets {
@@ -163,23 +165,26 @@ func (t *Tree) unknownAmong(rules *rules, g goal, r *build.Result) string {
 
 // expire makes up for the prerequisites that the Makefiles leave out.
 func (t *Tree) expire(ctx context.Context, r *rules) error {
-	byDir := map[string][]string{}
-	settings := func(dir string) []string {
-		if byDir[dir] == nil {
-			m := r.top()
-			if i := slices.IndexFunc(r.Makefiles, func(m *makefile) bool { return m.Dir == dir }); i >= 0 {
-				m = r.Makefiles[i]
-			} else if name := makefileIn(dir); name != "" {
-				byDir[dir] = []string{filepath.Join(dir, name)}
-			}
-			byDir[dir] = slices.Concat(byDir[dir], t.settingsOf(m),
-				[]string{t.stateFile(optionsFile), t.stateFile(flagsFile)})
+	if r.top().Automake {
+		if err := t.steps().AdoptOthersBuilds(); err != nil {
+			return err
 		}
-		return byDir[dir]
+	}
+	outdated := t.audit(r)
+	if err := ageGenerated(t.steps(), outdated); err != nil {
+		return err
 	}
 	unedited, err := t.steps().Expire(record.Rules{
-		Source: t.source, Settings: settings, KnowsHeaders: r.top().Automake,
-		HasRule: func(file string) bool { return !r.top().Automake && r.top().Rules[t.nameOf(file)].Recipe },
+		Source: t.source, Settings: t.settings(r), Outdated: outdated,
+		Recipe: func(file string) (own, partial bool) {
+			if r.top().Automake {
+				return false, false
+			}
+			_, rule := r.recipeOf(file)
+			return rule.Recipe, rule.Partial || !rule.Recipe && slices.ContainsFunc(r.all(), func(m *makefile) bool {
+				return slices.ContainsFunc(m.PartialSuffixes, func(end string) bool { return strings.HasSuffix(file, end) })
+			})
+		},
 		Tracked: func(files []string) map[string]bool { return t.tracked(ctx, files) },
 	})
 	if unedited {
@@ -213,6 +218,9 @@ const noCheckouts = "--eval=%::%,v --eval=%::RCS/%,v --eval=%::RCS/% --eval=%::s
 
 func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*build.Result, error) {
 	args := slices.Concat([]string{"-k", "-j", strconv.Itoa(jobs), "--"}, g.names)
+	if g.ownRules {
+		args = slices.Insert(args, 0, "-r")
+	}
 	c, err := t.makeCommand(ctx, rules, g.dir, args...)
 	if err != nil {
 		return nil, err
@@ -225,7 +233,10 @@ func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*bu
 	c.Env = append(c.Env, "GNUMAKEFLAGS="+flags)
 	r, err := t.execute(ctx, build.Building, c)
 	ran, failed, collectErr := t.steps().Collect(t.system.Runner.Env())
-	if err = cmp.Or(err, collectErr); err != nil {
+	if err = cmp.Or(err, collectErr); err == nil && (ran > 0 || r.Worked) {
+		err = t.recordInputs(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(r.Diagnostics, func(d wire.Diagnostic) bool { return t.steps().AvoidClash(d.Message) }) {

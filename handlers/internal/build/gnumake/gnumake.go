@@ -15,6 +15,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/handlers/internal/freshness"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
@@ -28,7 +29,8 @@ var makefileNames = []string{"GNUmakefile", "makefile", "Makefile"}
 type System struct {
 	*build.Host
 	// logs holds a *record.Log for each tree's folder. Only the holder of the tree's lock uses it.
-	logs sync.Map
+	logs    sync.Map
+	records freshness.Tracker
 }
 
 // New returns the driver. It reads and starts nothing.

@@ -47,6 +47,36 @@ func TestRuleParser(t *testing.T) {
 	})
 }
 
+func TestOnlyWhatLeadsToACompilerCountsAsFlags(t *testing.T) {
+	p := newRuleParser("")
+	for line := range strings.Lines(`# Variables
+CC = cc
+ARCH := arm
+OPT_arm = -Os
+SEED := 4
+define compile
+$(CC) $(OPT_$(ARCH)) $(EXTRA) -c $?
+endef
+# Implicit Rules
+
+%.o: %.c
+	$(call compile)
+
+# Files
+
+a.o: EXTRA += $(DEFS)
+
+test:: app
+	./app $(SEED); echo $$?
+`) {
+		p.line(strings.TrimSuffix(line, "\n"))
+	}
+	assert.DeepEqual(t, p.reach(p.compilerCommands()...),
+		[]string{"ARCH", "CC", "DEFS", "EXTRA", "OPT_", "OPT_arm", "compile"})
+	assert.DeepEqual(t, p.PartialSuffixes, []string{".o"})
+	assert.Assert(t, p.Rules["test"].Partial && !p.commands["\t./app $(SEED); echo $$?"])
+}
+
 func FuzzRuleParser(f *testing.F) {
 	f.Add(printedRules)
 	f.Fuzz(func(t *testing.T, text string) {

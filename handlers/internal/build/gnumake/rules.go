@@ -1,9 +1,13 @@
 package gnumake
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,13 +18,14 @@ import (
 	"forgemcp.example/forgemcp/runtime/lazy"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 const (
 	rulesFile = "rules.json"
 	// questionFile is read after the project's Makefile, and prints the values of its variables.
 	questionFile = "question.mk"
-	// flagsFile holds a digest of the usual flag variables, and is written when they change.
+	// flagsFile holds a digest of the top folder's flags, and is written when they change.
 	flagsFile  = "flags"
 	answerMark = "forgemcp-variable "
 )
@@ -29,13 +34,15 @@ const (
 var askedVariables = strings.Fields(`CC CXX MAKEFILE_LIST .DEFAULT_GOAL am__cd SUBDIRS srcdir TESTS TEST_LOGS
 	XFAIL_TESTS check_LIBRARIES check_LTLIBRARIES check_PROGRAMS check_SCRIPTS check_DATA`)
 
-// flagVariables may change with the environment or a command's output, while no Makefile does.
+// flagVariables are those whose values Make is always asked for.
 var flagVariables = strings.Fields("CC CXX CPPFLAGS CFLAGS CXXFLAGS LDFLAGS LDLIBS")
 
 // rules are what Make says of a tree.
 type rules struct {
 	// Makefiles has the top one last, after those of Automake's subfolders in the order of building.
 	Makefiles []*makefile `json:"makefiles"`
+	// SubMakes are keyed by the folders in which a hand-written Makefile has been seen to start another Make.
+	SubMakes map[string]*makefile `json:"sub_makes"`
 	// Files holds the times, in nanoseconds, of the files that the answer came from.
 	Files map[string]int64 `json:"files"`
 	// Environment is a digest of the one that Make was asked in.
@@ -50,11 +57,24 @@ type makefile struct {
 	Automake  bool              `json:"automake,omitempty"`
 	Variables map[string]string `json:"variables"`
 	Rules     map[string]rule   `json:"rules"`
+	// Computed means that it takes values from commands.
+	Computed bool `json:"computed,omitempty"`
+	// Flags is a digest of how it runs compilers, and FlagVariables are the variables that have a part in that.
+	Flags         string   `json:"flags,omitempty"`
+	FlagVariables []string `json:"flag_variables,omitempty"`
+	// OtherFiles are those that its recipes give to Make with -f.
+	OtherFiles []string `json:"other_files,omitempty"`
+	// PartialSuffixes end the targets of the pattern rules whose recipes use $?.
+	PartialSuffixes []string `json:"partial_suffixes,omitempty"`
 }
 
 type rule struct {
 	Phony  bool `json:"phony,omitempty"`
 	Recipe bool `json:"recipe,omitempty"`
+	// Partial means that Make may do only a part of the work: the recipe uses $?, or the rule has two colons.
+	Partial bool `json:"partial,omitempty"`
+	// Inputs are the prerequisites of a target that may be a generated file.
+	Inputs []string `json:"inputs,omitempty"`
 	// Prerequisites are kept only for the targets that may run tests.
 	Prerequisites []string `json:"prerequisites,omitempty"`
 }
@@ -77,7 +97,8 @@ func (t *Tree) storedRules() *rules {
 	if t.rules == nil {
 		r := &rules{}
 		if treefile.ReadJSON(t.stateFile(rulesFile), r) == nil && len(r.Makefiles) > 0 &&
-			!slices.Contains(r.Makefiles, nil) && r.top().Dir == t.work {
+			!slices.Contains(r.Makefiles, nil) && r.top().Dir == t.work &&
+			r.SubMakes != nil && !slices.Contains(slices.Collect(maps.Values(r.SubMakes)), nil) {
 			t.rules = r
 		}
 	}
@@ -92,50 +113,52 @@ func (t *Tree) readRules(ctx context.Context, afresh bool) (*rules, error) {
 		(t.rulesAsked || !afresh && !r.Computed && (r.top().Automake || r.Environment == environment)) {
 		return r, nil
 	}
-	question := ""
-	for _, name := range askedVariables {
-		question += "$(info " + answerMark + name + "=$(strip $(" + name + ")))\n"
-	}
-	question += "$(info " + answerMark + flagsFile + "=$(strip $(" + strings.Join(flagVariables, ") $(") + ")))\n"
-	if err := treefile.Store(t.stateDir(), questionFile, []byte(question+"forgemcp-question: ;\n")); err != nil {
-		return nil, err
-	}
-	r := &rules{Files: map[string]int64{}, Environment: environment}
-	if err := t.askMake(ctx, r, t.work, map[string]bool{}); err != nil {
+	r := &rules{Files: map[string]int64{}, SubMakes: map[string]*makefile{}, Environment: environment}
+	top, err := t.askMake(ctx, r, t.work, map[string]bool{})
+	if err != nil {
 		return nil, err
 	}
 	if len(r.Files) > 0 {
 		r.Files[t.stateFile(optionsFile)] = treefile.ModTime(t.stateFile(optionsFile)).UnixNano()
 	}
-	if err := t.noteFlags(r.top()); err != nil {
-		return nil, err
+	if !top.Automake {
+		if err := t.noteFlags(ctx, r, t.rules, top); err != nil {
+			return nil, err
+		}
 	}
 	t.rules, t.rulesAsked = r, true
-	return r, treefile.StoreJSON(t.stateDir(), rulesFile, r)
+	data, err := json.Marshal(r)
+	// A new time on the file would have the audit read every step again.
+	if old, _ := treefile.Read(t.stateFile(rulesFile)); err != nil || bytes.Equal(old, data) {
+		return r, err
+	}
+	return r, treefile.Store(t.stateDir(), rulesFile, data)
 }
 
 func digest(values []string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(values, "\x00"))))
 }
 
-// noteFlags keeps flagsFile in step. Automake's flags are fixed by configure.
-func (t *Tree) noteFlags(m *makefile) error {
-	values := []string{m.Variables[flagsFile]}
-	for _, name := range flagVariables {
-		values = append(values, proc.Getenv(t.system.Runner.Env(), name))
+// question returns a Makefile that prints askedVariables and the flags. With stop, Make ends there, and so
+// makes no included file again, which it might do wrongly without the variables that its parent gives it.
+func question(flags []string, stop bool) string {
+	text := ""
+	for _, name := range askedVariables {
+		text += "$(info " + answerMark + name + "=$(strip $(" + name + ")))\n"
 	}
-	if old, _ := treefile.Read(t.stateFile(flagsFile)); m.Automake || string(old) == digest(values) {
-		return nil
+	text += "$(info " + answerMark + flagsFile + "=$(strip $(" + strings.Join(flags, ") $(") + ")))\n"
+	if stop {
+		text += "$(error answered)\n"
 	}
-	return treefile.Store(t.stateDir(), flagsFile, []byte(digest(values)))
+	return text + "forgemcp-question: ;\n"
 }
 
-func (t *Tree) askMake(ctx context.Context, r *rules, dir string, seen map[string]bool) error {
+// ask has Make read a folder's Makefile and then the question, and print its rules.
+func (t *Tree) ask(ctx context.Context, dir, question string) (*ruleParser, error) {
 	program, err := t.system.Tools.Find(ctx, toolchain.Make)
-	if err != nil {
-		return err
+	if err := cmp.Or(err, treefile.Store(t.stateDir(), questionFile, []byte(question))); err != nil {
+		return nil, err
 	}
-	seen[treefile.RealPath(dir)] = true
 	parser := newRuleParser(dir)
 	// The answer holds the whole environment, so it goes to no log.
 	lines := proc.NewLineWriter(limit.CMakeFile, func(line []byte) { parser.line(string(line)) })
@@ -144,27 +167,46 @@ func (t *Tree) askMake(ctx context.Context, r *rules, dir string, seen map[strin
 		Path: program.Path, Args: append(args, t.variables()...), Dir: dir, Env: []string{"LANGUAGE=C"},
 		Stdout: lines, Timeout: t.system.ConfigureTimeout,
 	})
-	if lines.Close(); err != nil {
-		return err
-	}
-	m := parser.makefile
-	m.Automake = m.Variables["am__cd"] != ""
-	for _, file := range t.settingsOf(m) {
-		r.Files[file] = treefile.ModTime(file).UnixNano()
-		if !m.Automake && !r.Computed {
-			text, _ := treefile.Read(file)
-			r.Computed = computedValue().Match(text)
+	lines.Close()
+	for name, r := range parser.Rules {
+		if !r.Recipe || r.Phony {
+			r.Inputs = nil
+			parser.Rules[name] = r
 		}
 	}
+	return parser, err
+}
+
+// askMake adds the rules of a folder, after those of its Automake subfolders.
+func (t *Tree) askMake(ctx context.Context, r *rules, dir string, seen map[string]bool) (*ruleParser, error) {
+	seen[treefile.RealPath(dir)] = true
+	parser, err := t.ask(ctx, dir, question(flagVariables, false))
+	if err != nil {
+		return nil, err
+	}
+	m := parser.makefile
+	t.noteFiles(r, m)
 	for _, name := range m.words("SUBDIRS") {
 		if sub := filepath.Join(dir, name); m.Automake && !seen[treefile.RealPath(sub)] && makefileIn(sub) != "" {
-			if err := t.askMake(ctx, r, sub, seen); err != nil {
-				return err
+			if _, err := t.askMake(ctx, r, sub, seen); err != nil {
+				return nil, err
 			}
 		}
 	}
 	r.Makefiles = append(r.Makefiles, m)
-	return nil
+	return parser, nil
+}
+
+// noteFiles adds the files that a folder's answer came from.
+func (t *Tree) noteFiles(r *rules, m *makefile) {
+	for _, file := range t.settingsOf(m) {
+		r.Files[file] = treefile.ModTime(file).UnixNano()
+		if !m.Automake && !m.Computed {
+			text, _ := treefile.Read(file)
+			m.Computed = computedValue().Match(text)
+		}
+	}
+	r.Computed = r.Computed || m.Computed
 }
 
 var (
@@ -199,53 +241,51 @@ func (t *Tree) variables() []string {
 	return t.storedArguments()
 }
 
-// A ruleParser reads what `make -p` prints, a line at a time.
-type ruleParser struct {
-	*makefile
-	// inFiles means that the list of explicit rules has begun, and skip that the next entry is not a target.
-	inFiles, skip bool
-	current       string
+// settings returns settingsIn, which then looks at each folder once.
+func (t *Tree) settings(r *rules) func(dir string) []string {
+	byDir := map[string][]string{}
+	return func(dir string) []string {
+		if byDir[dir] == nil {
+			byDir[dir] = t.settingsIn(r, dir)
+		}
+		return byDir[dir]
+	}
 }
 
-func newRuleParser(dir string) *ruleParser {
-	return &ruleParser{makefile: &makefile{Dir: dir, Variables: map[string]string{}, Rules: map[string]rule{}}}
+// settingsIn returns the files that decide the flags of the commands that run in a folder.
+func (t *Tree) settingsIn(r *rules, dir string) []string {
+	files := []string{t.stateFile(optionsFile)}
+	if i := slices.IndexFunc(r.Makefiles, func(m *makefile) bool { return m.Dir == dir }); i >= 0 && r.top().Automake {
+		return append(files, t.settingsOf(r.Makefiles[i])...)
+	}
+	if name := makefileIn(dir); name != "" {
+		files = append(files, filepath.Join(dir, name))
+	}
+	for _, m := range r.all() {
+		if m == r.top() || workfs.Holds(m.Dir, dir) {
+			files = append(append(files, t.flagsOf(m.Dir)), t.settingsOf(m)...)
+			for _, name := range m.OtherFiles {
+				files = append(files, hostfs.Abs(dir, name))
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(files)))
 }
 
-func (p *ruleParser) line(line string) {
-	if answer, ok := strings.CutPrefix(line, answerMark); ok {
-		name, value, _ := strings.Cut(answer, "=")
-		if name == flagsFile {
-			value = digest([]string{value}) // Flags may hold secrets.
-		}
-		p.Variables[name] = value
-		return
-	}
-	r := p.Rules[p.current]
-	switch {
-	case line == "# Files" || strings.HasPrefix(line, "# files hash-table"):
-		p.inFiles = line == "# Files"
-	case !p.inFiles:
-	case line == "":
-		p.current, p.skip = "", false
-	case line == "# Not a target:":
-		p.skip = true
-	case strings.HasPrefix(line, "#  Phony target"):
-		r.Phony = true
-	case line[0] == '\t':
-		r.Recipe = true
-	case line[0] != '#' && !p.skip:
-		name, rest, isRule := strings.Cut(line, ":")
-		// A line with = sets a variable for the target.
-		if !isRule || strings.Contains(rest, "=") || name == "forgemcp-question" {
-			return
-		}
-		p.current, r = name, p.Rules[name]
-		if slices.Contains(testGoals, name) || name == "check-local" || name == p.Variables[".DEFAULT_GOAL"] {
-			rest = strings.NewReplacer(":", "", "|", "").Replace(rest)
-			r.Prerequisites = append(r.Prerequisites, strings.Fields(rest)...)
+// all returns Makefiles and SubMakes.
+func (r *rules) all() []*makefile {
+	return slices.AppendSeq(slices.Clone(r.Makefiles), maps.Values(r.SubMakes))
+}
+
+// recipeOf returns a Makefile that has an explicit rule for a file, and that rule. One with a recipe is preferred.
+func (r *rules) recipeOf(file string) (in *makefile, found rule) {
+	for _, m := range r.all() {
+		rel, _ := filepath.Rel(m.Dir, file)
+		for _, name := range []string{filepath.ToSlash(rel), file} {
+			if one, has := m.Rules[name]; has && !found.Recipe && (in == nil || one.Recipe) {
+				in, found = m, one
+			}
 		}
 	}
-	if p.current != "" {
-		p.Rules[p.current] = r
-	}
+	return in, found
 }

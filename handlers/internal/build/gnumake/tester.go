@@ -144,15 +144,21 @@ func (t *Tree) RunTests(ctx context.Context, run build.TestRun) error {
 			others = append(others, test)
 		}
 	}
-	if err := t.runThroughMake(ctx, run, others); err != nil {
+	if err := t.renewKnownPrograms(ctx); err != nil {
+		return err
+	}
+	if err := t.runCheckingPrograms(ctx, run, others); err != nil {
 		return err
 	}
 	for _, suite := range suites {
-		if err := t.runSuite(ctx, run, suite); err != nil {
+		if err := t.runSuiteAfresh(ctx, run, suite); err != nil {
 			return err
 		}
 	}
 	if _, _, err := t.steps().Collect(t.system.Runner.Env()); err != nil {
+		return err
+	}
+	if err := t.recordInputs(ctx); err != nil {
 		return err
 	}
 	if message := t.whyStale(nil); message != "" {
@@ -178,8 +184,10 @@ var (
 	failedRecipe = lazy.Regexp(`^\w*make(?:\[\d+\])?: \*\*\* \[.*\] (.+?)(?: \(core dumped\))?$`)
 )
 
-// runSuite runs a target that may build programs as well as run them.
-func (t *Tree) runSuite(ctx context.Context, run build.TestRun, suite *build.Test) error {
+// runSuite runs a target that may build programs as well as run them. start runs its command.
+func (t *Tree) runSuite(
+	ctx context.Context, run build.TestRun, suite *build.Test, start func(build.TestRun) error,
+) error {
 	twin, err := t.standIn(ctx, suite)
 	if err != nil {
 		return err
@@ -188,7 +196,6 @@ func (t *Tree) runSuite(ctx context.Context, run build.TestRun, suite *build.Tes
 		BuildDir: suite.Dir, SourceDir: t.folders.Source, Locator: place.NewLocator(t.system.FS), Scrub: t.system.FS.Scrub,
 	})
 	result, printed, idle, ending := build.TestResult{}, 0, false, ""
-	var started []string
 	inner := run
 	inner.Tests = []*build.Test{twin}
 	inner.Started = func(*build.Test) { run.Started(suite) }
@@ -198,17 +205,11 @@ func (t *Tree) runSuite(ctx context.Context, run build.TestRun, suite *build.Tes
 		if m := failedRecipe().FindSubmatch(line); m != nil {
 			ending = cmp.Or(ending, string(m[1]))
 		}
-		// Make prints each command before it runs it.
-		if word, _, _ := strings.Cut(strings.TrimSpace(string(line)), " "); strings.Contains(word, "/") {
-			if file := filepath.Clean(hostfs.Abs(suite.Dir, word)); t.steps().IsStale(file) {
-				started = append(started, t.nameOf(file))
-			}
-		}
 		t.steps().AvoidClash(string(line))
 		parser.Line(line)
 		run.Output(suite, line)
 	}
-	runErr := t.system.RunCommands(ctx, t.Info(), inner, build.ByExitCode)
+	runErr := start(inner)
 	_, failedSteps, err := t.steps().Collect(t.system.Runner.Env())
 	if err = cmp.Or(runErr, err); err != nil {
 		return err
@@ -226,8 +227,6 @@ func (t *Tree) runSuite(ctx context.Context, run build.TestRun, suite *build.Tes
 			WithHint("fix the errors and call again")
 	case result.Verdict == build.Failed && ending != "":
 		result.Verdict, result.Reason = verdictOfRecipe(ending)
-	case result.Verdict == build.Passed && len(t.staleAmong(started)) > 0:
-		return fault.New(errcode.CompileFailed, "%s", t.whyStale(started))
 	case result.Verdict == build.Passed && len(programs) > 0 && suite.Dir == t.work:
 		run.Tests = nil
 		for i, name := range programs {

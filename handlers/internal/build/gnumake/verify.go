@@ -60,8 +60,7 @@ func (t *Tree) whyStale(targets []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return "out of date, but Make did not build them: " + bound.Few(names) +
-		"; build the target that makes them, or clean first"
+	return notBuilt(names)
 }
 
 // checkAllSeen refuses a variant with a binary whose compiler was out of the shims' reach, and so had no sanitizer.

@@ -30,6 +30,8 @@ type Log struct {
 	Tree string `json:"tree"`
 	// Steps are keyed by their output.
 	Steps map[string]*Step `json:"steps"`
+	// SystemFiles are the system's headers that the steps have read. Most steps read the same ones.
+	SystemFiles []string `json:"system_files,omitempty"`
 	// Folders are keyed by their path.
 	Folders map[string]*folder `json:"folders"`
 	// Unseen holds the times of the binaries that the server's builds made without a shim's seeing it.
@@ -37,6 +39,8 @@ type Log struct {
 	Unseen map[string]int64 `json:"unseen"`
 	// DoubleColon holds the base names of the files that are known to have double-colon rules.
 	DoubleColon []string `json:"double_colon,omitempty"`
+	// RunByTests are the programs that the tests were seen to run without having Make build them first.
+	RunByTests []string `json:"run_by_tests,omitempty"`
 
 	shims   Shims
 	changed bool
@@ -46,7 +50,7 @@ type Log struct {
 	latest []*Step
 	// expired and found hold the times that Expire saw on the outdated files and on the unrecorded binaries.
 	expired, found map[string]int64
-	hasRule        func(file string) bool
+	recipe         func(file string) (own, partial bool)
 }
 
 // Open reads the log of the tree in the absolute folder. One that cannot be read is empty.
@@ -85,6 +89,7 @@ func (l *Log) Collect(env []string) (ran, failed int, err error) {
 	entries, _ := os.ReadDir(l.shims.pending())
 	slices.SortFunc(entries, func(a, b os.DirEntry) int { return cmp.Compare(entryTime(a), entryTime(b)) })
 	real := treefile.RealPaths()
+	indexOf := l.systemFileIndexer()
 	for _, entry := range entries {
 		record, isCommand := strings.CutSuffix(filepath.Join(l.shims.pending(), entry.Name()), ".command")
 		if !isCommand {
@@ -102,7 +107,8 @@ func (l *Log) Collect(env []string) (ran, failed int, err error) {
 					s.Flags[0] = path
 				}
 			}
-			s.addHeaders(record)
+			s.addHeaders(record, indexOf)
+			s.Started = entryTime(entry)
 			if ran++; hostfs.IsFile(record + ".failed") {
 				failed++
 			} else {
@@ -132,6 +138,34 @@ func (l *Log) Collect(env []string) (ran, failed int, err error) {
 	}
 	return ran, failed, l.store()
 }
+
+// systemFileIndexer returns a function that gives a file's index in SystemFiles, to which it adds a new one.
+func (l *Log) systemFileIndexer() func(string) int {
+	indexes := make(map[string]int, len(l.SystemFiles))
+	for i, file := range l.SystemFiles {
+		indexes[file] = i
+	}
+	return func(file string) int {
+		if _, known := indexes[file]; !known {
+			indexes[file], l.SystemFiles = len(l.SystemFiles), append(l.SystemFiles, file)
+		}
+		return indexes[file]
+	}
+}
+
+// FilesRead returns all that a step read, but for what other steps make.
+func (l *Log) FilesRead(s *Step) []string {
+	files := slices.DeleteFunc(slices.Concat(s.Sources, s.Inputs), func(file string) bool { return l.Steps[file] != nil })
+	for _, i := range s.System {
+		if i >= 0 && i < len(l.SystemFiles) {
+			files = append(files, l.SystemFiles[i])
+		}
+	}
+	return files
+}
+
+// File returns the path at which the log is stored.
+func (l *Log) File() string { return filepath.Join(l.shims.Dir, logName) }
 
 func entryTime(entry os.DirEntry) int64 {
 	info, err := entry.Info()

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,12 +23,13 @@ type Rules struct {
 	Source string
 	// Settings returns the files that decide the flags of the commands in a folder.
 	Settings func(dir string) []string
-	// HasRule reports whether a file is known to have a recipe of its own.
-	HasRule func(file string) bool
+	// Recipe reports whether a file is known to have a recipe of its own, and whether Make
+	// may do only a part of the work for it, as with $? or double-colon rules.
+	Recipe func(file string) (own, partial bool)
 	// Tracked returns those of the files that are under version control.
 	Tracked func(files []string) map[string]bool
-	// KnowsHeaders means that Make follows the headers itself, whoever runs it.
-	KnowsHeaders bool
+	// Outdated has the outputs whose sources, headers or Makefiles are not the ones that they were made from.
+	Outdated map[string]bool
 }
 
 // Expire has Make make again each file that may not match its inputs, whether or not the Makefile lists them.
@@ -37,13 +37,12 @@ type Rules struct {
 //
 // unedited reports whether a source is to be compiled again although it has not changed itself.
 func (l *Log) Expire(rules Rules) (unedited bool, err error) {
-	c := &check{
-		log: l, rules: rules, times: map[string]int64{}, outdated: map[*Step]bool{}, headers: map[string][]string{},
-	}
+	c := &check{log: l, rules: rules, times: map[string]int64{}, outdated: map[*Step]bool{}}
 	c.newestHeader = sync.OnceValue(func() int64 { return newestHeader(rules.Source, l.Tree) })
-	l.expired, l.found, l.hasRule = map[string]int64{}, map[string]int64{}, rules.HasRule
+	l.expired, l.found, l.recipe = map[string]int64{}, map[string]int64{}, rules.Recipe
 	for output, s := range l.Steps {
-		if slices.ContainsFunc(s.Sources, func(source string) bool { return c.timeOf(source) == 0 }) {
+		// Only the audit's findings need a look, and the steps that it passes over.
+		if _, outdated := rules.Outdated[output]; (outdated || s.Made == 0) && slices.ContainsFunc(s.Sources, isGone) {
 			l.changed = true
 			l.orphan(output)
 			defer delete(l.Steps, output)
@@ -125,7 +124,6 @@ type check struct {
 	rules        Rules
 	times        map[string]int64
 	outdated     map[*Step]bool
-	headers      map[string][]string
 	newestHeader func() int64
 }
 
@@ -153,58 +151,34 @@ func (c *check) examine(s *Step) bool {
 	case made == 0:
 		// Make deletes intermediate files, and what was linked from them must still follow their sources.
 		made = s.Made
-	case made != s.Made && !c.rules.KnowsHeaders:
+	case made != s.Made:
 		// Someone else has built it, perhaps with other headers or flags.
 		return true
 	}
-	if len(s.Orphans) > 0 || s.Untraced && c.newestHeader() > made || c.isShadowed(s, made) {
+	if _, outdated := c.rules.Outdated[s.Output]; outdated || len(s.Orphans) > 0 || s.Untraced && c.newestHeader() > made {
 		return true
 	}
-	isNewer := func(input string) bool {
-		maker, changed := c.log.Steps[input], c.timeOf(input)
+	isRemade := func(input string) bool {
+		maker := c.log.Steps[input]
 		if maker == nil {
-			return changed > made || changed == 0 && cxxfile.IsCode(input)
+			return false
 		}
+		changed := c.timeOf(input)
 		return changed > made || changed == 0 && maker.Made > made || c.isOutdated(maker)
 	}
-	return slices.ContainsFunc(s.Sources, isNewer) || slices.ContainsFunc(s.Inputs, isNewer) ||
-		slices.ContainsFunc(c.rules.Settings(s.Dir), isNewer)
+	return slices.ContainsFunc(s.Inputs, isRemade) ||
+		slices.ContainsFunc(c.rules.Settings(s.Dir), func(file string) bool { return c.timeOf(file) > made })
 }
 
-// isShadowed reports whether a step's search path has a new header with the name of one that it read.
-func (c *check) isShadowed(s *Step, made int64) bool {
-	dirs := s.IncludeDirs()
-	for _, source := range s.Sources {
-		dirs = append(dirs, filepath.Dir(source))
-	}
-	for _, dir := range dirs {
-		for _, header := range c.headersIn(dir) {
-			if c.timeOf(header) <= made {
-				break
-			}
-			isNamesake := func(input string) bool { return filepath.Base(input) == filepath.Base(header) }
-			if slices.ContainsFunc(s.Inputs, isNamesake) {
-				return true
-			}
+// AdoptOthersBuilds takes the outputs that someone else has built again for the work of the recorded
+// steps. That is right only of Makefiles that follow the headers themselves, and whose flags are fixed.
+func (l *Log) AdoptOthersBuilds() error {
+	for _, s := range l.Steps {
+		if made := timeOf(s.Output); made != 0 && made != s.Made {
+			s.Made, s.Started, s.Expired, l.changed = made, 0, false, true
 		}
 	}
-	return false
-}
-
-// headersIn returns a folder's headers, the newest first.
-func (c *check) headersIn(dir string) []string {
-	headers, known := c.headers[dir]
-	if !known && !isSystemFile(dir+"/") {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if name := entry.Name(); cxxfile.IsCode(name) && !isSource(name) {
-				headers = append(headers, filepath.Join(dir, name))
-			}
-		}
-		slices.SortFunc(headers, func(a, b string) int { return cmp.Compare(c.timeOf(b), c.timeOf(a)) })
-		c.headers[dir] = headers
-	}
-	return headers
+	return l.store()
 }
 
 func newestHeader(dirs ...string) (newest int64) {

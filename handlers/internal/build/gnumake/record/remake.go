@@ -55,11 +55,13 @@ func (l *Log) AvoidClash(message string) bool {
 
 // remakeRules has the rules for one folder. The empty rule is for a file that has no other there.
 // Before version 4.3, Make has no prerequisite that $^ leaves out, so the file or its sources are called phony.
+// The same is always done where a new prerequisite would not bring about all the work, as with $?.
 const remakeRules = `forgemcp_dir := %s
 ifeq ($(CURDIR),$(forgemcp_dir))
 ifneq ($(filter extra-prereqs,$(.FEATURES)),)
 %s: .EXTRA_PREREQS = %s
 %s:
+.PHONY: %s
 else
 .PHONY: %s
 endif
@@ -71,7 +73,7 @@ func (l *Log) writeRemakeRules() error {
 		_ = os.Remove(filepath.Join(l.shims.Dir, orphansFile)) // There is seldom one.
 		return nil
 	}
-	targets, sources, orphans := map[string][]string{}, map[string][]string{}, ""
+	targets, sources, phony, orphans := map[string][]string{}, map[string][]string{}, map[string][]string{}, ""
 	for _, file := range slices.Sorted(maps.Keys(l.expired)) {
 		// Any Make that runs in a folder above the file may have its rule.
 		var dirs []string
@@ -93,13 +95,20 @@ func (l *Log) writeRemakeRules() error {
 				orphans += "\n"
 			}
 		}
-		if l.hasRule(file) {
+		own, partial := l.recipe(file)
+		if slices.Contains(l.DoubleColon, filepath.Base(file)) {
+			own, partial = true, true
+		}
+		if own {
 			from = []string{file}
 		}
 		standIns := slices.DeleteFunc([]string{file, libtool.Wrapper(file), libtoolObject(file)}, isGone)
 		for _, dir := range dirs {
 			targets[dir] = append(targets[dir], spellings(dir, standIns)...)
 			sources[dir] = append(sources[dir], spellings(dir, from)...)
+			if partial {
+				phony[dir] = append(phony[dir], spellings(dir, from)...)
+			}
 		}
 	}
 
@@ -117,7 +126,7 @@ func (l *Log) writeRemakeRules() error {
 		})
 		if len(targets[dir]) > 0 {
 			fmt.Fprintf(&text, remakeRules, strings.NewReplacer("$", "$$", "#", `\#`).Replace(filepath.ToSlash(dir)),
-				list(targets[dir]), self, list(singleColon), list(sources[dir]))
+				list(targets[dir]), self, list(singleColon), list(phony[dir]), list(sources[dir]))
 		}
 	}
 	if err := treefile.Store(l.shims.Dir, orphansFile, []byte(orphans)); err != nil {

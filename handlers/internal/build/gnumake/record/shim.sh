@@ -30,7 +30,20 @@ ar | *-ar | *-ar-[0-9]*)
 *)
   case " $* " in
   *" -c "* | *" -E "* | *" -S "*) set -- "$@" @COMPILE_FLAGS@ ;;
-  *) set -- "$@" @COMPILE_FLAGS@ @LINK_FLAGS@ ;;
+  *)
+    # A sanitizer's runtime needs the dynamic loader, and Clang leaves its symbols undefined in a shared library.
+    case "@LINK_FLAGS@" in *-fsanitize*)
+      for word; do
+        shift
+        case $word in
+        -static | --static | -static-pie | -Wl,--no-undefined | -Wl,-z,defs) ;;
+        *) set -- "$@" "$word" ;;
+        esac
+      done
+      ;;
+    esac
+    set -- "$@" @COMPILE_FLAGS@ @LINK_FLAGS@
+    ;;
   esac
   ;;
 esac

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"forgemcp.example/forgemcp/handlers/internal/build/depfile"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
@@ -34,6 +35,10 @@ type Step struct {
 	Sources []string `json:"sources,omitempty"`
 	// Inputs are the other files that it read, except the system's.
 	Inputs []string `json:"inputs,omitempty"`
+	// System are the system's headers that it read, as indexes of [Log.SystemFiles].
+	System []int `json:"system,omitempty"`
+	// Started is when the command began, in nanoseconds, or zero if that is not known.
+	Started int64 `json:"started,omitempty"`
 	// Untraced means that the compiler did not say which headers it read.
 	Untraced bool `json:"untraced,omitempty"`
 	// Made is the output's time after the build, in nanoseconds. It is zero if the step failed.
@@ -148,14 +153,16 @@ func parse(dir string, words []string) []*Step {
 	return steps
 }
 
-// IncludeDirs returns the absolute folders that the step's flags add to the search for headers.
+// IncludeDirs returns the absolute folders that the step's flags add to the search for headers, in its order.
 func (s *Step) IncludeDirs() (dirs []string) {
-	for i, flag := range s.Flags {
-		if (flag == "-I" || flag == "-iquote" || flag == "-isystem") && i+1 < len(s.Flags) {
-			flag = "-I" + s.Flags[i+1]
-		}
-		if dir, ok := strings.CutPrefix(flag, "-I"); ok {
-			dirs = append(dirs, filepath.Clean(hostfs.Abs(s.Dir, dir)))
+	for _, option := range []string{"-iquote", "-I", "-isystem", "-idirafter"} {
+		for i, flag := range s.Flags {
+			if dir, ok := strings.CutPrefix(flag, option); ok {
+				if dir == "" && i+1 < len(s.Flags) {
+					dir = s.Flags[i+1]
+				}
+				dirs = append(dirs, filepath.Clean(hostfs.Abs(s.Dir, dir)))
+			}
 		}
 	}
 	return dirs
@@ -163,8 +170,11 @@ func (s *Step) IncludeDirs() (dirs []string) {
 
 func withoutExtension(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
 
+// Start returns when the command began, or else when it ended.
+func (s *Step) Start() time.Time { return time.Unix(0, cmp.Or(s.Started, s.Made)) }
+
 // addHeaders reads what the compiler listed. record is the path of the shim's files, without their extension.
-func (s *Step) addHeaders(record string) {
+func (s *Step) addHeaders(record string, indexOf func(systemFile string) int) {
 	if len(s.Sources) == 0 && s.Kind != Object {
 		return
 	}
@@ -192,8 +202,11 @@ func (s *Step) addHeaders(record string) {
 	for _, header := range headers {
 		if header = filepath.Clean(hostfs.Abs(s.Dir, header)); !isSystemFile(header) {
 			s.Inputs = append(s.Inputs, header)
+		} else {
+			s.System = append(s.System, indexOf(header))
 		}
 	}
+	s.System = slices.Compact(slices.Sorted(slices.Values(s.System)))
 	slices.Sort(s.Inputs)
 	s.Inputs = slices.Compact(s.Inputs)
 }
