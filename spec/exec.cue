@@ -73,7 +73,7 @@ errors: {
 // How a command ended. A stream that is too long keeps its start and its end.
 #CommandOutcome: {
 	// -1 after a signal or a time-out.
-	exit_code!:   int
+	exit_code!:   int @exit_code()
 	signal?:      string
 	timed_out?:   bool
 	stdout!:      string

@@ -56,6 +56,7 @@ instructions: {
 //	name?: string @path()    an argument that names a file or folder, or a list of them, for hooks and activity;
 //	                         @path(keys) for a map's keys, and @path(patch) for the files of a unified diff
 //	name?: string @verbatim() in a result: file text or a diff, where secrets are not redacted
+//	name!: int @exit_code()  at the top of a result: unless it is zero, the call is recorded as failed
 //	name?: {...}             any JSON object
 //
 // A comment above a field is its description. Other constraints are <=, >=, >,

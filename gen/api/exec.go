@@ -83,6 +83,7 @@ var specGitRun = tool.Spec{
 		{Field: "stderr", FromStart: true, Hint: "job__read_log {\"job_id\":\"{job_id}\"} has the output"},
 	},
 	Verbatim: []string{"status"},
+	ExitCode: "exit_code",
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "args", Required: true, Aliases: []string{"arguments", "command"}, Type: args.Type{Kind: args.List, Min: &args.Bound{Value: 1.0}, Max: &args.Bound{Value: 4096.0}, Elem: &args.Type{Kind: args.String}}},
 		{Name: "cwd", Path: "value", Aliases: []string{"dir", "directory", "workdir"}, Type: args.Type{Kind: args.String}},
@@ -237,6 +238,7 @@ var specProcessRun = tool.Spec{
 		{Field: "stderr", FromStart: true, Hint: "job__read_log {\"job_id\":\"{job_id}\"} has the output"},
 	},
 	Verbatim: []string{"status"},
+	ExitCode: "exit_code",
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "command", TextIs: "shell_command", Aliases: []string{"cmd", "argv"}, Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 4096.0}, Elem: &args.Type{Kind: args.String}}},
 		{Name: "shell_command", Aliases: []string{"script"}, Type: args.Type{Kind: args.String}},

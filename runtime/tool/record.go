@@ -74,6 +74,8 @@ func (d *Dispatcher) log(ctx context.Context, t Tool, failure *fault.Error, took
 type trace struct {
 	d     *Dispatcher
 	batch *trace
+	// spec is nil for a tool that does not exist.
+	spec *Spec
 	// leftToJob is set, by the call's own goroutine, once a job has the outcome.
 	leftToJob bool
 	begun     sync.Once
@@ -91,6 +93,9 @@ func (d *Dispatcher) startTrace(ctx context.Context, name string) (context.Conte
 	}
 	now := time.Now()
 	tr := &trace{d: d, batch: traceOf(ctx)}
+	if t, found := d.find(name); found {
+		tr.spec = t.Spec
+	}
 	tr.record = Record{ID: d.Recorder.NewID(now), Tool: d.Secrets.Text(name), Started: now}
 	if tr.batch != nil {
 		tr.record.Batch = tr.batch.record.ID
@@ -179,7 +184,7 @@ func (tr *trace) end(result []byte, err error) {
 	if tr == nil {
 		return
 	}
-	outcome := outcomeOf(result, err)
+	outcome := outcomeOf(tr.spec, result, err)
 	if outcome != OutcomeOK && tr.batch != nil {
 		tr.batch.mu.Lock()
 		tr.batch.partFailed = true
@@ -194,14 +199,11 @@ func (tr *trace) end(result []byte, err error) {
 	tr.d.Recorder.End(tr.record)
 }
 
-// verdict is what a result says of how its work went.
+// A verdict holds the members that the runtime itself puts in a result.
 type verdict struct {
-	Status wire.Status `json:"status"`
-	// IsError is another server's verdict.
-	IsError  bool `json:"isError"`
-	ExitCode int  `json:"exit_code"`
-	// With a State, the exit code is that of a process that was only asked about.
-	State string `json:"state"`
+	// Status is that of a job, and IsError that of content blocks.
+	Status  wire.Status `json:"status"`
+	IsError bool        `json:"isError"`
 }
 
 func verdictOf(result []byte) (v verdict) {
@@ -214,15 +216,26 @@ func (v verdict) failed() bool { return v.Status == wire.StatusFailed || v.IsErr
 // Failed reports whether a result has the status failed, or is another server's error.
 func Failed(result []byte) bool { return verdictOf(result).failed() }
 
-func outcomeOf(result []byte, err error) string {
+// outcomeOf reads a result only where the spec says that it has a verdict.
+func outcomeOf(spec *Spec, result []byte, err error) string {
 	if err != nil {
 		return string(fault.From(err).Code)
 	}
-	switch v := verdictOf(result); {
-	case v.failed(), v.ExitCode != 0 && v.State == "":
+	var v verdict
+	if spec.Job || spec.Content {
+		v = verdictOf(result)
+	}
+	switch {
+	case v.failed(), spec.ExitCode != "" && isNonZero(result, spec.ExitCode):
 		return OutcomeFailed
 	case v.Status == wire.StatusRunning:
 		return OutcomeUnfinished
 	}
 	return OutcomeOK
+}
+
+func isNonZero(result []byte, member string) bool {
+	var members map[string]json.RawMessage
+	json.Unmarshal(result, &members) // what is no object has no members
+	return len(members[member]) > 0 && string(members[member]) != "0"
 }

@@ -44,13 +44,19 @@ func TestJobIsRecordedOnceWithItsRealEnd(t *testing.T) {
 }
 
 func TestOutcomeOfAResult(t *testing.T) {
-	for result, want := range map[string]string{
-		`{"status":"passed"}`:              OutcomeOK,
-		`{"state":{},"status":"failed"}`:   OutcomeFailed,
-		`{"isError":true}`:                 OutcomeFailed,
-		`{"exit_code":3}`:                  OutcomeFailed,
-		`{"exit_code":3,"state":"exited"}`: OutcomeOK,
+	job, content, command := &Spec{Job: true}, &Spec{Content: true}, &Spec{ExitCode: "exit_code"}
+	for _, c := range []struct {
+		spec         *Spec
+		result, want string
+	}{
+		{job, `{"status":"passed"}`, OutcomeOK},
+		{job, `{"status":"failed"}`, OutcomeFailed},
+		{job, `{"status":"running"}`, OutcomeUnfinished},
+		{content, `{"isError":true}`, OutcomeFailed},
+		{command, `{"exit_code":3}`, OutcomeFailed},
+		{command, `{"exit_code":0}`, OutcomeOK},
+		{&Spec{}, `{"exit_code":3,"status":"failed"}`, OutcomeOK},
 	} {
-		assert.Equal(t, outcomeOf([]byte(result), nil), want, result)
+		assert.Equal(t, outcomeOf(c.spec, []byte(c.result), nil), c.want, c.result)
 	}
 }

@@ -121,6 +121,13 @@ func specTable(set *model.Toolset, tool *model.Tool) keyed {
 	if paths := verbatim(tool.Out, nil); paths != nil {
 		k.add("Verbatim", stringList(paths))
 	}
+	if !tool.Content {
+		for _, f := range tool.Out.Fields {
+			if f.ExitCode {
+				k.lit("ExitCode", f.Name)
+			}
+		}
+	}
 	k.add("Input", jen.Qual(argsPkg, "Type").Values(argType(tool.In)...))
 	k.add("InputSchema", rawString(schema.Input(tool)))
 	if !tool.Content {

@@ -237,6 +237,10 @@ func (l *loader) field(selector cue.Selector, v cue.Value) *model.Field {
 			f.LoneItem = true
 		case "verbatim":
 			f.Verbatim = true
+		case "exit_code":
+			if f.ExitCode = true; f.Type.Kind != model.Integer {
+				l.reject(v, "takes @exit_code() only on an int")
+			}
 		case "path":
 			f.Path = cmp.Or(attr.Contents(), "value")
 			if !canNameFiles(f) {

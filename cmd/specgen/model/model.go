@@ -138,6 +138,8 @@ type Field struct {
 	Path string
 	// Verbatim means that secrets in it are not redacted.
 	Verbatim bool
+	// ExitCode means that a value other than zero makes the call a failure in the record of calls.
+	ExitCode bool
 	// From is the embedded named type that the field comes from, if any.
 	From *Type
 }
