@@ -127,6 +127,7 @@ func TestLimitsAreUsed(t *testing.T) {
 		"glob_groups":                "GlobGroups",
 		"glob_length":                "GlobLength",
 		"header_time":                "HeaderTime",
+		"held_test_output":           "HeldTestOutput",
 		"hook_files":                 "HookFiles",
 		"hook_grace":                 "HookGrace",
 		"hook_output":                "HookOutput",

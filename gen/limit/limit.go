@@ -236,6 +236,9 @@ const (
 	GlobLength = 256
 	// How long an HTTP client may take to send a request's headers.
 	HeaderTime = 10 * time.Second
+	// The output of a Makefile's test target that is held back until it is known to have run no
+	// old program.
+	HeldTestOutput = 16777216
 	// The files in one hooks folder.
 	HookFiles = 128
 	// How long the hooks that follow a call may go on once it is cancelled.

@@ -227,7 +227,7 @@ func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*bu
 	}
 	// This keeps parallel jobs' messages apart. A Make too old for the options does not read the variable either.
 	flags := "--output-sync=target"
-	if t.source == t.work && !t.steps().MayHaveRevisions() {
+	if !t.steps().MayHaveRevisions(t.source) {
 		flags += " " + noCheckouts
 	}
 	c.Env = append(c.Env, "GNUMAKEFLAGS="+flags)

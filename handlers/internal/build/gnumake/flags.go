@@ -20,8 +20,8 @@ import (
 // in a file whose time counts as that of an input.
 
 var (
-	// reference matches the use of a variable, and a dollar that continues its name.
-	reference    = lazy.Regexp(`\$(?:[({](?:call\s+)?([\w.+-]+)(\$?)|(\w+))`)
+	// reference matches the use of a variable.
+	reference    = lazy.Regexp(`\$(?:[({](?:call\s+)?)?([\w.+-]+)`)
 	runsCompiler = lazy.Regexp(`(^|[\s/@;(-])(cc|gcc|clang|[cg]\+\+|clang\+\+)(-[\d.]+)?(\s|$)`)
 	automatic    = lazy.Regexp(`\$[({]?[@<^*?\d]`)
 )
@@ -37,13 +37,15 @@ func (p *ruleParser) reach(texts ...string) []string {
 		}
 	}
 	follow = func(text string) {
-		for _, m := range reference().FindAllStringSubmatch(text, -1) {
-			if add(m[1] + m[3]); m[2] == "" {
+		for _, at := range reference().FindAllStringSubmatchIndex(text, -1) {
+			name := text[at[2]:at[3]]
+			if add(name); !strings.HasPrefix(text[at[3]:], "$") {
 				continue
 			}
-			for name := range p.definitions {
-				if strings.HasPrefix(name, m[1]) {
-					add(name)
+			// The rest of the name is computed.
+			for other := range p.definitions {
+				if strings.HasPrefix(other, name) {
+					add(other)
 				}
 			}
 		}

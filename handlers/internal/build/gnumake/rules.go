@@ -3,9 +3,9 @@ package gnumake
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"

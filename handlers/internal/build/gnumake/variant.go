@@ -19,6 +19,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/handlers/internal/freshness"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
@@ -98,8 +99,8 @@ func (t *Tree) pointAtOriginals(diagnostics []wire.Diagnostic) {
 	}
 }
 
-// A copied file is remembered by its size and time.
-type copied struct{ Size, Modified int64 }
+// A copied file is remembered by its size and times. Changed tells a replacement that has the other two the same.
+type copied struct{ Size, Modified, Changed int64 }
 
 // copySources brings the copy in step with the workspace. What a build has made there is left out.
 func (t *Tree) copySources(ctx context.Context) error {
@@ -127,7 +128,7 @@ func (t *Tree) copySources(ctx context.Context) error {
 		if err != nil || t.isProduct(file, entry) {
 			return ctx.Err()
 		}
-		state := copied{info.Size(), info.ModTime().UnixNano()}
+		state := copied{info.Size(), info.ModTime().UnixNano(), freshness.Identify(file).Changed}
 		if now[twin] = state; before[twin] == state && hostfs.HasEntry(filepath.Join(t.folders.Dir, twin)) {
 			return ctx.Err()
 		}

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/handlers/internal/freshness"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
@@ -38,7 +40,7 @@ type Rules struct {
 // unedited reports whether a source is to be compiled again although it has not changed itself.
 func (l *Log) Expire(rules Rules) (unedited bool, err error) {
 	c := &check{log: l, rules: rules, times: map[string]int64{}, outdated: map[*Step]bool{}}
-	c.newestHeader = sync.OnceValue(func() int64 { return newestHeader(rules.Source, l.Tree) })
+	c.lastHiddenEdit = sync.OnceValue(func() int64 { return lastHiddenEdit(rules.Source, l.Tree) })
 	l.expired, l.found, l.recipe = map[string]int64{}, map[string]int64{}, rules.Recipe
 	for output, s := range l.Steps {
 		// Only the audit's findings need a look, and the steps that it passes over.
@@ -59,13 +61,13 @@ func (l *Log) Expire(rules Rules) (unedited bool, err error) {
 	var doubtful []string
 	for _, binary := range l.unrecorded() {
 		made := c.timeOf(binary)
-		if l.found[binary] = made; made != l.Unseen[binary] || c.newestHeader() > made {
+		if l.found[binary] = made; made != l.Unseen[binary] || c.lastHiddenEdit() > made {
 			doubtful = append(doubtful, binary)
 		}
 	}
 	tracked := rules.Tracked(doubtful)
 	for _, binary := range doubtful {
-		if !tracked[binary] || !isPrebuilt(binary) && c.newestHeader() > c.timeOf(binary) {
+		if !tracked[binary] || !isPrebuilt(binary) && c.lastHiddenEdit() > c.timeOf(binary) {
 			l.expired[binary] = c.timeOf(binary)
 		}
 	}
@@ -120,11 +122,11 @@ func libtoolObject(object string) string {
 
 // A check looks at each file once.
 type check struct {
-	log          *Log
-	rules        Rules
-	times        map[string]int64
-	outdated     map[*Step]bool
-	newestHeader func() int64
+	log            *Log
+	rules          Rules
+	times          map[string]int64
+	outdated       map[*Step]bool
+	lastHiddenEdit func() int64
 }
 
 func (c *check) timeOf(file string) int64 {
@@ -155,7 +157,8 @@ func (c *check) examine(s *Step) bool {
 		// Someone else has built it, perhaps with other headers or flags.
 		return true
 	}
-	if _, outdated := c.rules.Outdated[s.Output]; outdated || len(s.Orphans) > 0 || s.Untraced && c.newestHeader() > made {
+	_, outdated := c.rules.Outdated[s.Output]
+	if outdated || len(s.Orphans) > 0 || s.Untraced && c.lastHiddenEdit() > made {
 		return true
 	}
 	isRemade := func(input string) bool {
@@ -181,15 +184,19 @@ func (l *Log) AdoptOthersBuilds() error {
 	return l.store()
 }
 
-func newestHeader(dirs ...string) (newest int64) {
+// lastHiddenEdit returns the time of the last change that a Makefile may have missed.
+func lastHiddenEdit(dirs ...string) (newest int64) {
 	for _, top := range slices.Compact(dirs) {
 		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
 			case entry.IsDir() && path != top && IsForeignFolder(path):
 				return filepath.SkipDir
-			case cxxfile.IsCode(path) && !isSource(path):
-				newest = max(newest, timeOf(path))
+			case cxxfile.IsCode(path):
+				// Make sees a source change by itself, unless the source came with an old time.
+				if id := freshness.Identify(path); !isSource(path) || id.Changed-id.Modified > int64(time.Second) {
+					newest = max(newest, id.Modified, id.Changed)
+				}
 			}
 			return nil
 		})
@@ -213,16 +220,23 @@ type folder struct {
 	NoRevisions bool `json:"no_revisions,omitempty"`
 }
 
-// MayHaveRevisions reports whether Make might check a file of the tree out of RCS or SCCS.
-// It goes by the folders as Expire or Collect last saw them.
-func (l *Log) MayHaveRevisions() bool {
+// MayHaveRevisions reports whether Make might check a file out of RCS or SCCS, in the tree or the source folder.
+func (l *Log) MayHaveRevisions(source string) bool {
 	var visit func(dir string) bool
 	visit = func(dir string) bool {
-		f := l.Folders[dir]
-		return f == nil || !f.NoRevisions ||
+		f := l.folder(dir)
+		return !f.NoRevisions ||
 			slices.ContainsFunc(f.Folders, func(name string) bool { return visit(filepath.Join(dir, name)) })
 	}
-	return visit(l.Tree)
+	return visit(l.Tree) || source != l.Tree && visit(source)
+}
+
+// folder lists a folder only if it has changed.
+func (l *Log) folder(dir string) *folder {
+	if now := timeOf(dir); l.Folders[dir] == nil || l.Folders[dir].Changed != now {
+		l.Folders[dir], l.changed = readFolder(dir, now), true
+	}
+	return l.Folders[dir]
 }
 
 func holdsRevisions(entry fs.DirEntry) bool {
@@ -231,15 +245,10 @@ func holdsRevisions(entry fs.DirEntry) bool {
 }
 
 // unrecorded returns the tree's objects and programs that no step is known to make.
-// It lists only the folders that have changed.
 func (l *Log) unrecorded() (binaries []string) {
 	var visit func(dir string)
 	visit = func(dir string) {
-		f := l.Folders[dir]
-		if now := timeOf(dir); f == nil || f.Changed != now {
-			f = readFolder(dir, now)
-			l.Folders[dir], l.changed = f, true
-		}
+		f := l.folder(dir)
 		for _, name := range f.Binaries {
 			file := filepath.Join(dir, name)
 			object := strings.TrimSuffix(name, ".lo") + ".o"

@@ -10,6 +10,7 @@ import (
 
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/handlers/internal/freshness"
 )
 
 // Doubtful returns the programs and shared libraries that may not match their sources: those that
@@ -43,15 +44,16 @@ func (l *Log) NoteRunByTests(file string) {
 func Origin(binary, folder string) (own, old bool) {
 	data, _ := treefile.Read(binary)
 	made, beside, newerHeader := timeOf(binary), sourcesBeside(binary), false
+	isNewer := func(path string) bool { return timeOf(path) > made || freshness.Identify(path).Changed > made }
 	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 		case entry.IsDir() && path != folder && IsForeignFolder(path):
 			return filepath.SkipDir
 		case !isSource(path):
-			newerHeader = newerHeader || cxxfile.IsCode(path) && timeOf(path) > made
+			newerHeader = newerHeader || cxxfile.IsCode(path) && isNewer(path)
 		case slices.Contains(beside, path) || bytes.Contains(data, []byte("\x00"+entry.Name()+"\x00")):
-			own, old = true, old || timeOf(path) > made
+			own, old = true, old || isNewer(path)
 		}
 		return nil
 	})
