@@ -137,11 +137,22 @@ func (t *Tree) TestTargets(_ context.Context, tests []*build.Test) (map[string]s
 // RunTests implements [build.Tester].
 func (t *Tree) RunTests(ctx context.Context, run build.TestRun) error {
 	var suites, others []*build.Test
+	// Make cannot pass on the arguments that choose cases, so such a test is started without it.
+	direct := run
+	direct.Tests = nil
 	for _, test := range run.Tests {
-		if test.Suite {
+		switch {
+		case test.Suite:
 			suites = append(suites, test)
-		} else {
+		case len(run.Args[test]) > 0:
+			direct.Tests = append(direct.Tests, test)
+		default:
 			others = append(others, test)
+		}
+	}
+	if len(direct.Tests) > 0 {
+		if err := t.system.RunCommands(ctx, t.Info(), direct, build.ByExitCode); err != nil {
+			return err
 		}
 	}
 	if err := t.renewKnownPrograms(ctx); err != nil {
