@@ -115,7 +115,7 @@ func (p *Parser) nameMakeStep(makefile, output string) {
 		return
 	}
 	step.output = output
-	if dir, _, ok := strings.Cut(makefile, "build.make:"); ok {
+	if dir, _, ok := strings.Cut(strings.TrimPrefix(makefile, "["), "build.make:"); ok {
 		if script := filepath.Join(p.opts.BuildDir, dir, "link.txt"); hostfs.IsFile(script) {
 			command, _ := os.ReadFile(script) // Without it the command is unknown.
 			step.command = string(command)

@@ -53,6 +53,10 @@ func (s *search) linkOf(m buildout.Missing) link {
 	if l.target == nil && len(users) == 1 && users[0].Program {
 		l.target = users[0]
 	}
+	// With debug information, gold names only the source.
+	if l.input == "" && len(users) == 1 && !users[0].Program && len(users[0].Artifacts) > 0 {
+		l.input = users[0].Artifacts[0]
+	}
 	l.user, l.name = l.target, cmp.Or(output, "the program")
 	if l.target != nil {
 		l.name = l.target.Name
@@ -118,7 +122,7 @@ func (l link) rank(source, object string) int {
 func (l link) whyNotLinked(n name, source, object string, hidden bool) string {
 	targets, file := l.compiling(source, object), l.display(source)
 	if i := slices.IndexFunc(targets, l.links); i >= 0 {
-		return l.whyNotTaken(n, targets[i], object, hidden)
+		return l.whyNotTaken(n, targets[i], hidden)
 	}
 	onCommand := l.position(source) >= 0 || l.position(object) >= 0 ||
 		l.position(strings.TrimSuffix(source, filepath.Ext(source))+".o") >= 0
@@ -146,13 +150,13 @@ func (l link) whyNotLinked(n name, source, object string, hidden bool) string {
 }
 
 // whyNotTaken explains a symbol of a library that the link did have.
-func (l link) whyNotTaken(n name, t *Target, object string, hidden bool) string {
+func (l link) whyNotTaken(n name, t *Target, hidden bool) string {
 	if t == l.target || len(t.Artifacts) == 0 {
 		return ""
 	}
 	library := t.Artifacts[0]
-	if exported, known := exports(library, n); t.Shared && object != "" && (hidden || known && !exported) {
-		why := "check its version script"
+	if exported, known := exports(library, n); t.Shared && (hidden || known && !exported) {
+		why := "check its visibility, and any version script"
 		if hidden {
 			why = "its visibility is hidden, so give it the export macro or visibility(\"default\")"
 		}
@@ -164,6 +168,9 @@ func (l link) whyNotTaken(n name, t *Target, object string, hidden bool) string 
 			return text + l.add(t.Name)
 		}
 		return text + "put it later"
+	}
+	if l.words == nil {
+		return fmt.Sprintf("defined in target %s: check that %s links it, after the code that needs it", t.Name, l.name)
 	}
 	return ""
 }

@@ -111,11 +111,12 @@ func (s *search) inOtherLanguage(n name, l link) hint {
 			add(s.placeOf(d), !d.function)
 		}
 	}
+	// A definition in a C++ source may have C linkage from a header.
+	inHeader := slices.ContainsFunc(s.written[n.word()], func(d declaration) bool { return !cxxfile.IsSource(d.path) })
 	for _, d := range s.written[n.word()] {
-		// A C++ source may have C linkage from a header, so only the C side can be told from the text.
-		if d.defines && d.function && d.cLinkage && n.function && !d.internal && !s.readSources[d.path] &&
-			len(d.parameters) == len(n.parameters) {
-			add(hint{path: d.path, line: d.line}, true)
+		if d.defines && d.function && !d.internal && !s.readSources[d.path] && d.cLinkage == n.function &&
+			(d.cLinkage && len(d.parameters) == len(n.parameters) || !d.cLinkage && !inHeader && len(d.scopes) == 0) {
+			add(hint{path: d.path, line: d.line}, d.cLinkage)
 		}
 	}
 	// A definition in the caller's own language is the likelier one.
@@ -212,8 +213,8 @@ func (s *search) notEmitted(n name, l link) hint {
 		h.text = "defined in this header: include it where the symbol is used"
 	default:
 		h.text, h.shared = l.whyNotLinked(n, d.path, "", false), true
-		if h.text != "" && d.condition != "" {
-			h.text += "; it is also under " + d.condition
+		if d.condition != "" {
+			h.text = cmp.Or(h.text, "defined here") + "; it is under " + d.condition + ", so check that this holds"
 		}
 	}
 	if h.text != "" && d.compare(n) == mayAgree && !d.template && !s.isOnlyOverload(d, n) {

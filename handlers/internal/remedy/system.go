@@ -88,6 +88,8 @@ func (s *search) inSystemLibrary(n name, l link) hint {
 		h.text = fmt.Sprintf("this name is from %s: %s, after find_package(%s)", flag, l.add(cmake), pkg)
 	case s.System == "cmake":
 		h.text = fmt.Sprintf("this name is from %s: %s", flag, l.add(cmake))
+	case s.System == "meson":
+		h.text = fmt.Sprintf("this name is from %s: add that library to the dependencies of %s", flag, l.userName())
 	default:
 		h.text = fmt.Sprintf("this name is from %s: %s", flag, l.add("it"))
 	}
