@@ -170,7 +170,8 @@ func (s *search) spelling(file, source string) string {
 // nearHeader returns a header whose name is a misspelling of base, or "".
 func (s *search) nearHeader(base, source string) string {
 	stem := func(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
-	headers := matching(s.files(), func(file string) bool {
+	generated := matching(s.allFiles(), func(file string) bool { return within(file, s.Dir) })
+	headers := matching(slices.Concat(s.files(), generated), func(file string) bool {
 		gap := len(stem(file)) - len(stem(base))
 		return cxxfile.IsCode(file) && !cxxfile.IsSource(file) && -2 <= gap && gap <= 2
 	})

@@ -62,7 +62,7 @@ func (s *search) linkOf(m buildout.Missing) link {
 		l.name = l.target.Name
 	}
 	for i, t := range s.Targets {
-		if !t.Program && len(t.Artifacts) > 0 && l.input != "" && filepath.Base(t.Artifacts[0]) == filepath.Base(l.input) {
+		if !t.Program && len(t.Artifacts) > 0 && strings.HasPrefix(filepath.Base(l.input)+".", filepath.Base(t.Artifacts[0])+".") {
 			l.user = &s.Targets[i]
 		}
 	}
@@ -105,10 +105,12 @@ func (l link) links(t *Target) bool {
 
 // rank orders the sources that define a symbol: a linked one, then a library's, then one near the reference.
 func (l link) rank(source, object string) int {
-	score := min(commonPrefix(source, l.source), 1<<10)
+	score := min(commonPrefix(source, l.source), 1<<9)
 	switch targets := l.compiling(source, object); {
 	case slices.ContainsFunc(targets, l.links):
 		return score + 3<<11
+	case len(targets) == 0 && l.homeFor(source) != l.userName():
+		return score + 1<<11 + 1<<10
 	case len(targets) == 0:
 		return score + 1<<11
 	case !targets[0].Program:

@@ -100,6 +100,11 @@ type hint struct {
 func (s *search) hintFor(m buildout.Missing, d *wire.Diagnostic) hint {
 	switch m.Kind {
 	case buildout.MissingSymbol:
+		if m.Source == "" {
+			if m.Source = s.sourceOf(m.Object); m.Source != "" && d.Path == "" {
+				d.Location = s.locator.At(m.Source, 0, 0)
+			}
+		}
 		return s.symbolHint(m)
 	case buildout.MissingHeader:
 		return s.headerHint(m)
@@ -125,7 +130,7 @@ type search struct {
 	readSources map[string]bool
 }
 
-// files returns the workspace's files, without those that git ignores and those of build trees.
+// files returns the workspace's files, but not those that git ignores, nor those of hidden folders and build trees.
 func (s *search) files() []string {
 	if s.ownFiles == nil {
 		s.ownFiles = s.walk(workfs.WalkOptions{})
@@ -155,7 +160,8 @@ func (s *search) walk(options workfs.WalkOptions) []string {
 			}
 		case !e.IsDir():
 			files = append(files, path)
-		case e.Name() == "CMakeFiles":
+		case e.Name() == "CMakeFiles", strings.HasPrefix(e.Name(), ".") && !options.Ignored, e.Name() == ".pc":
+			// Hidden folders hold tools' copies of the sources, as quilt's .pc does.
 			return fs.SkipDir
 		}
 		return nil
@@ -195,6 +201,22 @@ func (s *search) compiling(source, object string) (targets []*Target) {
 		}
 	}
 	return targets
+}
+
+// sourceOf returns the source of "a.o" or "libcore.a(a.o)", if only one fits.
+func (s *search) sourceOf(object string) (source string) {
+	if _, member, ok := strings.Cut(object, "("); ok {
+		object = strings.TrimSuffix(member, ")")
+	}
+	for _, u := range s.compilations() {
+		if object != "" && endsWith(u.Object(), filepath.Clean(object)) {
+			if source != "" && source != u.File {
+				return ""
+			}
+			source = u.File
+		}
+	}
+	return source
 }
 
 // display returns a path as results give it.
