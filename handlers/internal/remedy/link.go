@@ -142,7 +142,7 @@ func (l link) whyNotLinked(n name, source, object string, hidden bool) string {
 		return text
 	case len(targets) > 0:
 		return fmt.Sprintf("defined in target %s: check that %s links it", targets[0].Name, l.name)
-	case l.AllTargets && len(l.Targets) > 0:
+	case l.AllTargets && l.target != nil && len(l.target.Compiled) > 0: // A nested project has targets of its own.
 		return fmt.Sprintf("defined in %s, which no target compiles: add it to the sources of %s", file, l.homeFor(source))
 	case l.words != nil:
 		return fmt.Sprintf("defined in %s, which the command that links %s does not name: add it, its object or its library",
