@@ -66,7 +66,8 @@ func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) err
 	}
 	lines := proc.NewLineWriter(limit.TestOutputLine, c.line)
 	command := t.command(max(time.Until(run.Deadline), time.Millisecond), args...)
-	command.Dir, command.Stdout, command.Stderr = stage, lines, lines
+	output := &pacedWriter{Writer: lines, ended: func() int { return len(c.ended) }}
+	command.Dir, command.Stdout, command.Stderr = stage, output, output
 	result, err := t.Runner.Run(ctx, command)
 	lines.Close()
 	if err != nil {
