@@ -61,7 +61,8 @@ func (s Selection) One(name string) (*build.Test, error) {
 	if len(s.Tests) == 1 {
 		return s.Tests[0], nil
 	}
-	return nil, fault.New(errcode.InvalidArguments, "%s", s.candidates(name, s.Tests)).WithHint("give one of these names")
+	return nil, fault.New(errcode.InvalidArguments, "%s", s.candidates(name, s.Tests)).
+		WithHint("give one of these names")
 }
 
 // candidates says which tests a name fits, and how to name each.

@@ -170,15 +170,6 @@ func (r *Runner) listCases(ctx context.Context, test *build.Test, selectors map[
 	})}
 }
 
-// Narrow returns what runs only one of a test's cases, or the zero value if that case cannot be chosen.
-func (r *Runner) Narrow(ctx context.Context, test *build.Test, name string) Cases {
-	cases := r.listCases(ctx, test, map[string]framework.Selector{})
-	if cases.Framework == nil || !slices.Contains(cases.Names, name) {
-		return Cases{}
-	}
-	return Cases{cases.Framework, []string{name}}
-}
-
 // placeOf returns where a case is defined. The line is zero if the test's executable cannot say.
 func (r *Runner) placeOf(ctx context.Context, test *build.Test, name string) (file string, line int) {
 	if len(test.Command) == 0 {

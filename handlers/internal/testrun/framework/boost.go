@@ -27,9 +27,11 @@ type boostState struct {
 var (
 	boostStart = lazy.Regexp(`^Running (\d+) test cases?\.\.\.$`)
 	boostEntry = lazy.Regexp(
-		`^(.+?(?:\(\d+\)|:\d+)): (?:(fatal error|error): in "(.*?)": |(last checkpoint|warning|info|Entering|Leaving|Test ))(.*)`)
+		`^(.+?(?:\(\d+\)|:\d+)): (?:(fatal error|error): in "(.*?)": |` +
+			`(last checkpoint|warning|info|Entering|Leaving|Test ))(.*)`)
 	boostEnd = lazy.Regexp(
-		`^(?:\*\*\* (?:(No errors) detected|\d+ failures? (?:is|are) detected|Errors were detected|The test module .* was)` +
+		`^(?:\*\*\* (?:(No errors) detected|\d+ failures? (?:is|are) detected|` +
+			`Errors were detected|The test module .* was)` +
 			`|Test module ".*" (?:has (passed)|has failed|was aborted|was skipped))`)
 	boostSignal = lazy.Regexp(`^(?:signal: |memory access violation|stack overflow|integer divi|illegal instruction)`)
 	boostValues = lazy.Regexp(`^(?:critical )?check (.* == .*) has failed \[(.*)\]`)
@@ -56,7 +58,8 @@ func (b *boostState) line(p *Parser, line string) bool {
 			return true
 		}
 	}
-	if !strings.Contains(line, `error: in "`) && (p.open == nil || b.total == 0 && !strings.Contains(line, "checkpoint")) {
+	mayEndFailure := p.open != nil && (b.total > 0 || strings.Contains(line, "checkpoint"))
+	if !mayEndFailure && !strings.Contains(line, `error: in "`) {
 		return false
 	}
 	m := boostEntry().FindStringSubmatch(line)
@@ -114,9 +117,9 @@ func finishBoost(f *Failure, body []string) {
 func (t boostTest) review(ctx context.Context, runner *proc.Runner, c proc.Command, r *Report) {
 	if r.Cases.Failed == 0 {
 		// The closing line is missing, so a case called exit, unless the test has turned that line off.
-		if !hasOption(slices.Concat(c.Args, c.Env), "-r", "--report_level", "-e", "--report_sink", "-m", "--report_format",
-			"-o", "--output_format", "BOOST_TEST_REPORT_LEVEL", "BOOST_TEST_REPORT_SINK", "BOOST_TEST_REPORT_FORMAT",
-			"BOOST_TEST_OUTPUT_FORMAT") {
+		if !hasOption(slices.Concat(c.Args, c.Env), "-r", "--report_level", "-e", "--report_sink",
+			"-m", "--report_format", "-o", "--output_format", "BOOST_TEST_REPORT_LEVEL", "BOOST_TEST_REPORT_SINK",
+			"BOOST_TEST_REPORT_FORMAT", "BOOST_TEST_OUTPUT_FORMAT") {
 			r.stopped = true
 			r.Cases.Failed++
 		}
@@ -140,7 +143,9 @@ func (t boostTest) review(ctx context.Context, runner *proc.Runner, c proc.Comma
 }
 
 func (boostTest) marks() []string {
-	return []string{"BOOST_TEST_RUN_FILTERS", "_ZN5boost9unit_test9ut_detail24auto_test_unit", "_ZN5boost9unit_test14unit_test_main"}
+	return []string{
+		"BOOST_TEST_RUN_FILTERS", "_ZN5boost9unit_test9ut_detail24auto_test_unit", "_ZN5boost9unit_test14unit_test_main",
+	}
 }
 
 func (boostTest) OwnFilter(args, env []string) (only string, filtered bool) {

@@ -137,7 +137,9 @@ func (c catch2) review(ctx context.Context, runner *proc.Runner, command proc.Co
 	for _, name := range slices.Concat(mayFail, shouldFail) {
 		excused[unwrapped(name)] = true
 	}
-	r.Failures = slices.DeleteFunc(r.Failures, func(f Failure) bool { return excused[unwrapped(f.Case)] && f.Kind != Crash })
+	r.Failures = slices.DeleteFunc(r.Failures, func(f Failure) bool {
+		return excused[unwrapped(f.Case)] && f.Kind != Crash
+	})
 	silent := slices.DeleteFunc(shouldFail, func(name string) bool { return printed[unwrapped(name)] })
 	if len(silent) == r.Cases.Failed-len(failedCases(r.Failures)) {
 		for _, name := range silent {
@@ -205,7 +207,8 @@ var catchEscaped = lazy.Regexp(`\\(.)`)
 
 func (catch2) OwnFilter(args, _ []string) (only string, filtered bool) {
 	specs := operands(args, "-r", "--reporter", "-o", "--out", "-n", "--name", "-x", "--abortx", "-w", "--warn", "-d",
-		"--durations", "-D", "--min-duration", "-v", "--verbosity", "--order", "--rng-seed", "--use-colour", "--colour-mode")
+		"--durations", "-D", "--min-duration", "-v", "--verbosity", "--order", "--rng-seed",
+		"--use-colour", "--colour-mode")
 	if len(specs) == 1 && !strings.ContainsAny(catchEscaped().ReplaceAllString(specs[0], ""), `*,[~"`) {
 		return catchEscaped().ReplaceAllString(specs[0], "$1"), true
 	}

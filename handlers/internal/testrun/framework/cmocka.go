@@ -26,7 +26,8 @@ type cmockaState struct {
 }
 
 var (
-	cmockaMarker = lazy.Regexp(`\[( RUN      |       OK |  FAILED  |  SKIPPED |  PASSED  |  ERROR   |==========)\] (.*)`)
+	cmockaMarker = lazy.Regexp(
+		`\[( RUN      |       OK |  FAILED  |  SKIPPED |  PASSED  |  ERROR   |==========)\] (.*)`)
 	cmockaPlace  = lazy.Regexp(`^(?:\[   LINE   \] --- )?(.+?):(\d+): (?:error|note): (.*)`)
 	cmockaValues = lazy.Regexp(`^(".*"|-?\d\w*)(?: \(\w+\))? != (".*"|-?\d\w*)(?: \(\w+\))?$`)
 )

@@ -31,9 +31,10 @@ type cppUTestState struct {
 var (
 	cppUTestFailure = lazy.Regexp(`^(.+?): error: Failure in TEST\((\w+), (\w+)\)$`)
 	cppUTestTime    = lazy.Regexp(` - \d+ ms$`)
-	cppUTestTotals  = lazy.Regexp(`^(OK|Errors) \((\d+ failures, )?(?:ran nothing, )?\d+ tests, (\d+) ran, \d+ checks, (\d+) ignored`)
-	cppUTestValues  = lazy.Regexp(`(?s)expected <(.*?)>\nbut was  <(.*?)>(?:\n|$| threshold)`)
-	cppUTestNumber  = lazy.Regexp(`^ *(-?\d+) +\(?0x[0-9a-fA-F]+\)?$`)
+	cppUTestTotals  = lazy.Regexp(
+		`^(OK|Errors) \((\d+ failures, )?(?:ran nothing, )?\d+ tests, (\d+) ran, \d+ checks, (\d+) ignored`)
+	cppUTestValues = lazy.Regexp(`(?s)expected <(.*?)>\nbut was  <(.*?)>(?:\n|$| threshold)`)
+	cppUTestNumber = lazy.Regexp(`^ *(-?\d+) +\(?0x[0-9a-fA-F]+\)?$`)
 )
 
 func (c *cppUTestState) line(p *Parser, line string) bool {
@@ -97,7 +98,8 @@ func finishCppUTest(f *Failure, body []string) {
 	body = slices.DeleteFunc(slices.Clone(body), func(line string) bool { return strings.TrimSpace(line) == "^" })
 	f.Message = compact(append(body, testLine))
 	if m := cppUTestValues().FindStringSubmatch(f.Message); m != nil {
-		f.Expected, f.Actual = cppUTestNumber().ReplaceAllString(m[1], "$1"), cppUTestNumber().ReplaceAllString(m[2], "$1")
+		f.Expected = cppUTestNumber().ReplaceAllString(m[1], "$1")
+		f.Actual = cppUTestNumber().ReplaceAllString(m[2], "$1")
 	}
 	switch {
 	case strings.HasPrefix(f.Message, "Failed in separate process - killed by signal"):

@@ -23,8 +23,8 @@ func TestUnknownRunner(t *testing.T) {
 		"FAIL sums\n  at t.c:6":                           `exit t.c:6 "ended" /`,
 		"t.c:6:3: runtime error: division by zero":        `exit :0 "ended" /`,
 	} {
-		failures := Parse([]byte("[INFO] log.c:1: nothing failed yet\n"+passes+line+"\n"+passes+"Pass 120, Fail 0\n")).Explain(Exit, "ended")
-		f := failures[0]
+		output := "[INFO] log.c:1: nothing failed yet\n" + passes + line + "\n" + passes + "Pass 120, Fail 0\n"
+		f := Parse([]byte(output)).Explain(Exit, "ended")[0]
 		assert.Equal(t, fmt.Sprintf("%s %s:%d %q %s/%s", f.Kind, f.File, f.Line, f.Message, f.Expected, f.Actual), want)
 		assert.Assert(t, strings.Contains(f.Output, line+"\n") && !strings.Contains(f.Output, "INFO"), f.Output)
 	}
@@ -36,7 +36,8 @@ func TestExcerptMarksEachCut(t *testing.T) {
 		fmt.Fprintf(&output, "[%s] check %d\n", map[bool]string{true: "fail", false: "pass"}[i == 10], i)
 	}
 	assert.Equal(t, Parse([]byte(output.String())).Tail,
-		"[… 9 lines …]\n[pass] check 9\n[fail] check 10\n[pass] check 11\n[pass] check 12\n[… 85 lines …]\n[pass] check 98\n[pass] check 99")
+		"[… 9 lines …]\n[pass] check 9\n[fail] check 10\n[pass] check 11\n[pass] check 12\n"+
+			"[… 85 lines …]\n[pass] check 98\n[pass] check 99")
 }
 
 // Each line is either shown or counted, and the first that says "failed" is shown.

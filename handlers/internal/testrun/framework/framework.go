@@ -16,8 +16,8 @@ import (
 // doctest must see the rules that Catch2 would take for its own.
 func frameworks() []Framework {
 	return []Framework{
-		cmocka{}, googleTest{}, doctest{}, catch2{}, boostTest{}, qtTest{}, cppUTest{}, check{}, unityFixture{}, unity{},
-		standardLibrary{},
+		cmocka{}, googleTest{}, doctest{}, catch2{}, boostTest{}, qtTest{}, cppUTest{}, check{},
+		unityFixture{}, unity{}, standardLibrary{},
 	}
 }
 

@@ -47,7 +47,8 @@ type outerCase struct {
 
 var (
 	// A marker follows on the same line when the test's own output has no newline.
-	gtestMarker    = lazy.Regexp(`\[( RUN      |       OK |  FAILED  |  SKIPPED |  PASSED  | DISABLED |==========|----------)\] (.*)`)
+	gtestMarker = lazy.Regexp(
+		`\[( RUN      |       OK |  FAILED  |  SKIPPED |  PASSED  | DISABLED |==========|----------)\] (.*)`)
 	gtestName      = lazy.Regexp(`^[^ ,]*`)
 	gtestParameter = lazy.Regexp(`, (where .*?)(?: \(\d+ ms\))?$`)
 	gtestDisabled  = lazy.Regexp(`^  YOU HAVE (\d+) DISABLED TEST`)

@@ -32,7 +32,8 @@ func SelectorOf(program string) Selector {
 			return nil
 		}
 		holds := func(mark string) bool { return bytes.Contains(window[:longestMark+n], []byte(mark)) }
-		if i := slices.IndexFunc(better, func(s Selector) bool { return slices.ContainsFunc(s.marks(), holds) }); i >= 0 {
+		marked := func(s Selector) bool { return slices.ContainsFunc(s.marks(), holds) }
+		if i := slices.IndexFunc(better, marked); i >= 0 {
 			found, better = better[i], better[:i]
 		}
 		copy(window, window[len(window)-longestMark:])
@@ -41,7 +42,9 @@ func SelectorOf(program string) Selector {
 }
 
 // listing runs a program with more arguments, and returns what it printed.
-func listing(ctx context.Context, runner *proc.Runner, c proc.Command, args ...string) (stdout, stderr string, err error) {
+func listing(
+	ctx context.Context, runner *proc.Runner, c proc.Command, args ...string,
+) (stdout, stderr string, err error) {
 	c.Args = slices.Concat(c.Args, args)
 	out, errs, _, err := runner.Output(ctx, c)
 	return string(out), string(errs), err

@@ -29,7 +29,8 @@ type qtState struct {
 
 var (
 	qtEntry = lazy.Regexp(
-		`(PASS|FAIL!|XFAIL|XPASS|SKIP|B[A-Z]{4,5}|Q[A-Z]{4,8}|WARNING|INFO|RESULT) *: ([\w:]+::(\w+))\((.*?)\)(?: (.*))?$`)
+		`(PASS|FAIL!|XFAIL|XPASS|SKIP|B[A-Z]{4,5}|Q[A-Z]{4,8}|WARNING|INFO|RESULT) *: ` +
+			`([\w:]+::(\w+))\((.*?)\)(?: (.*))?$`)
 	qtRow     = lazy.Regexp(`^([^()]*(?:\([^()]*\)[^()]*)*)\)(?: (.*))?$`)
 	qtTotals  = lazy.Regexp(`^Totals: (\d+) passed, (\d+) failed, (\d+) skipped`)
 	qtPlace   = lazy.Regexp(`^Loc: \[(.*)\]$|^(.*) : failure location$`)
@@ -147,7 +148,8 @@ func finishQt(f *Failure, body []string) {
 func (qtTest) marks() []string { return []string{"_ZN5QTest5qExecEP7QObject", "?qExec@QTest@@"} }
 
 func (qtTest) OwnFilter(args, _ []string) (only string, filtered bool) {
-	return "", len(operands(args, "-o", "-platform", "-style", "-maxwarnings", "-eventdelay", "-keydelay", "-mousedelay")) > 0
+	functions := operands(args, "-o", "-platform", "-style", "-maxwarnings", "-eventdelay", "-keydelay", "-mousedelay")
+	return "", len(functions) > 0
 }
 
 func (t qtTest) Filter(cases []string) (env, args []string) {

@@ -85,7 +85,8 @@ func countsNone(before, after string) bool {
 		}
 	}
 	rest, zero := strings.CutPrefix(strings.TrimLeft(after, " :="), "0")
-	return before == "no" || strings.HasSuffix(before, " no") || zero && (rest == "" || strings.ContainsAny(rest[:1], ",;)"))
+	return before == "no" || strings.HasSuffix(before, " no") ||
+		zero && (rest == "" || strings.ContainsAny(rest[:1], ",;)"))
 }
 
 // startsLineNumber reports whether what follows a file's name is ":12", "(12" or ", line 12".

@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -67,10 +68,7 @@ func (u *unityState) line(p *Parser, line string) bool {
 	}
 	u.count(p, name, map[string]verdict{"PASS": passed, "FAIL": failed, "IGNORE": skipped}[m[4]])
 	if m[4] == "FAIL" {
-		f := Failure{Kind: Assertion, File: file, Line: printed.Number(m[2]), Message: strings.TrimSpace("FAIL " + message)}
-		if message != "" {
-			f.Message = message
-		}
+		f := Failure{Kind: Assertion, File: file, Line: printed.Number(m[2]), Message: cmp.Or(message, "FAIL")}
 		if values := unityValues().FindStringSubmatch(message); values != nil {
 			f.Expected, f.Actual = values[1], values[2]
 		}
@@ -115,7 +113,8 @@ func (u *unityState) totals(p *Parser, total, failures, ignored int) {
 	*u = unityState{}
 }
 
-func (unity) marks() []string                               { return []string{"UnityDefaultTestRun", "UnityConcludeTest"} }
+func (unity) marks() []string { return []string{"UnityDefaultTestRun", "UnityConcludeTest"} }
+
 func (unity) OwnFilter(_, _ []string) (only string, _ bool) { return "", false }
 func (unity) Filter([]string) (env, args []string)          { return nil, nil }
 
