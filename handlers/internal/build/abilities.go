@@ -56,6 +56,13 @@ type Auditor interface {
 	Steps() freshness.Reader
 }
 
+// A Rebuilder is a tree that heeds [Request.Everything]. If its steps are not known, or it has
+// a caveat, the lease asks for that after an edit which the files' times do not show.
+type Rebuilder interface {
+	// RebuildCaveat says why that may not be enough. It is empty if it is.
+	RebuildCaveat() string
+}
+
 // A Tracer is a configured tree that knows which files went into what.
 type Tracer interface {
 	// Inputs returns the absolute paths of the files that configuring read. Callers share the list.

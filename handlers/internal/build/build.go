@@ -177,6 +177,8 @@ type Request struct {
 	Jobs int
 	// BypassCache keeps a compiler cache from answering out of what it knows of included files.
 	BypassCache bool
+	// Everything asks a [Rebuilder] to build anew even what looks up to date.
+	Everything bool
 }
 
 // A Target is something that a tree can build. Its paths are absolute.

@@ -10,8 +10,6 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/buildout"
-	"forgemcp.example/forgemcp/handlers/internal/freshness"
-	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
@@ -59,68 +57,15 @@ func (l *Lease) Warn(warning string) {
 // Warnings returns the call's warnings and the driver's.
 func (l *Lease) Warnings() []string { return slices.Concat(l.warnings, l.Tree.Info().Warnings) }
 
-// Prepare makes every edit visible to the build tool, and configures the tree
-// if it needs that. The result is nil if it did not.
+// Prepare configures the tree if it needs that, and makes every edit visible to
+// the build tool. The result is nil if the tree was not configured.
 func (l *Lease) Prepare(ctx context.Context, need Need) (*Result, error) {
-	if _, audited := l.Tree.(Auditor); !audited {
-		warning, err := l.workspace.edits.RevealEdits(ctx, l.stamps())
-		if err != nil {
-			return nil, err
-		}
-		l.Warn(warning)
-	}
 	r, err := l.Tree.Prepare(ctx, need)
 	l.RecordConfigure(r)
 	if err == nil && (r == nil || r.Passed) {
 		l.invalidate()
 	}
 	return r, err
-}
-
-// audited returns the tree as package freshness needs it. Read is nil unless the tree can tell its steps.
-func (l *Lease) audited() freshness.Tree {
-	info := l.Tree.Info()
-	tree := freshness.Tree{Dir: info.Dir, StateDir: info.StateDir}
-	if info.MultiConfig {
-		tree.Configuration = info.Configuration
-	}
-	if auditor, ok := l.Tree.(Auditor); ok {
-		tree.Read = auditor.Steps()
-	}
-	return tree
-}
-
-// invalidate removes the outputs that are out of date in a way that the build tool would miss.
-func (l *Lease) invalidate() {
-	tree := l.audited()
-	if tree.Read == nil {
-		return
-	}
-	outcome := l.workspace.records.Invalidate(tree)
-	l.BypassCache = l.BypassCache || outcome.BypassCache
-	for i, path := range outcome.Kept {
-		outcome.Kept[i] = l.Display(path)
-	}
-	if len(outcome.Kept) > 0 {
-		l.Warn("out of date, though the build tool cannot tell; remove and build again: " + bound.Few(outcome.Kept))
-	}
-}
-
-// runBuild runs the build tool and records what it made. It reports whether the tool has to run once more.
-func (l *Lease) runBuild(ctx context.Context, req Request) (r *Result, again bool, err error) {
-	req.BypassCache = req.BypassCache || l.BypassCache
-	tree := l.audited()
-	started := tree.Now()
-	r, err = l.Tree.Build(ctx, req)
-	switch {
-	case tree.Read == nil:
-		l.stamps().MarkEnd()
-	case err == nil && !r.Worked:
-		l.workspace.records.RecordIdle(tree)
-	default:
-		again = l.workspace.records.Record(tree, started) && err == nil && r.Passed
-	}
-	return r, again, err
 }
 
 // RecordConfigure notes the result of configuring, which is nil if nothing ran.
@@ -144,15 +89,7 @@ func (l *Lease) Build(ctx context.Context, req Request, options map[string]strin
 		return setUp, nil
 	}
 	l.workspace.makeCurrent(l.Tree.Info())
-	r, again, err := l.runBuild(ctx, req)
-	// Each generated file can hide the change of one more.
-	const mostRepeats = 3
-	for n := 0; again && n < mostRepeats; n++ {
-		l.invalidate()
-		if r, again, err = l.runBuild(ctx, req); err == nil {
-			r.Worked = true
-		}
-	}
+	r, err := l.runBuild(ctx, req)
 	if err != nil {
 		l.record(stepBuild, outcome{status: wire.StatusFailed})
 		return nil, err
@@ -194,9 +131,4 @@ func (l *Lease) require(r *Result, err error) error {
 	hint := fmt.Sprintf("fix the errors and call again; %s gives them with their notes", l.Tree.Info().System.BuildTool)
 	return fault.New(errcode.CompileFailed, "%s", buildout.Summary(r.Diagnostics, limit.ErrorText/2)).
 		WithHint("%s", strings.Join(append([]string{hint}, r.Notes...), "; "))
-}
-
-func (l *Lease) stamps() freshness.Stamps {
-	info := l.Tree.Info()
-	return freshness.Stamps{Tree: info.Dir, Folder: info.StateDir}
 }

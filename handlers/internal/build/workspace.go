@@ -17,7 +17,6 @@ type Workspace struct {
 	*Host
 	systems []System
 	locks   job.Turns // keyed by the tree's folder
-	edits   *freshness.Redater
 	records freshness.Tracker
 
 	// restored reads the choice of an earlier server, before current is first used.
@@ -34,15 +33,10 @@ type Workspace struct {
 // NewWorkspace reads and starts nothing. Of two systems with equal claims, the
 // earlier one is used. lockDir is where servers keep their locks on build trees.
 func NewWorkspace(host *Host, lockDir string, systems ...System) *Workspace {
-	w := &Workspace{
+	return &Workspace{
 		Host: host, systems: systems, locks: job.Turns{LockDir: lockDir}, outcomes: map[outcomeKey]outcome{},
 	}
-	w.edits = freshness.NewTracker(host.FS, w.IsProjectFile)
-	return w
 }
-
-// Close stops watching the workspace.
-func (w *Workspace) Close() { w.edits.Close() }
 
 // IsProjectFile reports whether files of this base name describe a build to any of the systems.
 func (w *Workspace) IsProjectFile(name string) bool {

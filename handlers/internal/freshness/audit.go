@@ -8,8 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // An audit is one comparison of a record with the disk. It brings the record up to date, and marks its outputs.
@@ -99,18 +97,19 @@ func (a *audit) markChanged() {
 		if a.adopted[o] {
 			continue
 		}
-		generated := false
+		wasFresh, generated := o.State == fresh, false
 		check := func(files fileSet, s state) {
 			for i := range files.all() {
 				if a.changed[i] {
 					a.mark(o, s)
-					generated = generated || workfs.Holds(a.tree.Dir, a.Files[i].Path)
+					generated = generated || a.tree.generates(a.Files[i].Path)
 				}
 			}
 		}
 		check(o.Listed, outdated)
 		check(o.Unlisted, hidden)
-		a.incomplete = a.incomplete || generated && !a.isNoticed(o)
+		// Ninja does not look twice at a file which no rule says that the build writes.
+		a.incomplete = a.incomplete || generated && (wasFresh || !a.isNoticed(o))
 	}
 }
 
@@ -189,7 +188,7 @@ func (a *audit) adopt(step Step) *output {
 		}
 		// The build tool has a generated file ready before the step that reads it, but maybe only just.
 		// CMake sets the mode of the files that it generates each time it runs, even if their text stays.
-		return !workfs.Holds(a.tree.Dir, path) || Identify(path).Modified > o.Built ||
+		return !a.tree.generates(path) || Identify(path).Modified > o.Built ||
 			a.arrivals.of(path) > o.Built && a.arrivals.After(path, step.Configured)
 	}
 	add := func(paths []string, s state) fileSet {

@@ -19,6 +19,7 @@ import (
 
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // A Step is one command of a build. Its paths are absolute and clean.
@@ -70,8 +71,18 @@ type Tree struct {
 	Dir, StateDir string
 	// Configuration is empty unless the tree holds several.
 	Configuration string
+	// OnlyGenerated means that Dir holds no sources.
+	OnlyGenerated bool
 	Read          Reader
 }
+
+// These empty files in the state folder have the times of the server's last build.
+const (
+	startStamp = "build-started"
+	endStamp   = "build-ended"
+)
+
+func (t Tree) generates(path string) bool { return t.OnlyGenerated && workfs.Holds(t.Dir, path) }
 
 func (t Tree) recordName() string {
 	if t.Configuration != "" {
@@ -80,9 +91,9 @@ func (t Tree) recordName() string {
 	return path.Join(t.StateDir, "inputs")
 }
 
-// Now returns the time by the clock of the tree's file system.
+// Now notes that a build starts, and returns the time by the clock of the tree's file system.
 func (t Tree) Now() time.Time {
-	name := path.Join(t.StateDir, "build-started")
+	name := path.Join(t.StateDir, startStamp)
 	_ = treefile.Store(t.Dir, name, nil) // A tree that cannot be written fails its build anyway.
 	return treefile.ModTime(filepath.Join(t.Dir, name))
 }
@@ -107,7 +118,7 @@ func (tr *Tracker) Invalidate(tree Tree) Outcome {
 	r := tr.take(tree)
 	defer tr.put(tree, r)
 	newAudit(tree, r, time.Time{}).run()
-	return Outcome{Kept: r.invalidate(tree.Dir), BypassCache: len(r.Shadowed) > 0}
+	return Outcome{Kept: r.invalidate(tree), BypassCache: len(r.Shadowed) > 0}
 }
 
 // Record notes what a build made, even one that failed or was cancelled. It removes nothing. It reports
@@ -129,6 +140,19 @@ func (tr *Tracker) RecordIdle(tree Tree) {
 			e.ID = Identify(e.Path)
 		}
 	}
+}
+
+// Inspect returns the outputs that do not match their inputs. It writes nothing, so it needs no lock.
+func Inspect(tree Tree) map[string]bool {
+	r := load(filepath.Join(tree.Dir, tree.recordName()))
+	newAudit(tree, r, time.Time{}).run()
+	outdated := map[string]bool{}
+	for path, o := range r.Outputs {
+		if o.State != fresh {
+			outdated[path] = true
+		}
+	}
+	return outdated
 }
 
 // take returns a tree's record, which is the caller's alone until put.

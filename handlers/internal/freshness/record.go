@@ -33,6 +33,8 @@ type record struct {
 	Evidence []evidence
 	// Shadowed are the objects that have to be compiled with another header than last time.
 	Shadowed map[string]bool
+	// HiddenEdits is for a tree whose steps are not known: see [Tracker.HiddenEdits].
+	HiddenEdits []string
 
 	path   string
 	stored Identity
@@ -137,7 +139,10 @@ func (r *record) isNoticed(o *output) bool {
 }
 
 // invalidate removes the outputs that the build tool would wrongly keep, and returns those that it could not.
-func (r *record) invalidate(tree string) (kept []string) {
+func (r *record) invalidate(tree Tree) (kept []string) {
+	isInTree := func(path string) bool {
+		return tree.OnlyGenerated && workfs.Holds(treefile.RealPath(tree.Dir), treefile.RealPath(path))
+	}
 	for path, o := range r.Outputs {
 		if o.State == fresh || r.isNoticed(o) {
 			continue
@@ -146,8 +151,7 @@ func (r *record) invalidate(tree string) (kept []string) {
 		switch {
 		case o.Kind == Configure:
 			err = os.Chtimes(path, time.Time{}, time.Unix(1, 0))
-		case o.Kind == Custom && !o.Own && hostfs.Exists(path) &&
-			!workfs.Holds(treefile.RealPath(tree), treefile.RealPath(path)):
+		case o.Kind == Custom && !o.Own && hostfs.Exists(path) && !isInTree(path):
 			err = os.ErrPermission // It lies among the sources, and may be the user's work.
 		default:
 			err = os.Remove(path)

@@ -14,3 +14,8 @@ func TestScenarios(t *testing.T) {
 		})
 	}
 }
+
+func TestOtherSystems(t *testing.T) {
+	t.Parallel()
+	mcptest.RunScenarios(t, "freshness/other")
+}

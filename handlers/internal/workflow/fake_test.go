@@ -50,7 +50,6 @@ func workspaceOf(t *testing.T, fakes ...*fake) *build.Workspace {
 		systems = append(systems, f)
 	}
 	builds := build.NewWorkspace(host, "", systems...)
-	t.Cleanup(builds.Close)
 	return builds
 }
 

@@ -45,7 +45,6 @@ func (ws *Workspace) addToolsets(cfg *config.Config) {
 	})
 	ws.Tools.Add(api.ClangdTools(code))
 	ws.release = func() {
-		builds.Close()
 		if ws.primary != nil { // the program's end does not wait for a query
 			code.Stop(context.Background(), api.ClangdStopInput{})
 		}

@@ -59,7 +59,7 @@ func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 	// In one run with other targets, clean would race them.
 	others := slices.DeleteFunc(slices.Clone(req.Targets), func(name string) bool { return name == "clean" })
 	presetCleans := t.purpose == build.ForBuilding && t.buildPreset != nil && t.buildPreset.CleanFirst
-	if presetCleans || len(others) > 0 && len(others) < len(req.Targets) {
+	if presetCleans || req.Everything || len(others) > 0 && len(others) < len(req.Targets) {
 		if r, err := t.runBuildTool(ctx, build.Request{Targets: []string{"clean"}}); err != nil || !r.Passed {
 			return r, err
 		}
@@ -67,6 +67,9 @@ func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 	}
 	return t.runBuildTool(ctx, req)
 }
+
+// RebuildCaveat implements [build.Rebuilder], for the generators whose steps are not known.
+func (t *Tree) RebuildCaveat() string { return "" }
 
 // orPresetTargets returns the targets of a call that only builds, if it names a build preset and no targets.
 func (t *Tree) orPresetTargets(targets []string) []string {

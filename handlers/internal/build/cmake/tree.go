@@ -70,6 +70,7 @@ var _ interface {
 	build.Varier
 	build.Tracer
 	build.Auditor
+	build.Rebuilder
 } = (*Tree)(nil)
 
 // Info implements [build.Tree].

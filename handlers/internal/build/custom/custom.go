@@ -121,6 +121,9 @@ func (t *tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 	if err != nil {
 		return nil, err
 	}
+	if req.Everything {
+		c.Env = append(c.Env, "GNUMAKEFLAGS=--always-make")
+	}
 	// Compilers print paths from the build folder, if the operator has named one.
 	where := t.info
 	if named, err := t.system.Folders(build.Selection{}); err == nil && t.system.BuildDir != "" {
