@@ -12,10 +12,6 @@ import (
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
-// Steps implements [build.Auditor]. The lease gets none, since it would remove outputs that lie among
-// the user's files. The driver audits them itself, and has Make write them again.
-func (t *Tree) Steps() freshness.Reader { return nil }
-
 // audit returns the outputs whose inputs are not what they were, each with whether Make will notice that by itself.
 func (t *Tree) audit(r *rules) map[string]bool {
 	return t.system.records.Outdated(freshness.Tree{
