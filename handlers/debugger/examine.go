@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -22,6 +21,7 @@ import (
 
 // Inspect implements [testrun.Debugger].
 func (h *Handler) Inspect(ctx context.Context, dump coredump.Dump) (stop api.DebugStop, err error) {
+	stop.Signal, stop.Description = dump.Signal, dump.Description
 	p := plan{Command: proc.Command{Path: dump.Program}, core: dump.File, dump: dump}
 	if !hostfs.IsFile(p.Path) && dump.Copy != "" {
 		p.Path = dump.Copy
@@ -46,12 +46,6 @@ func (h *Handler) Inspect(ctx context.Context, dump coredump.Dump) (stop api.Deb
 		s.cause.reason, s.thread = "pause", s.busiestThread(s.thread)
 	}
 	stop, err = s.outlineStop()
-	if dump.Overflow {
-		stop.Description = "stack overflow"
-		if dump.Recursion > 0 {
-			stop.Description += fmt.Sprintf(", at least %d calls deep", dump.Recursion)
-		}
-	}
 	return stop, cmp.Or(ctx.Err(), err)
 }
 

@@ -45,6 +45,12 @@ func Write(file string, pid int, threads []Thread, signal *Signal) (d Dump, err 
 	if outer, d.Recursion = skipRecursion(memory, all, threads[0]); d.Recursion > 0 {
 		threads = append(threads[:len(threads):len(threads)], outer)
 	}
+	if d.Overflow {
+		d.Description = "stack overflow"
+		if d.Recursion > 0 {
+			d.Description += fmt.Sprintf(", at least %d calls deep", d.Recursion)
+		}
+	}
 
 	var n notes
 	for i, t := range threads {

@@ -36,7 +36,6 @@ func (r *Runner) ChooseOrCrash(ctx context.Context, d Debugger, choose func(cont
 	}
 	crash := crashes[len(crashes)-1]
 	stop, stackErr := d.Inspect(ctx, crash.Dump)
-	stop.Signal = crash.Signal
 	name := filepath.Base(crash.Program)
 	if !listingWords().MatchString(err.Error()) {
 		if stop.Line == 0 {

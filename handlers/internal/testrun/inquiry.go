@@ -90,15 +90,15 @@ func (q *inquiry) addStack(ctx context.Context, i int, out *api.TestFailure) (wa
 	if isPromised {
 		warning = StackWarning(q.runner.lease.FS, stop, err)
 	}
+	if f.hasSignal() && !f.isFatal() && stop.Signal != "" {
+		out.Kind, out.Message, out.ExitCode = string(framework.Crash), crashMessage(stop), 0
+	}
 	if err != nil || len(stop.Frames) == 0 {
 		return warning
 	}
 
 	out.Frames, out.OtherThreads, out.Output = stop.Frames, stop.OtherThreads, lastLines(out.Output)
 	out.Locals = append([]api.Variable{}, stop.Locals...) // An empty list is an answer.
-	if f.hasSignal() && !f.isFatal() && stop.Signal != "" {
-		out.Kind, out.Message, out.ExitCode = string(framework.Crash), crashMessage(stop), 0
-	}
 	if stop.Line > 0 && (f.Kind != string(framework.Assertion) || out.Line == 0 || out.External) {
 		out.Location = stop.Location
 	}

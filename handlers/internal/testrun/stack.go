@@ -21,6 +21,7 @@ import (
 // A Debugger says where a program is. Its stops have both ends of the stack, and no ids.
 type Debugger interface {
 	// Inspect reads the dump of a program that crashed, or that was sampled.
+	// With an error, the stop still has the signal and its description.
 	Inspect(context.Context, coredump.Dump) (api.DebugStop, error)
 	// Examine runs a program. The stop has no reason if the program ended first.
 	Examine(context.Context, Examination) (api.DebugStop, error)

@@ -109,8 +109,8 @@ func (w *watchedRun) addStack(ctx context.Context, ending proc.Result, out *api.
 	if warning := testrun.StackWarning(w.builds.FS, stop, err); warning != "" {
 		out.Warnings = append(out.Warnings, warning)
 	}
-	if err == nil {
-		out.Message, out.Frames, out.OtherThreads = stop.Description, stop.Frames, stop.OtherThreads
+	if out.Message = stop.Description; err == nil {
+		out.Frames, out.OtherThreads = stop.Frames, stop.OtherThreads
 		out.Locals = append([]api.Variable{}, stop.Locals...) // An empty list is an answer.
 	}
 	if ending.Signal == "SIGABRT" {
