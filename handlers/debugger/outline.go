@@ -65,13 +65,16 @@ func (s *session) outline(entries []entry, at int) api.DebugStop {
 	}
 	locals, _, _ := s.variables(handle{frame: frame}, 0, limit.DebugStopLocals) // The stack is of use alone.
 	for _, v := range locals {
-		isCompilers := strings.HasPrefix(v.Name, "__") || strings.HasPrefix(v.Name, "gtest_")
-		if v.VariablesID = ""; !isCompilers && v.Value != notInitialized && v.Name != declaredOn(stop.Text) {
+		if v.VariablesID = ""; !generatedName().MatchString(v.Name) && v.Value != notInitialized &&
+			v.Name != declaredOn(stop.Text) {
 			stop.Locals = append(stop.Locals, v)
 		}
 	}
 	return stop
 }
+
+// generatedName matches the variables that a compiler or a framework's macro adds to a function.
+var generatedName = lazy.Regexp(`^(?:__|_ck_|gtest_|DOCTEST_|doctest::|catchAssertionHandler)`)
 
 var declaration = lazy.Regexp(`^(?:[\w:]+(?:<[^;()]*>)?[\s*&]+)+(\w+)\s*(?:=[^=]|[({])[^;]*;?$`)
 

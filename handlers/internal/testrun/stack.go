@@ -99,7 +99,7 @@ func BriefFrames(frames []api.DebugFrame, n int) []api.DebugFrame {
 // shorten fits a failure with a stack into a list of failures. omitted counts the locals that it drops.
 func shorten(f *api.TestFailure) (omitted int) {
 	// The failure's own text is that of the first frame, and its caller's is the next thing to see.
-	f.Frames = BriefFrames(f.Frames, 1)
+	f.Frames, f.Column = BriefFrames(f.Frames, 1), 0
 	if omitted = len(f.Locals) - limit.StackLocals; omitted > 0 {
 		f.Locals = f.Locals[:limit.StackLocals]
 	}

@@ -28,6 +28,6 @@ func ReportingFunctions(kind Kind) []string {
 		"UnityTestResultsFailBegin",
 		"_fail",             // cmocka
 		"_ck_assert_failed", // Check
-		"UtestShell::addFailure",
+		"TestResult::addFailure", // CppUTest
 	}
 }
