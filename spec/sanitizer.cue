@@ -5,7 +5,7 @@ import "list"
 limits: {
 	sanitizer_findings: {value: 500, unit: "count", doc: "Different sanitizer findings kept from one run or text; further reports are counted."}
 	sanitizer_stacks: {value: 8, unit: "count", doc: "Stacks kept from one sanitizer report."}
-	sanitizer_frames: {value: 10, unit: "count", doc: "Entries of a sanitizer's stack; the middle of a deeper one is folded. Stacks after the first get half."}
+	sanitizer_frames: {value: 6, unit: "count", doc: "Entries of a sanitizer's stack; the middle of a deeper one is folded. Stacks after the first get half."}
 	sanitizer_function: {value: 160, unit: "bytes", doc: "The length of a function's name in a sanitizer's stack."}
 	sanitizer_reruns: {value: 50, unit: "count", doc: "Tests that are run again, one by one, to learn which of them hid a sanitizer's report."}
 	sanitizer_tests: {value: 5, unit: "count", doc: "Tests that one sanitizer finding names."}

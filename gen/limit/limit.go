@@ -366,7 +366,7 @@ const (
 	SanitizerFindings = 500
 	// Entries of a sanitizer's stack; the middle of a deeper one is folded. Stacks after the
 	// first get half.
-	SanitizerFrames = 10
+	SanitizerFrames = 6
 	// The length of a function's name in a sanitizer's stack.
 	SanitizerFunction = 160
 	// Tests that are run again, one by one, to learn which of them hid a sanitizer's report.

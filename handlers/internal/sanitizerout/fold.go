@@ -8,11 +8,13 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
 // fold keeps the frames of most interest. Each run of others becomes one entry,
 // named after the function that the kept code called. So does a recursion.
 func (c *Collector) fold(frames []Frame) (folded []wire.Frame) {
+	frames = c.withoutRunner(frames)
 	best, quoted := c.bestOwner(frames), false
 	for i := 0; i < len(frames); {
 		f, kept := frames[i], c.owner(frames[i]) == best
@@ -37,6 +39,22 @@ func (c *Collector) fold(frames []Frame) (folded []wire.Frame) {
 		folded = append(folded, entry)
 	}
 	return folded
+}
+
+// testRunner matches the functions through which test frameworks call a test.
+var testRunner = lazy.Regexp(`^(?:\w+ )?(?:testing::internal::Handle|testing::Test::Run|Catch::(?:TestInvoker|RunContext)` +
+	`|doctest::Context::run|boost::execution_monitor|UnityDefaultTestRun|UnityTestRunner|cmocka_run_one|tcase_run_tfun` +
+	`|Utest::run|QTest::)`)
+
+// withoutRunner drops what called the test, so that a stack's outer end is the test's own frame.
+func (c *Collector) withoutRunner(frames []Frame) []Frame {
+	own := slices.IndexFunc(frames, func(f Frame) bool { return c.owner(f) == project })
+	for i := own + 1; own >= 0 && i < len(frames); i++ {
+		if testRunner().MatchString(frames[i].Function) {
+			return frames[:i]
+		}
+	}
+	return frames
 }
 
 func (c *Collector) function(f Frame) string {

@@ -77,6 +77,8 @@ func TestDeepStackKeepsBothEnds(t *testing.T) {
 	for i := range 40 {
 		text += fmt.Sprintf(" #%d 0x1 in f%d(int (*)(int)) const src/kinds.cpp:%d\n", i, i, i+1)
 	}
+	text += " #40 0x1 in UnityDefaultTestRun src/kinds.cpp:50\n #41 0x1 in main src/kinds.cpp:51\n"
 	frames := findings(workspace(t), text)[0].Stacks[0].Frames
-	assert.Equal(t, fmt.Sprint(len(frames), frames[0].Function, frames[5].Folded, frames[9].Function), "10f031f39")
+	assert.Equal(t, len(frames), 6)
+	assert.Equal(t, fmt.Sprintln(frames[0].Function, frames[3].Folded, frames[5].Function), "f0 35 f39\n")
 }
