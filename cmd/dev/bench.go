@@ -36,6 +36,7 @@ var benchGroups = []group[benchmark]{
 	{"start", checkout.startBenchmarks},
 	{"read", checkout.readBenchmarks},
 	{"build", checkout.buildBenchmarks},
+	{"test", checkout.oneTestBenchmarks},
 	{"meson", checkout.mesonBenchmarks},
 	{"make", checkout.makeBenchmarks},
 	{"search", checkout.searchBenchmarks},

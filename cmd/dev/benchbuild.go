@@ -46,6 +46,50 @@ func (c checkout) buildBenchmarks(server string) ([]benchmark, error) {
 	}, err
 }
 
+// oneTestBenchmarks compare a named test with building its target and running it by hand.
+func (c checkout) oneTestBenchmarks(server string) ([]benchmark, error) {
+	project, files := filepath.Join(c.scratch, "tested"), map[string][]byte{}
+	top := cmakeHeading + "add_library(common common.cpp)\n"
+	for i := range 20 {
+		top += fmt.Sprintf("add_executable(t%d t%[1]d.cpp)\ntarget_link_libraries(t%[1]d common)\n"+
+			"add_test(NAME t%[1]d COMMAND t%[1]d)\n", i)
+		files[fmt.Sprintf("t%d.cpp", i)] = []byte("int size();\nint main() { return size() == 0; }\n")
+	}
+	files["CMakeLists.txt"] = []byte(top)
+	edits := 0
+	edit := func() error {
+		edits++
+		source := fmt.Appendf(nil, "#include <string>\nint size() { return std::to_string(%d).size(); }\n", edits)
+		return writeTree(project, map[string][]byte{"common.cpp": source})
+	}
+	if err := errors.Join(writeTree(project, files), edit()); err != nil {
+		return nil, err
+	}
+	afterEdit := func(steps ...sampler) sampler {
+		return func() (total float64, err error) {
+			err = edit()
+			for _, step := range steps {
+				took, stepErr := step()
+				total, err = total+took, errors.Join(err, stepErr)
+			}
+			return total, err
+		}
+	}
+	to, err := c.session(c.server(server, project, "--build-dir", "build"))
+	if err != nil {
+		return nil, err
+	}
+	_, err = to.call("project__test", "{}", passed)
+	shell := c.in(project)
+	return []benchmark{{
+		name: "One test of 20, after an edit to their library", unit: "ms", rounds: 41, maxRatio: 1.15,
+		ours: afterEdit(to.timedCall("project__test", `{"test_names":["t7"]}`, passed)),
+		baseline: afterEdit(shell.timedProgram("cmake", "--build", "build", "--target", "t7"),
+			shell.timedProgram("ctest", "--test-dir", "build", "-R", "^t7$")),
+		baselineName: "`cmake --build --target` and `ctest -R`",
+	}}, err
+}
+
 // makeBenchmarks compare the server with make, in the same folder.
 func (c checkout) makeBenchmarks(server string) ([]benchmark, error) {
 	project, files := filepath.Join(c.scratch, "made"), librariesTree(20, 20)

@@ -17,6 +17,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/impact"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/handlers/internal/testrun/usage"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
@@ -39,6 +40,7 @@ func Choose(
 		built: map[string]bool{}, readers: readers{changed: map[string]bool{}, traced: map[string]bool{}},
 	}
 	s.tracer, _ = lease.Tree.(build.Tracer)
+	tests.KeepEvidence()
 	err := s.run(ctx, req.Since)
 	return s.chosen, &s.report, err
 }
@@ -58,9 +60,17 @@ type search struct {
 
 	changes *changes
 	readers readers
+	// record holds what the tests opened in earlier runs, and evidence what follows from that now.
+	record     usage.Record
+	evidence   evidence
+	hasIgnored bool
+	// onlyUnknown holds the tests that run for no other reason than a lack of evidence.
+	onlyUnknown map[int]bool
 	// built holds the targets that this call has built.
 	built    map[string]bool
 	builtAll bool
+	// builtWriters means that the targets which write data files have been built.
+	builtWriters bool
 
 	chosen testrun.Selection
 	report api.AffectedTests
@@ -83,6 +93,7 @@ func (s *search) run(ctx context.Context, since string) error {
 	if s.changes, err = s.readChanges(ctx, touched); err != nil {
 		return err
 	}
+	s.record, s.hasIgnored = usage.Load(s.tree), s.findIgnored(ctx)
 	c := s.changes
 	s.report.ChangedFiles = len(c.code) + len(c.docs) + len(c.project) + len(c.data)
 	for {
@@ -115,6 +126,13 @@ func (s *search) step(ctx context.Context) (done bool, err error) {
 		return true, s.chooseAll(ctx, s.tree.System.Title+"'s input changed: "+s.displaySome(c.project))
 	case len(c.data) > 0:
 		return true, s.chooseAll(ctx, "any test may read "+s.displaySome(c.data))
+	}
+
+	if s.mayBuild && !s.builtWriters {
+		s.builtWriters = true
+		if err := s.tests.BuildFor(ctx, nil, nil); err != nil {
+			return false, err
+		}
 	}
 
 	candidates, err := s.tests.Select(ctx, s.query)
@@ -179,12 +197,26 @@ func (s *search) plan(targets []build.Target, candidates testrun.Selection) impa
 	for i, test := range candidates.Tests {
 		wanted[i] = test.Number - 1
 	}
+	s.evidence = s.weigh(targets, candidates.All)
 	files := slices.AppendSeq(slices.Clone(s.changes.docs), maps.Keys(s.changes.code))
-	return s.impactGraph(targets, candidates.All, files).Plan(impact.Change{
+	graph := s.impactGraph(targets, candidates.All, files)
+	change := impact.Change{
 		Targets: slices.AppendSeq(slices.Collect(maps.Keys(s.readers.changed)), maps.Keys(s.readers.outdated)),
 		Files:   files,
+		Tests:   s.evidence.readers,
 		Code:    len(s.changes.code) > 0,
-	}, wanted)
+	}
+	known := graph.Plan(change, wanted)
+	change.Tests = slices.Concat(change.Tests, s.evidence.unknown)
+	plan := graph.Plan(change, wanted)
+	s.onlyUnknown = map[int]bool{}
+	for _, i := range plan.Tests {
+		s.onlyUnknown[i] = true
+	}
+	for _, i := range known.Tests {
+		delete(s.onlyUnknown, i)
+	}
+	return plan
 }
 
 // buildFor builds what a plan needs and this call has not built, and reports whether there was any.
@@ -223,7 +255,7 @@ func (s *search) buildFor(ctx context.Context, plan impact.Plan, candidates test
 	default:
 		return false, nil
 	}
-	return true, s.lease.EnsureBuilt(ctx, names...)
+	return true, s.tests.Build(ctx, names...)
 }
 
 func (s *search) chooseAll(ctx context.Context, why string) (err error) {
@@ -256,6 +288,18 @@ func (s *search) choose(plan impact.Plan, candidates testrun.Selection) error {
 	slices.Sort(outdated)
 	if len(opaque) > 0 {
 		s.note("ran %s, whose command does not show which targets it uses", bound.Few(opaque))
+	}
+	var unknown []string
+	for _, i := range s.evidence.unknown {
+		if s.onlyUnknown[i] {
+			unknown = append(unknown, candidates.All[i].Name)
+		}
+	}
+	if len(unknown) > 0 {
+		s.note("ran %s, since no passing run of its present program has shown which files it opens", bound.Few(unknown))
+	}
+	if read := s.evidence.read; len(read) > 0 {
+		s.note("ran the tests that were seen to open %s", s.displaySome(slices.Collect(maps.Keys(read))))
 	}
 	if len(outdated) > 0 {
 		s.note("ran the tests of %s, whose record of included files is missing or out of date", bound.Few(outdated))

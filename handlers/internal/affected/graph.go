@@ -36,7 +36,7 @@ func (s *search) impactGraph(targets []build.Target, tests []*build.Test, change
 		entries[i] = impact.Test{
 			Name: test.Name, Dir: test.Dir, Command: test.Command, Environment: test.Environment,
 			Requires: test.Requires, Serves: slices.Concat(test.SetsUp, test.CleansUp), After: test.After,
-			Needs: test.Needs,
+			Needs: slices.Concat(test.Needs, s.evidence.needs[i]),
 		}
 		if len(test.Command) == 0 || programs[filepath.Clean(test.Command[0])] {
 			continue

@@ -11,6 +11,8 @@ type Change struct {
 	Targets []string
 	// Files are the changed files, which a test may name itself.
 	Files []string
+	// Tests are those that are known to be reached, by their places in New's list.
+	Tests []int
 	// Code is false if only documentation changed, which reaches no test by guesswork.
 	Code bool
 }
@@ -31,7 +33,7 @@ type Plan struct {
 
 // Plan follows a change to the wanted tests.
 func (g *Graph) Plan(change Change, wanted []int) Plan {
-	var start []int
+	start := slices.Clone(change.Tests)
 	for _, name := range change.Targets {
 		if node, ok := g.byName[name]; ok {
 			start = append(start, node)
