@@ -199,6 +199,7 @@ func TestLimitsAreUsed(t *testing.T) {
 		"search_line":                "SearchLine",
 		"search_matches":             "SearchMatches",
 		"search_query":               "SearchQuery",
+		"searched_test_source":       "SearchedTestSource",
 		"searches":                   "Searches",
 		"secret_denied_files":        "SecretDeniedFiles",
 		"secret_file":                "SecretFile",
@@ -234,6 +235,7 @@ func TestLimitsAreUsed(t *testing.T) {
 		"todos":                      "Todos",
 		"traced_failures":            "TracedFailures",
 		"wanted_scopes":              "WantedScopes",
+		"watched_test_folders":       "WatchedTestFolders",
 		"whole_trace":                "WholeTrace",
 	})
 }

@@ -385,6 +385,8 @@ const (
 	SearchMatches = 5000
 	// The characters in a search's query.
 	SearchQuery = 2000
+	// The size of a source that is searched for the name of a test case.
+	SearchedTestSource = 4194304
 	// The searches in one workspace__multi_search.
 	Searches = 16
 	// The denied files whose quoted values are redacted.
@@ -459,6 +461,9 @@ const (
 	TracedFailures = 20
 	// Scopes that are remembered for a server's next authorization.
 	WantedScopes = 100
+	// The folders that are watched for the files that tests open. In a larger workspace, affected
+	// leaves out fewer tests.
+	WatchedTestFolders = 20000
 	// The lines of trace, and of logs, that foundry__explain_failure gives.
 	WholeTrace = 2000
 )

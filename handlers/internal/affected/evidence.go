@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/testrun/usage"
 )
 
@@ -32,9 +33,10 @@ type comparison struct {
 func (s *search) weigh(targets []build.Target, tests []*build.Test) evidence {
 	e := evidence{needs: map[int][]string{}, read: map[string]bool{}}
 	programs, owners := usage.NewPrograms(targets), map[string]string{}
+	isBuilt := false
 	for _, target := range targets {
 		for _, file := range target.Artifacts {
-			owners[file] = target.Name
+			owners[file], isBuilt = target.Name, isBuilt || treefile.Exists(file)
 		}
 	}
 	compared := map[*usage.Files]comparison{nil: {rebuilt: true}}
@@ -53,7 +55,7 @@ func (s *search) weigh(targets []build.Target, tests []*build.Test) evidence {
 			e.read[file] = true
 		}
 		// A tree is not built only to learn about files that git ignores.
-		mayHaveChanged := len(s.changes.code) > 0 || s.hasIgnored && (len(test.Command) > 0 || files != nil)
+		mayHaveChanged := len(s.changes.code) > 0 || s.hasIgnored && isBuilt
 		if len(c.changed) > 0 {
 			e.readers = append(e.readers, i)
 		} else if (c.rebuilt || s.tests.HasBrokenTargets()) && mayHaveChanged {

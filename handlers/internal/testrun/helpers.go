@@ -26,6 +26,8 @@ type attempt struct {
 	passed map[*build.Test]bool
 	// leftOut means that some test could not be started.
 	leftOut bool
+	// overlapped means that some tests ran at the same time.
+	overlapped bool
 	// seen is nil unless every opening of a watched file was seen.
 	seen *usage.Observer
 	// unbuilt holds the target of each watched file that may be out of date, or "" for the build tool's own rules.
@@ -37,8 +39,14 @@ type attempt struct {
 
 // RunTests notes how each test ends.
 func (a *attempt) RunTests(ctx context.Context, run build.TestRun) error {
-	ended := run.Ended
+	started, ended, running := run.Started, run.Ended, map[*build.Test]bool{}
+	run.Started = func(test *build.Test) {
+		running[test] = true
+		a.overlapped = a.overlapped || len(running) > 1
+		started(test)
+	}
 	run.Ended = func(end build.TestResult) {
+		delete(running, end.Test)
 		passed, again := a.passed[end.Test]
 		a.passed[end.Test] = end.Verdict == build.Passed && (passed || !again)
 		a.leftOut = a.leftOut || end.Verdict == build.NotRun
@@ -141,7 +149,7 @@ func (r *Runner) attempt(ctx context.Context, chosen Selection, run func(context
 	})
 	r.tester = a
 	defer func() {
-		if r.tester = a.Tester; seen.Stop() {
+		if r.tester = a.Tester; seen.Stop(!a.overlapped) {
 			a.seen = seen
 		}
 	}()

@@ -30,8 +30,10 @@ type Observer struct {
 	// programs holds the tests' programs, and running those that may be opening files now.
 	programs, running map[string]*program
 	opened, written   map[string]bool
-	complete          bool
-	stop, stopped     chan struct{}
+	// scripts stands for the tests that start no program of the tree. It has what was opened while none ran.
+	scripts       *program
+	complete      bool
+	stop, stopped chan struct{}
 }
 
 type program struct {
@@ -61,6 +63,7 @@ func Observe(tree build.Info, outputs []string, tests []*build.Test, root string
 	}
 	o := &Observer{
 		opens: watch.NewOpens(tree.Dir), tree: tree.Dir, outputs: map[string]bool{},
+		scripts:  &program{opened: map[string]bool{}},
 		programs: map[string]*program{}, running: map[string]*program{},
 		opened: map[string]bool{}, written: map[string]bool{}, stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
@@ -146,11 +149,20 @@ func (o *Observer) Start(onOpen func(output string)) {
 	}()
 }
 
-// Stop reports whether every opening was seen.
-func (o *Observer) Stop() (complete bool) {
+// Stop is told whether the tests ran one at a time, and reports whether every opening was seen.
+func (o *Observer) Stop(oneAtATime bool) (complete bool) {
 	close(o.stop)
 	<-o.stopped
 	o.opens.Close()
+	if !oneAtATime {
+		o.scripts.opened = o.opened
+	}
+	for file, p := range o.programs {
+		// A script that starts a test's program depends on what that opens.
+		if p.starts > p.tests && o.scripts.opened[file] {
+			maps.Copy(o.scripts.opened, p.opened)
+		}
+	}
 	return o.complete
 }
 
@@ -167,8 +179,12 @@ func (o *Observer) note(a watch.Access) {
 		// An output has an event of its own, and the tree's folders change with every build.
 	default:
 		o.opened[a.Path] = true
+		idle := true
 		for _, running := range o.running {
-			running.opened[a.Path] = true
+			running.opened[a.Path], idle = true, idle && running.open <= 0
+		}
+		if idle {
+			o.scripts.opened[a.Path] = true
 		}
 		if p != nil {
 			// A program that has ended counts until now, since it may have become another by exec.
@@ -187,11 +203,7 @@ func (o *Observer) Opened(file string) bool { return o.opened[file] }
 func (o *Observer) FilesOf(test *build.Test) *Files {
 	p := o.programs[test.Command[0]]
 	if p == nil || p.starts == 0 {
-		// A script cannot be told from the rest of the run.
-		if o.programs[""] == nil {
-			o.programs[""] = &program{opened: o.opened}
-		}
-		p = o.programs[""]
+		p = o.scripts
 	}
 	if p.files != nil {
 		return p.files
