@@ -4,11 +4,8 @@ package affected
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -118,8 +115,10 @@ func (s *search) step(ctx context.Context) (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if err := s.updateReaders(ctx, targets); err != nil {
-		return false, err
+	if len(c.code) > 0 {
+		if err := s.findReaders(ctx, targets); err != nil {
+			return false, err
+		}
 	}
 	switch {
 	case len(c.project) > 0:
@@ -162,34 +161,6 @@ func (s *search) step(ctx context.Context) (done bool, err error) {
 		return true, s.chooseAll(ctx, "any test may load "+bound.Few(plan.Plugins))
 	}
 	return true, s.choose(plan, candidates)
-}
-
-// updateReaders finds the readers of the changed code, and removes the objects that
-// the build tool would wrongly keep.
-func (s *search) updateReaders(ctx context.Context, targets []build.Target) error {
-	if len(s.changes.code) == 0 {
-		return nil
-	}
-	first := s.readers.outdated == nil
-	if err := s.findReaders(ctx, targets); err != nil {
-		return err
-	}
-	if !first || !s.mayBuild || len(s.readers.shadowed) == 0 {
-		return nil
-	}
-	root, err := os.OpenRoot(s.tree.Dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, object := range s.readers.shadowed {
-		err := root.Remove(strings.TrimPrefix(object, s.tree.Dir+string(os.PathSeparator)))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	s.lease.BypassCache = true
-	return nil
 }
 
 func (s *search) plan(targets []build.Target, candidates testrun.Selection) impact.Plan {

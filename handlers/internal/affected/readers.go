@@ -18,9 +18,6 @@ type readers struct {
 	changed, traced map[string]bool
 	// outdated holds the targets whose records are missing or out of date.
 	outdated map[string]bool
-	// shadowed are objects that read a file which a new one may now hide. No
-	// build tool would compile them again.
-	shadowed []string
 }
 
 // A readFile is a file that some compilation read.
@@ -99,7 +96,7 @@ func (s *search) findReaders(ctx context.Context, targets []build.Target) error 
 		}
 	}
 
-	r.outdated, r.shadowed = map[string]bool{}, nil
+	r.outdated = map[string]bool{}
 	err := s.tracer.Compilations(ctx, func(record build.Compilation) {
 		if len(record.Files) == 0 {
 			return
@@ -117,9 +114,6 @@ func (s *search) findReaders(ctx context.Context, targets []build.Target) error 
 			reads(name, f.changes)
 			stale = stale || f.modified.IsZero() || f.modified.After(compiled)
 			shadowed = shadowed || i > 0 && !s.built[name] && !f.shadowedAt.IsZero() && !f.shadowedAt.Before(compiled)
-		}
-		if shadowed {
-			r.shadowed = append(r.shadowed, record.Object)
 		}
 		if stale || shadowed {
 			r.outdated[name] = true

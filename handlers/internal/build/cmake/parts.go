@@ -168,7 +168,7 @@ func (r buildRules) readMake(dir string, targets []fileapi.Target) bool {
 			continue
 		}
 		linking := false
-		read = read && eachLine(filepath.Join(objectDir(&target), "build.make"), func(line string) {
+		read = read && eachLine(filepath.Join(target.ObjectDir, "build.make"), func(line string) {
 			recipe, ok := strings.CutPrefix(line, "\t")
 			if linking = ok && (linking || strings.Contains(recipe, `"Linking `)); linking {
 				r.afterLink[target.Name] = append(r.afterLink[target.Name], strings.Split(recipe, " && ")...)
