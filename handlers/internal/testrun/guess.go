@@ -34,7 +34,7 @@ func (r *Runner) likelyHolders(ctx context.Context, q Query, all []*build.Test, 
 	}
 	var holders []string
 	for _, name := range q.Names {
-		holders = append(holders, spellers(texts, wordsOf(name), hasWord)...)
+		holders = append(holders, spellers(texts, nameWords(name), hasWord)...)
 	}
 	if len(q.Names) > 0 {
 		return holders, nil
@@ -77,8 +77,8 @@ func spellers(texts map[string][]string, words []string, has func(text, word str
 
 func isWordPart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// wordsOf returns the words of a name in lower case, without the numbers that frameworks give to parameters.
-func wordsOf(name string) []string {
+// nameWords returns the words of a name in lower case, without the numbers that frameworks give to parameters.
+func nameWords(name string) []string {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !isWordPart(r) })
 	return slices.DeleteFunc(words, func(word string) bool { return strings.Trim(word, "0123456789") == "" })
 }
@@ -102,7 +102,7 @@ func requiredWords(pattern *syntax.Regexp) (lists [][]string) {
 	const most = 64
 	switch pattern.Op {
 	case syntax.OpLiteral:
-		return [][]string{wordsOf(string(pattern.Rune))}
+		return [][]string{nameWords(string(pattern.Rune))}
 	case syntax.OpCapture, syntax.OpPlus:
 		return requiredWords(pattern.Sub[0])
 	case syntax.OpAlternate:
