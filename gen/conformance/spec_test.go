@@ -63,6 +63,7 @@ func TestLimitsAreUsed(t *testing.T) {
 		"commit_message":             "CommitMessage",
 		"compact_model_bytes":        "CompactModelBytes",
 		"compact_tools":              "CompactTools",
+		"compared_test_data":         "ComparedTestData",
 		"completion_values":          "CompletionValues",
 		"composite_members":          "CompositeMembers",
 		"concurrent_calls":           "ConcurrentCalls",

@@ -103,6 +103,9 @@ const (
 	CompactModelBytes = 18000
 	// The tools in the compact group.
 	CompactTools = 30
+	// The size of a test's data file that is compared by content. A larger one has changed if its
+	// time has.
+	ComparedTestData = 4194304
 	// The values in one completion.
 	CompletionValues = 100
 	// The members of a composite workspace.

@@ -68,7 +68,7 @@ func (s *search) weigh(targets []build.Target, tests []*build.Test) evidence {
 func (s *search) compare(files usage.Files, owners map[string]string) (c comparison) {
 	for file, stamp := range files {
 		_, isChangedCode := s.changes.code[file]
-		differs := stamp == usage.Stamp{} || usage.StampOf(file) != stamp
+		differs := !stamp.Matches(file)
 		if target := owners[file]; target != "" {
 			c.targets, c.rebuilt = append(c.targets, target), c.rebuilt || differs
 		} else if differs || isChangedCode || slices.Contains(s.changes.docs, file) {

@@ -29,7 +29,8 @@ type attempt struct {
 	// overlapped means that some tests ran at the same time.
 	overlapped bool
 	// seen is nil unless every opening of a watched file was seen.
-	seen *usage.Observer
+	seen   *usage.Observer
+	onOpen func(output string)
 	// unbuilt holds the target of each watched file that may be out of date, or "" for the build tool's own rules.
 	unbuilt map[string]string
 	// usedStandIn means that the results are worthless, and err may only say that the run was ended.
@@ -37,8 +38,8 @@ type attempt struct {
 	err         error
 }
 
-// RunTests notes how each test ends.
-func (a *attempt) RunTests(ctx context.Context, run build.TestRun) error {
+// RunTests notes what is opened, and how each test ends.
+func (a *attempt) RunTests(ctx context.Context, run build.TestRun) (err error) {
 	started, ended, running := run.Started, run.Ended, map[*build.Test]bool{}
 	run.Started = func(test *build.Test) {
 		running[test] = true
@@ -52,7 +53,8 @@ func (a *attempt) RunTests(ctx context.Context, run build.TestRun) error {
 		a.leftOut = a.leftOut || end.Verdict == build.NotRun
 		ended(end)
 	}
-	return a.Tester.RunTests(ctx, run)
+	a.seen.During(func() { err = a.Tester.RunTests(ctx, run) }, a.onOpen)
+	return err
 }
 
 // KeepEvidence has the runner record what the tests open, as it does anyway after a full build.
@@ -141,16 +143,16 @@ func (r *Runner) attempt(ctx context.Context, chosen Selection, run func(context
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	seen.Start(func(output string) {
+	a.seen, a.onOpen = seen, func(output string) {
 		if standIns[output] && !a.usedStandIn {
 			a.usedStandIn = true
 			time.AfterFunc(standInGrace, cancel)
 		}
-	})
+	}
 	r.tester = a
 	defer func() {
-		if r.tester = a.Tester; seen.Stop(!a.overlapped) {
-			a.seen = seen
+		if r.tester = a.Tester; !seen.Close(!a.overlapped) {
+			a.seen = nil
 		}
 	}()
 	a.err = run(ctx, chosen)

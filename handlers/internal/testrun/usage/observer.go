@@ -21,7 +21,7 @@ import (
 // The system does not say who opens a file. But it reports in order, and a program is open for as
 // long as it runs, so a file is put down to every test program that was running at the time.
 //
-// A goroutine reads the system's queue from Start until Stop. Only then may the results be asked for.
+// The results may be asked for only after Close.
 type Observer struct {
 	opens *watch.Opens
 	tree  string
@@ -31,9 +31,10 @@ type Observer struct {
 	programs, running map[string]*program
 	opened, written   map[string]bool
 	// scripts stands for the tests that start no program of the tree. It has what was opened while none ran.
-	scripts       *program
-	complete      bool
-	stop, stopped chan struct{}
+	scripts  *program
+	complete bool
+	// stamps holds those of the files that were asked about.
+	stamps Files
 }
 
 type program struct {
@@ -65,7 +66,7 @@ func Observe(tree build.Info, outputs []string, tests []*build.Test, root string
 		opens: watch.NewOpens(tree.Dir), tree: tree.Dir, outputs: map[string]bool{},
 		scripts:  &program{opened: map[string]bool{}},
 		programs: map[string]*program{}, running: map[string]*program{},
-		opened: map[string]bool{}, written: map[string]bool{}, stop: make(chan struct{}), stopped: make(chan struct{}),
+		opened: map[string]bool{}, written: map[string]bool{}, stamps: Files{}, complete: true,
 	}
 	if o.opens == nil {
 		return nil
@@ -123,36 +124,39 @@ func foldersOf(root, tree string) (folders []string) {
 	return folders
 }
 
-// Start begins to read. onOpen is called, on another goroutine, when one of the outputs is first opened.
-func (o *Observer) Start(onOpen func(output string)) {
-	drain := func() {
-		o.complete = o.opens.Drain(func(a watch.Access) {
-			if a.Direct && a.Kind == watch.Opened && !o.opened[a.Path] {
-				onOpen(a.Path)
-			}
-			o.note(a)
-		})
-	}
+// During calls run, and notes what is opened meanwhile. What the server itself reads between two calls is left
+// out. onOpen is called, on another goroutine, when one of the outputs is first opened.
+func (o *Observer) During(run func(), onOpen func(output string)) {
+	o.opens.Drain(func(watch.Access) {})
+	clear(o.running)
+	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
-		defer close(o.stopped)
+		defer close(stopped)
 		ticks := time.NewTicker(20 * time.Millisecond)
 		defer ticks.Stop()
-		for {
+		for last := false; !last; {
 			select {
 			case <-ticks.C:
-				drain()
-			case <-o.stop:
-				drain()
-				return
+			case <-stop:
+				last = true
 			}
+			o.complete = o.opens.Drain(func(a watch.Access) {
+				if a.Direct && a.Kind == watch.Opened && !o.opened[a.Path] {
+					onOpen(a.Path)
+				}
+				o.note(a)
+			})
 		}
 	}()
+	defer func() {
+		close(stop)
+		<-stopped
+	}()
+	run()
 }
 
-// Stop is told whether the tests ran one at a time, and reports whether every opening was seen.
-func (o *Observer) Stop(oneAtATime bool) (complete bool) {
-	close(o.stop)
-	<-o.stopped
+// Close is told whether the tests ran one at a time, and reports whether every opening was seen.
+func (o *Observer) Close(oneAtATime bool) (complete bool) {
 	o.opens.Close()
 	if !oneAtATime {
 		o.scripts.opened = o.opened
@@ -211,7 +215,14 @@ func (o *Observer) FilesOf(test *build.Test) *Files {
 	files := Files{}
 	for file := range p.opened {
 		other := o.programs[file]
-		switch stamp := StampOf(file); {
+		stamp, ok := o.stamps[file]
+		if !ok {
+			if stamp = StampOf(file); !o.outputs[file] {
+				stamp.Sum = sumOf(file)
+			}
+			o.stamps[file] = stamp
+		}
+		switch {
 		case other != nil && other != p && other.starts <= other.tests:
 			// The test runner started it each time.
 		case o.written[file] && o.inTree(file), o.written[file] && stamp == Stamp{}:

@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/watch"
 )
 
@@ -20,9 +22,29 @@ import (
 type Files map[string]Stamp
 
 // A Stamp tells two states of a file apart. The zero value is that of no file.
-type Stamp struct{ Size, Modified, Changed int64 }
+type Stamp struct {
+	Size, Modified, Changed int64
+	// Sum is that of a small data file, which a build may copy again without changing it.
+	Sum string `json:",omitempty"`
+}
 
-// StampOf follows links.
+// Matches reports whether a file is as it was. No file matches the zero value.
+func (s Stamp) Matches(file string) bool {
+	now := StampOf(file)
+	now.Sum = s.Sum
+	return s != Stamp{} && (now == s || s.Sum != "" && sumOf(file) == s.Sum)
+}
+
+func sumOf(file string) string {
+	data, err := hostfs.Read(file, limit.ComparedTestData)
+	if err != nil {
+		return ""
+	}
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
+
+// StampOf follows links, and leaves Sum empty.
 func StampOf(file string) Stamp {
 	info, err := os.Stat(file)
 	if err != nil {
