@@ -46,7 +46,11 @@ func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) err
 	}
 	defer t.clearStage()
 	args := slices.Concat([]string{"-V", "--no-tests=error", "--timeout", inSeconds(testTimeout), "-I", numbers},
-		dashboardOptions, settings.Options)
+		settings.Options)
+	// CTest takes no arguments for the tests in a dashboard's run, so such a run gives no exit codes.
+	if len(settings.TestArguments) == 0 {
+		args = append(args, dashboardOptions...)
+	}
 	if i := slices.Index(args, "--resource-spec-file"); i >= 0 {
 		args[i+1] = hostfs.Abs(t.Root, args[i+1])
 	}
