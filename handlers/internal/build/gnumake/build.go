@@ -217,6 +217,10 @@ func (t *Tree) makeCommand(ctx context.Context, r *rules, dir string, args ...st
 const noCheckouts = "--eval=%::%,v --eval=%::RCS/%,v --eval=%::RCS/% --eval=%::s.% --eval=%::SCCS/s.%"
 
 func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*build.Result, error) {
+	mayBeIdle := rules.top().Automake && len(g.names) == 0 && t.steps().MayBeIdle()
+	if mayBeIdle && t.isIdle(ctx, rules, jobs) {
+		return &build.Result{Passed: true}, nil
+	}
 	args := slices.Concat([]string{"-k", "-j", strconv.Itoa(jobs), "--"}, g.names)
 	if g.ownRules {
 		args = slices.Insert(args, 0, "-r")
@@ -243,6 +247,9 @@ func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*bu
 		return t.runMake(ctx, rules, g, jobs)
 	}
 	r.Worked = r.Worked || ran > 0
+	if mayBeIdle || ran > 0 {
+		t.steps().NeverIdle = ran == 0
+	}
 	if t.purpose == build.ForTesting && len(g.names) == 0 && failed == 0 && rules.top().testsByDefault() {
 		r.Passed = true // A test that failed is for the test run to report.
 	}

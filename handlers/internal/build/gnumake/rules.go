@@ -62,6 +62,8 @@ type makefile struct {
 	// Flags is a digest of how it runs compilers, and FlagVariables are the variables that have a part in that.
 	Flags         string   `json:"flags,omitempty"`
 	FlagVariables []string `json:"flag_variables,omitempty"`
+	// OwnRecursion means that its Makefile.am has a say in how the default target reaches the folders.
+	OwnRecursion bool `json:"own_recursion,omitempty"`
 	// OtherFiles are those that its recipes give to Make with -f.
 	OtherFiles []string `json:"other_files,omitempty"`
 	// PartialSuffixes end the targets of the pattern rules whose recipes use $?.
@@ -201,7 +203,10 @@ func (t *Tree) askMake(ctx context.Context, r *rules, dir string, seen map[strin
 func (t *Tree) noteFiles(r *rules, m *makefile) {
 	for _, file := range t.settingsOf(m) {
 		r.Files[file] = treefile.ModTime(file).UnixNano()
-		if !m.Automake && !m.Computed {
+		if m.Automake && filepath.Base(file) == "Makefile.am" {
+			text, _ := treefile.Read(file)
+			m.OwnRecursion = ownRecursion().Match(text)
+		} else if !m.Automake && !m.Computed {
 			text, _ := treefile.Read(file)
 			m.Computed = computedValue().Match(text)
 		}

@@ -41,6 +41,8 @@ type Log struct {
 	DoubleColon []string `json:"double_colon,omitempty"`
 	// RunByTests are the programs that the tests were seen to run without having Make build them first.
 	RunByTests []string `json:"run_by_tests,omitempty"`
+	// NeverIdle means that Make had work to do but compiled nothing, as with a rule that always runs.
+	NeverIdle bool `json:"-"`
 
 	shims   Shims
 	changed bool

@@ -97,6 +97,9 @@ func (l *Log) orphan(object string) {
 	}
 }
 
+// MayBeIdle reports whether it is worth asking Make if it has nothing to do.
+func (l *Log) MayBeIdle() bool { return len(l.Steps) > 0 && len(l.expired) == 0 && !l.NeverIdle }
+
 // IsStale reports whether a file that a step made was found outdated, and has not been made since.
 func (l *Log) IsStale(file string) bool {
 	s := l.Steps[file]
