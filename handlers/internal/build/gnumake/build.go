@@ -171,7 +171,7 @@ func (t *Tree) expire(ctx context.Context, r *rules) error {
 		}
 	}
 	outdated := t.audit(r)
-	if err := ageGenerated(t.steps(), outdated); err != nil {
+	if err := t.ageGenerated(r, outdated); err != nil {
 		return err
 	}
 	unedited, err := t.steps().Expire(record.Rules{

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"forgemcp.example/forgemcp/handlers/internal/build/gnumake/record"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/freshness"
 	"forgemcp.example/forgemcp/runtime/hostfs"
@@ -94,12 +93,20 @@ func (t *Tree) visitGenerated(r *rules, depend func(string), visit func(freshnes
 
 // ageGenerated makes each outdated file that no compiler made look older than its inputs, unless it does already.
 // A new prerequisite would not do, since Make starts again whenever it has remade a Makefile.
-func ageGenerated(log *record.Log, outdated map[string]bool) error {
+func (t *Tree) ageGenerated(r *rules, outdated map[string]bool) error {
+	var files []string
 	for file, noticed := range outdated {
-		if !noticed && log.Steps[file] == nil {
-			if err := os.Chtimes(file, time.Time{}, time.Unix(1, 0)); err != nil && !hostfs.IsMissing(err) {
-				return err
-			}
+		if noticed || t.steps().Steps[file] != nil {
+			continue
+		}
+		// A subfolder's Makefile.in that is older than configure.ac is left to the top folder's rule.
+		if files = append(files, file); r.top().Automake && filepath.Base(file) == "Makefile.in" {
+			files = append(files, filepath.Join(t.source, "Makefile.in"))
+		}
+	}
+	for _, file := range files {
+		if err := os.Chtimes(file, time.Time{}, time.Unix(1, 0)); err != nil && !hostfs.IsMissing(err) {
+			return err
 		}
 	}
 	return nil
