@@ -74,7 +74,8 @@ func (p *Parser) fileBullet(at place) {
 		p.note(remark{at, " " + reason})
 	case inCandidate && (candidateCount().MatchString(b.text) || numberedCandidate().MatchString(b.text)):
 		n.skipBelow = b.depth
-	case hasAnyPrefix(b.text, "required from ", "required by ", "required for ", "recursively ", "in requirements", "set "),
+	case hasAnyPrefix(b.text, "required from ", "required by ", "required for ", "recursively ", "in requirements",
+		"set "),
 		strings.Contains(b.text, ": In "):
 	case inCandidate:
 		p.note(remark{at, " " + b.text})

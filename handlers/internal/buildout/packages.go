@@ -44,13 +44,15 @@ func (p *Parser) readCheck(line string) bool {
 		return c.inError
 	}
 	switch text := strings.TrimSpace(strings.TrimPrefix(line, "--")); {
-	case strings.HasPrefix(line, "checking ") && (strings.HasSuffix(line, "... no") || strings.HasSuffix(line, "not found")):
+	case strings.HasPrefix(line, "checking ") &&
+		(strings.HasSuffix(line, "... no") || strings.HasSuffix(line, "not found")):
 		c.failed = append(c.failed[max(0, len(c.failed)-mostChecks+1):], line)
 	case strings.HasPrefix(line, "checking "):
 		c.failed = nil
 	case strings.HasPrefix(line, "-- Checking for "):
 		c.pkgConfig = []string{strings.ToLower(text[:1]) + text[1:]}
-	case c.pkgConfig != nil && hasAnyPrefix(text, "Package ", "No package ", "Requested ") && len(c.pkgConfig) < maxRemarks:
+	case c.pkgConfig != nil && hasAnyPrefix(text, "Package ", "No package ", "Requested ") &&
+		len(c.pkgConfig) < maxRemarks:
 		c.pkgConfig = append(c.pkgConfig, text)
 	}
 	return false

@@ -51,7 +51,8 @@ func (s *search) headerHint(m buildout.Missing) hint {
 		return hint{path: file, text: "no file has that path, but this one has the name" + s.spelling(file, m.Source)}
 	}
 	if found := matching(s.files(), func(file string) bool { return isTemplateOf(file, base) }); len(found) > 0 {
-		return hint{path: nearest(found), text: "this looks like its template, but the build has not made the header from it"}
+		return hint{path: nearest(found),
+			text: "this looks like its template, but the build has not made the header from it"}
 	}
 	if installed, _ := filepath.Glob("/usr/include/*/" + wanted); len(installed) == 1 && strings.Contains(wanted, "/") {
 		folder := strings.TrimSuffix(strings.TrimPrefix(installed[0], "/usr/include/"), "/"+wanted)
@@ -64,7 +65,8 @@ func (s *search) headerHint(m buildout.Missing) hint {
 	if s.ctx.Err() != nil {
 		return hint{}
 	}
-	return hint{text: "no file in the workspace has that name: install the package that has it, or generate it", shared: true}
+	return hint{text: "no file in the workspace has that name: install the package that has it, or generate it",
+		shared: true}
 }
 
 // folderHint explains a header that exists, in one or more places.
@@ -90,7 +92,8 @@ func (s *search) folderHint(files []string, wanted string, user *Target, source 
 		if !within(file, s.Dir) || s.Dir == s.Source {
 			return hint{}
 		}
-		h.text = "it exists now, and the compiler looks here: make " + nameOf(user) + " depend on the step that generates it"
+		h.text = "it exists now, and the compiler looks here: make " + nameOf(user) +
+			" depend on the step that generates it"
 	case owner == nil || user == nil:
 		h.text = fmt.Sprintf("it is here: add %s to the include folders of %s", shown, nameOf(user))
 		if owner != nil {
@@ -100,10 +103,13 @@ func (s *search) folderHint(files []string, wanted string, user *Target, source 
 		h.text = fmt.Sprintf("target %s has the include folder %s, but does not pass it on to %s: make it PUBLIC, "+
 			"or add it to target_include_directories(%s)", owner.Name, shown, user.Name, user.Name)
 	case s.System == "cmake":
-		h.text = fmt.Sprintf("target %s has the include folder %s, and %s does not: add %s to target_link_libraries(%s), "+
-			"or the folder to target_include_directories(%s)", owner.Name, shown, user.Name, owner.Name, user.Name, user.Name)
+		h.text = fmt.Sprintf("target %s has the include folder %s, and %s does not: add %s to "+
+			"target_link_libraries(%s), "+
+			"or the folder to target_include_directories(%s)", owner.Name, shown, user.Name, owner.Name, user.Name,
+			user.Name)
 	default:
-		h.text = fmt.Sprintf("target %s has the include folder %s, and %s does not: add it", owner.Name, shown, user.Name)
+		h.text = fmt.Sprintf("target %s has the include folder %s, and %s does not: add it", owner.Name, shown,
+			user.Name)
 	}
 	if len(files) > 1 {
 		h.text += fmt.Sprintf(" (%d files have that name)", len(files))
@@ -139,7 +145,9 @@ func (s *search) foldersOf(t *Target) []string {
 // foldersOfSource returns the include folders that a target, which may be nil, compiles a source with.
 func (s *search) foldersOfSource(source string, t *Target) []string {
 	units := matching(s.unitsOf(source), func(u *compdb.Unit) bool {
-		return t == nil || slices.ContainsFunc(s.compiling(source, u.Object()), func(c *Target) bool { return c.Name == t.Name })
+		return t == nil || slices.ContainsFunc(s.compiling(source, u.Object()), func(c *Target) bool {
+			return c.Name == t.Name
+		})
 	})
 	if len(units) == 0 {
 		return nil
@@ -181,7 +189,8 @@ func (s *search) nearHeader(base, source string) string {
 	}
 	near := fault.Nearest(stem(base), names, 1)
 	// Any two short names are near.
-	if len(near) == 0 || len(near[0]) < 5 && !strings.EqualFold(near[0], stem(base)) && !sameLetters(near[0], stem(base)) {
+	if len(near) == 0 || len(near[0]) < 5 && !strings.EqualFold(near[0], stem(base)) &&
+		!sameLetters(near[0], stem(base)) {
 		return ""
 	}
 	return best(matching(headers, func(file string) bool { return stem(file) == near[0] }),

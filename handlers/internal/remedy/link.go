@@ -62,14 +62,16 @@ func (s *search) linkOf(m buildout.Missing) link {
 		l.name = l.target.Name
 	}
 	for i, t := range s.Targets {
-		if !t.Program && len(t.Artifacts) > 0 && strings.HasPrefix(filepath.Base(l.input)+".", filepath.Base(t.Artifacts[0])+".") {
+		if !t.Program && len(t.Artifacts) > 0 &&
+			strings.HasPrefix(filepath.Base(l.input)+".", filepath.Base(t.Artifacts[0])+".") {
 			l.user = &s.Targets[i]
 		}
 	}
 	return l
 }
 
-// position returns the last word of the command that names a file, or -1. A library may be named by -l or with a version.
+// position returns the last word of the command that names a file, or -1. A library may be named by -l or
+// with a version.
 func (l link) position(file string) int {
 	base := filepath.Base(file)
 	stem, _, _ := strings.Cut(base, ".so")
@@ -135,7 +137,8 @@ func (l link) whyNotLinked(n name, source, object string, hidden bool) string {
 		return fmt.Sprintf("defined in %s, which is compiled into %s but not into %s: add it to the sources of %s",
 			file, targets[0].Name, l.name, l.userName())
 	case len(targets) > 0 && (l.words != nil || l.target != nil):
-		text := fmt.Sprintf("defined in target %s, which %s does not link: %s", targets[0].Name, l.name, l.add(targets[0].Name))
+		text := fmt.Sprintf("defined in target %s, which %s does not link: %s", targets[0].Name, l.name,
+			l.add(targets[0].Name))
 		if hidden && targets[0].Shared {
 			text += ", and export the symbol"
 		}
@@ -143,9 +146,11 @@ func (l link) whyNotLinked(n name, source, object string, hidden bool) string {
 	case len(targets) > 0:
 		return fmt.Sprintf("defined in target %s: check that %s links it", targets[0].Name, l.name)
 	case l.AllTargets && l.target != nil && len(l.target.Compiled) > 0: // A nested project has targets of its own.
-		return fmt.Sprintf("defined in %s, which no target compiles: add it to the sources of %s", file, l.homeFor(source))
+		return fmt.Sprintf("defined in %s, which no target compiles: add it to the sources of %s", file,
+			l.homeFor(source))
 	case l.words != nil:
-		return fmt.Sprintf("defined in %s, which the command that links %s does not name: add it, its object or its library",
+		return fmt.Sprintf("defined in %s, which the command that links %s does not name: add it, its "+
+			"object or its library",
 			file, l.name)
 	}
 	return fmt.Sprintf("defined in %s: check that it is compiled and linked into %s", file, l.name)
@@ -243,7 +248,8 @@ func (s *search) libraryHint(m buildout.Missing) hint {
 	}
 	for _, file := range s.allFiles() {
 		if base := filepath.Base(file); base == "lib"+m.Name+".a" || base == "lib"+m.Name+".so" {
-			return hint{path: file, text: "the library is here: link it by its target or path, or add its folder with -L"}
+			return hint{path: file,
+				text: "the library is here: link it by its target or path, or add its folder with -L"}
 		}
 	}
 	if near := fault.Nearest(m.Name, names, 1); len(near) > 0 && near[0] != m.Name && s.AllTargets {

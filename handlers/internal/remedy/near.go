@@ -46,7 +46,8 @@ func (s *search) nearDefinition(n name, l link) hint {
 				strings.Contains(d.text+n.text, "std::string") {
 				shown += "; check _GLIBCXX_USE_CXX11_ABI"
 			}
-			consider(s.placeOf(d), shown, d.scopes, same && (d.isConst == n.isConst || !d.isConst), commonPrefix(d.text, n.text))
+			consider(s.placeOf(d), shown, d.scopes, same && (d.isConst == n.isConst || !d.isConst),
+				commonPrefix(d.text, n.text))
 		}
 	}
 	for _, d := range s.written[n.word()] {
@@ -81,7 +82,8 @@ func (s *search) isDeclaredApart(wanted name, at hint) bool {
 	return slices.ContainsFunc(own, func(d declaration) bool {
 		return !slices.Equal(d.scopes, wanted.scopes) && d.inClass ||
 			slices.ContainsFunc(all, func(other declaration) bool {
-				return other.path == d.path && other.line != d.line && !other.defines && other.compare(wanted) > d.compare(wanted)
+				return other.path == d.path && other.line != d.line && !other.defines &&
+					other.compare(wanted) > d.compare(wanted)
 			})
 	})
 }
@@ -105,10 +107,13 @@ func (s *search) onlyDeclared(n name, l link) hint {
 		slices.ContainsFunc(all, func(d declaration) bool { return d.defines && d.compare(n) == agrees }) {
 		return hint{}
 	}
-	d := best(found, func(d declaration) int { return int(d.compare(n))<<16 + commonPrefix(d.path, cmp.Or(l.source, d.path)) })
+	d := best(found, func(d declaration) int {
+		return int(d.compare(n))<<16 + commonPrefix(d.path, cmp.Or(l.source, d.path))
+	})
 	if d.inClass && !d.function {
 		return hint{path: d.path, line: d.line,
-			text: "this static member is only declared: make it inline, or define '" + n.qualified() + "' in one source"}
+			text: "this static member is only declared: make it inline, or define '" + n.qualified() +
+				"' in one source"}
 	}
 	if h := s.misspelt(d); h.text != "" {
 		return h
@@ -139,7 +144,8 @@ func (s *search) misspelt(declared declaration) hint {
 			}
 			d, ok := declarationAt(source, i, file)
 			if d.base = declared.base; ok && d.defines && !d.internal && d.sameFunction(declared) {
-				return hint{path: file, line: d.line, text: "no definition was found, but this one has a near name: " + token.Text}
+				return hint{path: file, line: d.line,
+					text: "no definition was found, but this one has a near name: " + token.Text}
 			}
 		}
 	}

@@ -24,7 +24,8 @@ var (
 // packageHint says where a package was looked for, and where it or a near name is.
 func (s *search) packageHint(m buildout.Missing, d *wire.Diagnostic) hint {
 	if m.Kind == buildout.MissingPkgConfig {
-		h := hint{text: "pkg-config looked for " + m.Name + ".pc in its own folders and in " + s.setting("PKG_CONFIG_PATH")}
+		h := hint{text: "pkg-config looked for " + m.Name + ".pc in its own folders and in " +
+			s.setting("PKG_CONFIG_PATH")}
 		if libdir := proc.Getenv(s.Env, "PKG_CONFIG_LIBDIR"); libdir != "" {
 			h.text = strings.Replace(h.text, "its own folders", s.setting("PKG_CONFIG_LIBDIR"), 1)
 		}
@@ -55,7 +56,8 @@ func (s *search) packageHint(m buildout.Missing, d *wire.Diagnostic) hint {
 	} else if h.path = s.fileNamed("Find" + m.Name + ".cmake"); h.path != "" {
 		h.text += "; here is a find module, for a call without CONFIG and with this folder in CMAKE_MODULE_PATH"
 	} else {
-		modules := installed([]string{filepath.Join(s.cached("CMAKE_ROOT"), "Modules", "Find*.cmake")}, "Find", ".cmake")
+		modules := installed([]string{filepath.Join(s.cached("CMAKE_ROOT"), "Modules", "Find*.cmake")}, "Find",
+			".cmake")
 		near := nearPackage(m.Name, append(modules, installed(cmakePackages, "", "")...))
 		if near == "" && slices.Contains(installed(pkgConfigPackages, "", ".pc"), strings.ToLower(m.Name)) {
 			near = "; pkg-config has " + strings.ToLower(m.Name) + ", for pkg_check_modules"

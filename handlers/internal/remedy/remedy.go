@@ -49,7 +49,8 @@ type Target struct {
 }
 
 // Explain puts a hint first among the notes of each error for which it finds one, and moves an error in a configured
-// file to that file's template. Of the errors that have one remedy, only the first gets the hint, which counts the rest.
+// file to that file's template. Of the errors that have one remedy, only the first gets the hint, which
+// counts the rest.
 func Explain(ctx context.Context, project Project, report *buildout.Report) {
 	ctx, cancel := context.WithTimeout(ctx, limit.RemedySearch)
 	defer cancel()

@@ -26,7 +26,8 @@ func TestParseName(t *testing.T) {
 		"Table<void (int)>::size":                                     "Table::size false []",
 	} {
 		n := parseName(text)
-		assert.Check(t, cmp.Equal(fmt.Sprintf("%s %v [%s]", n.qualified(), n.function, strings.Join(n.parameters, "|")), want))
+		assert.Check(t, cmp.Equal(fmt.Sprintf("%s %v [%s]", n.qualified(), n.function,
+			strings.Join(n.parameters, "|")), want))
 	}
 }
 
@@ -54,7 +55,8 @@ func TestDefinitionsInText(t *testing.T) {
 		{"using namespace a; Box::Box(int n) : f(n), g{n} {}", "a::Box::Box(int)", agrees},
 		{"Box::~Box() = default;", "Box::~Box()", agrees},
 		{"bool Box::operator==(const Box &) const { return 1; }", "Box::operator==(Box const&) const", agrees},
-		{"void f(const std::string &s) {}", "f(std::__cxx11::basic_string<char, std::allocator<char> > const&)", agrees},
+		{"void f(const std::string &s) {}", "f(std::__cxx11::basic_string<char, std::allocator<char> > const&)",
+			agrees},
 		{"int Box::count = 0;", "Box::count", agrees},
 		{"void f(size_t n) {}", "f(unsigned long)", mayAgree},
 		{"void f(long n) {}", "f(int)", differs},

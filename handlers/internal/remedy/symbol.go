@@ -15,7 +15,8 @@ func (s *search) findSymbols(missing []buildout.Missing) {
 	s.compiled, s.written, s.readSources = map[string][]definition{}, map[string][]declaration{}, map[string]bool{}
 	var words []string
 	for _, m := range missing {
-		if word := parseName(m.Name).word(); m.Kind == buildout.MissingSymbol && word != "" && !slices.Contains(words, word) {
+		if word := parseName(m.Name).word(); m.Kind == buildout.MissingSymbol && word != "" &&
+			!slices.Contains(words, word) {
 			words = append(words, word)
 		}
 	}
@@ -141,7 +142,8 @@ func (s *search) tableNotEmitted(n name, l link) hint {
 		}
 	}
 	classes := matching(s.written[n.word()], func(d declaration) bool {
-		return d.class && len(d.scopes) <= len(n.scopes) && slices.Equal(d.scopes, n.scopes[len(n.scopes)-len(d.scopes):])
+		return d.class && len(d.scopes) <= len(n.scopes) &&
+			slices.Equal(d.scopes, n.scopes[len(n.scopes)-len(d.scopes):])
 	})
 	if len(classes) == 0 {
 		return hint{}
@@ -155,7 +157,8 @@ func (s *search) tableNotEmitted(n name, l link) hint {
 	if key == nil {
 		return hint{}
 	}
-	text := fmt.Sprintf("the %s is emitted with '%s::%s', the first virtual function without a body", n.table, n.base, key.base)
+	text := fmt.Sprintf("the %s is emitted with '%s::%s', the first virtual function without a body", n.table, n.base,
+		key.base)
 	for _, d := range s.written[strings.TrimPrefix(key.base, "~")] {
 		if d.defines && d.base == key.base && len(d.scopes) > 0 && d.scopes[len(d.scopes)-1] == n.base &&
 			len(d.parameters) == len(key.parameters) && d.isConst == key.isConst {
@@ -206,7 +209,8 @@ func (s *search) notEmitted(n name, l link) hint {
 	case d.inline && inSource:
 		h.text = "defined inline here, so only this file has it: remove inline, or move it to the header"
 	case d.inline && !n.function && d.function:
-		h.text = "defined inline here, which in C makes no symbol: make it static inline, or declare it extern in one source"
+		h.text = "defined inline here, which in C makes no symbol: make it static inline, or declare " +
+			"it extern in one source"
 	case d.condition != "" && (s.readSources[d.path] || !inSource):
 		h.text = "defined here under " + d.condition + ", and this build has not compiled it"
 	case !inSource:

@@ -37,7 +37,9 @@ func (s *search) readObjects(words []string, likely map[string]bool) {
 		}
 		symbols := readSymbols(u.Object(), false)
 		// With link-time optimisation, GCC's objects have no real table.
-		if symbols == nil || slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == "__gnu_lto_slim" }) {
+		if symbols == nil || slices.ContainsFunc(symbols, func(s elf.Symbol) bool {
+			return s.Name == "__gnu_lto_slim"
+		}) {
 			continue
 		}
 		s.readSources[u.File] = true
@@ -64,7 +66,8 @@ func (s *search) readObjects(words []string, likely map[string]bool) {
 func mayName(symbol string, words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool {
 		if word == "operator" {
-			return strings.HasPrefix(symbol, "_Z") && !strings.HasPrefix(symbol, "_ZNSt") && !strings.HasPrefix(symbol, "_ZNKSt")
+			return strings.HasPrefix(symbol, "_Z") && !strings.HasPrefix(symbol, "_ZNSt") &&
+				!strings.HasPrefix(symbol, "_ZNKSt")
 		}
 		return strings.Contains(symbol, word)
 	})

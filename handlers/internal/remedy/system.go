@@ -14,12 +14,15 @@ var systemLibraries = []struct {
 	flag, cmake string
 	symbols     func() *regexp.Regexp
 }{
-	{"-lm", "m", lazy.Regexp(`^(a?(sin|cos|tan)h?|atan2|sincos|exp(2|10|m1)?|log(2|10|1p|b)?|pow|sqrt|cbrt|hypot|erfc?|` +
-		`[lt]gamma|ceil|floor|trunc|l{0,2}(round|rint)|nearbyint|fmod|remainder|fm(a|ax|in)|fdim|nextafter|nan)[fl]?$|` +
+	{"-lm", "m", lazy.Regexp(`^(a?(sin|cos|tan)h?|atan2|sincos|exp(2|10|m1)?|log(2|10|1p|b)?|pow|sqrt|` +
+		`cbrt|hypot|erfc?|` +
+		`[lt]gamma|ceil|floor|trunc|l{0,2}(round|rint)|nearbyint|fmod|remainder|fm(a|ax|in)|fdim|` +
+		`nextafter|nan)[fl]?$|` +
 		`^fe([gs]et(round|env)|(clear|test|raise)except)$`)},
 	{"-pthread", "Threads::Threads", lazy.Regexp(`^(pthread_\w+|sem_(init|wait|post|open|destroy)|thrd_\w+)$`)},
 	{"-ldl", "${CMAKE_DL_LIBS}", lazy.Regexp(`^dl(open|sym|close|error|addr)$`)},
-	{"-lrt", "rt", lazy.Regexp(`^(shm_(open|unlink)|timer_(create|settime|delete)|mq_(open|send|receive|close|unlink))$`)},
+	{"-lrt", "rt", lazy.Regexp(`^(shm_(open|unlink)|timer_(create|settime|delete)|mq_(open|send|` +
+		`receive|close|unlink))$`)},
 	{"-latomic", "atomic", lazy.Regexp(`^__atomic_\w+$`)},
 	{"-lutil", "util", lazy.Regexp(`^(openpty|forkpty)$`)},
 	{"-lz", "ZLIB::ZLIB", lazy.Regexp(`^((de|in)flate([A-Z]\w*)?|(un)?compress2?|compressBound|crc32|adler32|` +
@@ -34,7 +37,8 @@ var systemLibraries = []struct {
 	{"-lgtest", "GTest::gtest", lazy.Regexp(`^testing::(Test::|InitGoogleTest|UnitTest::|AssertionSuccess|Message::|` +
 		`internal::(AssertHelper|MakeAndRegisterTestInfo|GetTestTypeId))`)},
 	{"-lstdc++", "stdc++", lazy.Regexp(`^(__gxx_personality_v0|__cxa_(throw|begin_catch|end_catch|allocate_exception|` +
-		`guard_\w+|pure_virtual)|operator (new|delete)(\[\])?\((unsigned long|void\*)(, unsigned long)?\)|std::c(out|err)|` +
+		`guard_\w+|pure_virtual)|operator (new|delete)(\[\])?\((unsigned long|void\*)(, unsigned long)?\)|` +
+		`std::c(out|err)|` +
 		`std::ios_base::Init::.*)$`)},
 	{"-fsanitize=address", "", lazy.Regexp(`^__asan_\w+$`)},
 	{"-fsanitize=undefined", "", lazy.Regexp(`^__ubsan_\w+$`)},

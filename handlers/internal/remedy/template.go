@@ -30,7 +30,8 @@ func (s *search) moveToTemplates(diagnostics []wire.Diagnostic) {
 // inTemplate returns the place that a place was made from, or else the place itself.
 func (s *search) inTemplate(at wire.Location) (_ wire.Location, moved bool) {
 	file := s.FS.Abs(at.Path)
-	if at.Line == 0 || at.External || !within(file, s.Dir) && !slices.Contains(s.Inputs, file+".in") && s.System != "make" {
+	if at.Line == 0 || at.External || !within(file, s.Dir) && !slices.Contains(s.Inputs, file+".in") &&
+		s.System != "make" {
 		return at, false
 	}
 	written := lines(s.read(file))
@@ -47,14 +48,16 @@ func (s *search) inTemplate(at wire.Location) (_ wire.Location, moved bool) {
 		if s.ctx.Err() != nil || at.Line > len(written) {
 			break
 		}
-		// A value of several lines shifts those after it, so a template with the right name need only fit up to the error.
+		// A value of several lines shifts those after it, so a template with the right name need only fit
+		// up to the error.
 		pattern, last := lines(s.read(template)), len(written)
 		if isNamed(template) {
 			last = at.Line
 		}
 		for banner := range 2 { // A configure script writes a line of its own first.
 			if line := at.Line - banner; line > 0 && last-banner <= len(pattern) && (isNamed(template) ||
-				len(pattern) == len(written)-banner) && slices.EqualFunc(pattern[:last-banner], written[banner:last], couldGive) {
+				len(pattern) == len(written)-banner) &&
+				slices.EqualFunc(pattern[:last-banner], written[banner:last], couldGive) {
 				from := s.locator.At(template, line, 0)
 				if pattern[line-1] == written[at.Line-1] {
 					from.Column = at.Column
@@ -70,7 +73,8 @@ func lines(text []byte) []string {
 	return strings.Split(strings.TrimRight(strings.ReplaceAll(string(text), "\r", ""), "\n"), "\n")
 }
 
-// isTemplateOf reports whether a file is named like the template of another: config.h.in, config.h.cmake or config.in.h.
+// isTemplateOf reports whether a file is named like the template of another: config.h.in, config.h.cmake
+// or config.in.h.
 func isTemplateOf(file, base string) bool {
 	name, extension := filepath.Base(file), filepath.Ext(base)
 	suffix, ok := strings.CutPrefix(name, base+".")

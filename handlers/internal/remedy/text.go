@@ -159,7 +159,9 @@ func (d *declaration) readScopes(src *cxxlex.Source, i int) bool {
 
 // className finds the name in the head of a class, which may have an access label and an export macro before it.
 func className(head []string) (name string) {
-	keyword := slices.IndexFunc(head, func(word string) bool { return word == "class" || word == "struct" || word == "union" })
+	keyword := slices.IndexFunc(head, func(word string) bool {
+		return word == "class" || word == "struct" || word == "union"
+	})
 	for _, word := range head[keyword+1:] {
 		if word == ":" || word == "<" {
 			break
@@ -182,7 +184,8 @@ func (d *declaration) readClass(src *cxxlex.Source, open int) {
 		}
 		end := src.StatementEnd(i)
 		words := src.Head(end)
-		virtual := slices.Contains(words, "virtual") || slices.Contains(words, "override") || slices.Contains(words, "final")
+		virtual := slices.Contains(words, "virtual") || slices.Contains(words, "override") ||
+			slices.Contains(words, "final")
 		if virtual && src.Word(end) == ";" && !slices.Contains(words, "=") && !slices.Contains(words, "inline") {
 			if key, ok := declarationAt(src, src.Previous(i), d.path); ok {
 				d.key = &key
@@ -192,7 +195,8 @@ func (d *declaration) readClass(src *cxxlex.Source, open int) {
 	}
 }
 
-// conditionAround returns the directive that starts the innermost branch around a token, unless that is an include guard.
+// conditionAround returns the directive that starts the innermost branch around a token, unless that is an
+// include guard.
 func conditionAround(src *cxxlex.Source, i int) string {
 	hash, _ := src.Branch(i)
 	if hash < 0 || hash == 0 && src.Word(1) == "ifndef" && src.Word(4) == "define" {
