@@ -39,6 +39,7 @@ var benchGroups = []group[benchmark]{
 	{"test", checkout.oneTestBenchmarks},
 	{"meson", checkout.mesonBenchmarks},
 	{"make", checkout.makeBenchmarks},
+	{"autotools", checkout.autotoolsBenchmarks},
 	{"search", checkout.searchBenchmarks},
 	{"clangd", checkout.clangdBenchmarks},
 	{"index", checkout.indexBenchmarks},
