@@ -33,7 +33,8 @@ var (
 	unbuiltTest = lazy.Regexp(`add_test\((\S+)_NOT_BUILT`)
 	nameAffix   = lazy.Regexp(`TEST_(?:PREFIX|SUFFIX)(?:=| \[=*\[)(\S*)`)
 	// ownCommand matches the commands that CMake adds to a link, and those that only list the program's tests.
-	ownCommand = lazy.Regexp(`^(:|cd .*|)$|TEST_TARGET=| -E cmake_(echo_color|link_script|symlink_\w+) |cmake_clean_target`)
+	ownCommand = lazy.Regexp(`^(:|cd .*|)$|TEST_TARGET=|` +
+		` -E cmake_(echo_color|link_script|symlink_\w+) |cmake_clean_target`)
 )
 
 // Parts implements [build.Divider], for Ninja and Make.
