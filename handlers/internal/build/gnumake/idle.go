@@ -6,9 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 
-	"github.com/sourcegraph/conc/pool"
+	"github.com/kballard/go-shellquote"
 
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/lazy"
@@ -33,22 +32,23 @@ func (t *Tree) isIdle(ctx context.Context, r *rules, jobs int) bool {
 	if !t.steps().MayHaveRevisions(t.source) {
 		command.Args = append(command.Args, strings.Fields(noCheckouts)...)
 	}
-	var busy atomic.Bool
-	questions := pool.New().WithMaxGoroutines(jobs)
-	for _, m := range r.Makefiles {
-		questions.Go(func() {
-			c := command
-			c.Dir, c.Args = m.Dir, slices.Concat(c.Args, m.ownGoals())
-			if busy.Load() {
-				return
-			}
-			if ending, err := t.system.Runner.Run(ctx, c); err != nil || !ending.OK() {
-				busy.Store(true)
-			}
-		})
+	// The server takes longer to start a process than Make takes to answer, so one shell starts them all.
+	lanes := make([][]string, min(jobs, len(r.Makefiles)))
+	for i, m := range r.Makefiles {
+		words := slices.Concat([]string{command.Path, "-C", m.Dir}, command.Args, m.ownGoals())
+		lanes[i%len(lanes)] = append(lanes[i%len(lanes)], shellquote.Join(words...))
 	}
-	questions.Wait()
-	return !busy.Load()
+	script := ""
+	for _, lane := range lanes {
+		script += strings.Join(lane, " && ") + ` & set -- "$@" $!; `
+	}
+	command.Path, command.Args = "", nil
+	script += `busy=0; for lane; do wait $lane || busy=1; done; exit $busy`
+	if command, err = t.system.Runner.InShell(command, "sh", script); err != nil {
+		return false
+	}
+	ending, err := t.system.Runner.Run(ctx, command)
+	return err == nil && ending.OK()
 }
 
 // ownGoals returns the arguments for all that the default target builds in an Automake folder itself.
