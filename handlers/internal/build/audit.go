@@ -11,7 +11,8 @@ import (
 // Audited returns a tree as package freshness needs it. Read is nil unless the tree can tell its steps.
 func Audited(tree Tree) freshness.Tree {
 	info := tree.Info()
-	audited := freshness.Tree{Dir: info.Dir, StateDir: info.StateDir, OnlyGenerated: !workfs.Holds(info.Dir, info.Source)}
+	audited := freshness.Tree{Dir: info.Dir, StateDir: info.StateDir}
+	audited.OnlyGenerated = !workfs.Holds(info.Dir, info.Source)
 	if info.MultiConfig {
 		audited.Configuration = info.Configuration
 	}

@@ -48,7 +48,8 @@ func newAudit(tree Tree, r *record, started time.Time) *audit {
 func (a *audit) run() {
 	a.refreshFiles()
 	moved := a.refreshFolders()
-	if len(a.Evidence) == 0 || slices.ContainsFunc(a.Evidence, func(e evidence) bool { return Identify(e.Path) != e.ID }) {
+	hasChanged := func(e evidence) bool { return Identify(e.Path) != e.ID }
+	if len(a.Evidence) == 0 || slices.ContainsFunc(a.Evidence, hasChanged) {
 		a.readSteps()
 	}
 	if slices.Contains(a.changed, true) {

@@ -15,7 +15,8 @@ func TestScanFindsEveryMentionOfAHeader(t *testing.T) {
 		for range rapid.IntRange(0, 5).Draw(t, "count") {
 			in := include{
 				Name:   rapid.StringMatching(`[a-z/. ]{1,6}`).Draw(t, "name"),
-				Quoted: rapid.Bool().Draw(t, "quoted"), Next: rapid.Bool().Draw(t, "next"), Probe: rapid.Bool().Draw(t, "probe"),
+				Quoted: rapid.Bool().Draw(t, "quoted"), Next: rapid.Bool().Draw(t, "next"),
+				Probe: rapid.Bool().Draw(t, "probe"),
 			}
 			blank := rapid.StringMatching(`[ \t]{0,2}`).Draw(t, "blank")
 			word, name := "include", "<"+in.Name+">"

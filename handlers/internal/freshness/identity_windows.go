@@ -25,7 +25,8 @@ func identify(path string, follow bool) Identity {
 		flags |= windows.FILE_FLAG_OPEN_REPARSE_POINT
 	}
 	const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
-	handle, err := windows.CreateFile(name, windows.FILE_READ_ATTRIBUTES, shareAll, nil, windows.OPEN_EXISTING, flags, 0)
+	handle, err := windows.CreateFile(
+		name, windows.FILE_READ_ATTRIBUTES, shareAll, nil, windows.OPEN_EXISTING, flags, 0)
 	if err != nil {
 		return Identity{}
 	}

@@ -40,7 +40,8 @@ func (p project) readMakefiles() {
 	binaries := map[string]bool{}
 	for _, r := range rules {
 		// A rule without a command is for a link to a library, or for a step's second output.
-		binaries[r.output] = r.kind != freshness.Custom || r.command == "" && len(r.inputs) == 1 && binaries[r.inputs[0]]
+		isAlias := r.command == "" && len(r.inputs) == 1 && binaries[r.inputs[0]]
+		binaries[r.output] = r.kind != freshness.Custom || isAlias
 	}
 	p.depend(p.abs("Makefile"))
 	configured := treefile.ModTime(p.abs("Makefile"))

@@ -68,7 +68,8 @@ func (p project) visitConfigure(output string, inputs []string) {
 	p.visit(freshness.Step{
 		Output: output, Kind: freshness.Configure, Built: built, Started: built, Parent: p.parent,
 		Reads: func() freshness.Reads {
-			return freshness.Reads{Listed: slices.DeleteFunc(inputs, func(in string) bool { return workfs.Holds(p.dir, in) })}
+			isInTree := func(input string) bool { return workfs.Holds(p.dir, input) }
+			return freshness.Reads{Listed: slices.DeleteFunc(inputs, isInTree)}
 		},
 	})
 }
