@@ -418,8 +418,8 @@ const (
 	SoftMemory = 157286400
 	// The frames that are read from each end of a failure's stack.
 	StackDepth = 1000
-	// The locals of a failure in a list of failures.
-	StackLocals = 8
+	// The locals of a failure in a list of failures, unless its line names more.
+	StackLocals = 4
 	// How long a failed test may have taken, and still be run again for its stack.
 	StackRerun = 60 * time.Second
 	// The failures of one run that are given a stack, and the running tests that are sampled.

@@ -16,12 +16,13 @@ import (
 // addStacks gives the first few failures that need one their stack.
 func (q *inquiry) addStacks(ctx context.Context, report *Report) {
 	// A crash or hang says nothing without its stack, so these come before the others.
+	// Of many failures that have a line already, only the first is worth a run in the debugger.
 	var urgent, others []int
 	seen := map[sameness]bool{}
 	for i, f := range q.kept {
 		if f.hasSignal() || f.Kind == string(framework.Timeout) {
 			urgent = append(urgent, i)
-		} else if key := samenessOf(f.TestFailure); !seen[key] && i < limit.StackTests {
+		} else if key := samenessOf(f.TestFailure); !seen[key] && (i == 0 || len(q.kept) <= limit.StackTests) {
 			others, seen[key] = append(others, i), true
 		}
 	}

@@ -9,9 +9,7 @@ import (
 	"time"
 
 	"forgemcp.example/forgemcp/gen/api"
-	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
-	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/coredump"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
@@ -80,46 +78,6 @@ func crashMessage(stop api.DebugStop) string {
 		return "crashed: " + cmp.Or(stop.Description, stop.Signal)
 	}
 	return "crashed: " + stop.Description + " (" + stop.Signal + ")"
-}
-
-// BriefFrames keeps the source text of only the nth frame that has any, counting from zero.
-func BriefFrames(frames []api.DebugFrame, n int) []api.DebugFrame {
-	frames = slices.Clone(frames)
-	for i := range frames {
-		f := &frames[i]
-		if f.Column = 0; f.Text != "" {
-			if n--; n != -1 {
-				f.Text = ""
-			}
-		}
-	}
-	return frames
-}
-
-// shorten fits a failure with a stack into a list of failures. omitted counts the locals that it drops.
-func shorten(f *api.TestFailure) (omitted int) {
-	// The failure's own text is that of the first frame, and its caller's is the next thing to see.
-	f.Frames, f.Column = BriefFrames(f.Frames, 1), 0
-	if omitted = len(f.Locals) - limit.StackLocals; omitted > 0 {
-		f.Locals = f.Locals[:limit.StackLocals]
-	}
-	f.Locals = slices.Clone(f.Locals)
-	for i := range f.Locals {
-		f.Locals[i].Value = bound.Start(f.Locals[i].Value, limit.StackValue)
-	}
-	return max(omitted, 0)
-}
-
-// lastLines returns the last words of a program whose stack says more than they do.
-func lastLines(output string) string {
-	const lines, size = 2, 160
-	all := strings.Split(output, "\n")
-	for n := min(lines, len(all)); n > 0; n-- {
-		if tail := strings.Join(all[len(all)-n:], "\n"); len(tail) <= size {
-			return tail
-		}
-	}
-	return bound.Start(all[len(all)-1], size)
 }
 
 // AbortMessage returns the failed assert or the uncaught exception that a program printed before it aborted, or "".

@@ -9,4 +9,8 @@ int main() {
     sum(values, 3);
   assert(sum(values, 2) == 3);
   delete[] values;
+  if (getenv("CRASH"))
+    return sum(nullptr, 1);
+  while (getenv("HANG")) {
+  }
 }

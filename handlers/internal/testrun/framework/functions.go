@@ -4,7 +4,8 @@ import "forgemcp.example/forgemcp/runtime/lazy"
 
 var frameworkFunction = lazy.Regexp(`^(?:\w+ )?(?:testing|Catch|doctest|boost::(?:unit_test|execution_monitor|detail)|` +
 	`QTest|Utest|UtestShell|TestRegistry|CommandLineTestRunner)::|` +
-	`^(?:Unity(?:Default)?TestRun(?:ner)?|RUN_ALL_TESTS|_?cmocka_run_\w+|srunner_\w+|tcase_run_\w+)$`)
+	`^(?:Unity(?:Default)?TestRun(?:ner)?|RUN_ALL_TESTS|_?cmocka_run_\w+|srunner_\w+|tcase_run_\w+)$|` +
+	`_invoker$|::qt_static_metacall$`)
 
 // OwnsFunction reports whether a function on a stack is part of a test framework.
 func OwnsFunction(name string) bool { return frameworkFunction().MatchString(name) }
