@@ -34,7 +34,8 @@ func fold(locator *place.Locator, frames []dap.Frame) []entry {
 	var entries []entry
 	anyOwn, calledOwn := firstOwn(locator, frames) >= 0, false
 	for i, f := range frames {
-		e := entry{DebugFrame: api.DebugFrame{Frame: wire.Frame{Function: functionName(f), Location: locate(locator, f)}}}
+		var e entry
+		e.Function, e.Location = functionName(f), locate(locator, f)
 		isFramework := framework.OwnsFunction(e.Function)
 		e.frame, e.own = f, isOwn(e.Location) && !(calledOwn && isFramework)
 		calledOwn = calledOwn || e.own && !isFramework

@@ -81,7 +81,8 @@ var declaration = lazy.Regexp(`^(?:[\w:]+(?:<[^;()]*>)?[\s*&]+)+(\w+)\s*(?:=[^=]
 // declaredOn returns the variable that a line of one statement declares, and which has no value while that runs.
 func declaredOn(line string) string {
 	first, _, _ := strings.Cut(line, " ")
-	if m := declaration().FindStringSubmatch(line); m != nil && !slices.Contains([]string{"return", "else", "do"}, first) {
+	m := declaration().FindStringSubmatch(line)
+	if m != nil && !slices.Contains([]string{"return", "else", "do"}, first) {
 		return m[1]
 	}
 	return ""

@@ -17,7 +17,8 @@ type Signal struct {
 // ReadSignal returns the signal that a traced thread is about to get.
 func ReadSignal(id int) (*Signal, error) {
 	s := &Signal{}
-	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GETSIGINFO, uintptr(id), 0, uintptr(unsafe.Pointer(s)), 0, 0)
+	_, _, errno := unix.Syscall6(unix.SYS_PTRACE,
+		unix.PTRACE_GETSIGINFO, uintptr(id), 0, uintptr(unsafe.Pointer(s)), 0, 0)
 	if errno != 0 {
 		return nil, errno
 	}

@@ -28,11 +28,14 @@ func Write(file string, pid int, threads []Thread, signal *Signal) (d Dump, err 
 	}
 	maps, mapsErr := os.ReadFile(folder + "/smaps")
 	auxv, auxvErr := os.ReadFile(folder + "/auxv")
-	memory, err := os.Open(folder + "/mem")
-	defer memory.Close()
-	if err = errors.Join(err, mapsErr, auxvErr); err != nil {
+	if err = errors.Join(mapsErr, auxvErr); err != nil {
 		return d, err
 	}
+	memory, err := os.Open(folder + "/mem")
+	if err != nil {
+		return d, err
+	}
+	defer memory.Close()
 	all := parseMappings(string(maps))
 	saved := worthSaving(all, threads)
 	if signal == nil {
@@ -135,7 +138,8 @@ func writeELF(file string, notes []byte, memory *os.File, saved []mapping) error
 			flags |= elf.PF_X
 		}
 		entries = append(entries, elf.Prog64{
-			Type: uint32(elf.PT_LOAD), Flags: uint32(flags), Off: at, Vaddr: m.start, Filesz: size, Memsz: size, Align: page,
+			Type: uint32(elf.PT_LOAD), Flags: uint32(flags),
+			Off: at, Vaddr: m.start, Filesz: size, Memsz: size, Align: page,
 		})
 		if err := copyMemory(out, int64(at), memory, m, buffer); err != nil {
 			return err

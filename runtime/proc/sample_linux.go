@@ -107,7 +107,8 @@ func (w *Watch) Sample(pid int) (d coredump.Dump, err error) {
 }
 
 func ptrace(request, id, data int) error {
-	if _, _, errno := unix.Syscall6(unix.SYS_PTRACE, uintptr(request), uintptr(id), 0, uintptr(data), 0, 0); errno != 0 {
+	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, uintptr(request), uintptr(id), 0, uintptr(data), 0, 0)
+	if errno != 0 {
 		return errno
 	}
 	return nil

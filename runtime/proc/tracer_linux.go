@@ -36,11 +36,13 @@ type tracer struct {
 
 // startProgram is ForkExec. A program that cannot be traced runs all the same.
 func startProgram(argv []string, attr *syscall.ProcAttr) (pid int, t *tracer, err error) {
-	t = &tracer{tracing: Tracing(os.Getenv(tracingVariable)), dir: os.Getenv(dumpsVariable), lastSignals: map[int]int32{}}
+	t = &tracer{tracing: Tracing(os.Getenv(tracingVariable)), dir: os.Getenv(dumpsVariable)}
+	t.lastSignals = map[int]int32{}
 	if t.tracing == TraceAll {
 		const name = "LSAN_OPTIONS" // AddressSanitizer reads it too, after its own.
 		options := name + "=" + Getenv(attr.Env, name) + ":detect_leaks=0"
-		attr.Env = append(slices.DeleteFunc(attr.Env, func(e string) bool { return strings.HasPrefix(e, name+"=") }), options)
+		isOld := func(entry string) bool { return strings.HasPrefix(entry, name+"=") }
+		attr.Env = append(slices.DeleteFunc(attr.Env, isOld), options)
 	}
 	if attr.Sys.Ptrace = t.tracing != TraceNothing && coredump.Supported; attr.Sys.Ptrace {
 		t.requests = make(chan os.Signal, 1)

@@ -52,7 +52,8 @@ func (r *Runner) ChooseOrCrash(ctx context.Context, d Debugger, choose func(cont
 		Locals:  append([]api.Variable{}, stop.Locals...),
 	}
 	shorten(&failure)
-	report := &Report{Status: wire.StatusFailed, Summary: wire.TestSummary{Failed: 1}, Failures: []api.TestFailure{failure}}
+	report := &Report{Status: wire.StatusFailed, Summary: wire.TestSummary{Failed: 1}}
+	report.Failures = []api.TestFailure{failure}
 	if warning := StackWarning(r.lease.FS, stop, stackErr); warning != "" {
 		report.Warnings = []string{warning}
 	}

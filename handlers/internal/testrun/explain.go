@@ -38,7 +38,9 @@ func (r *Runner) Explain(
 			return
 		}
 		// The assertion that ended the test matters more than those that it went on from.
-		i := slices.IndexFunc(q.kept, func(f keptFailure) bool { return f.isFatal() && f.result.Test == q.kept[0].result.Test })
+		i := slices.IndexFunc(q.kept, func(f keptFailure) bool {
+			return f.isFatal() && f.result.Test == q.kept[0].result.Test
+		})
 		if i < 0 || q.kept[0].Kind != string(framework.Assertion) {
 			i = 0
 		}

@@ -26,7 +26,7 @@ func (q *inquiry) addStacks(ctx context.Context, report *Report) {
 			others, seen[key] = append(others, i), true
 		}
 	}
-	done, hiddenLocals := 0, 0
+	done, hiddenLocals, shown := 0, 0, map[sameness]bool{}
 	for _, i := range slices.Concat(urgent, others) {
 		out := &report.Failures[i]
 		if q.finder(i) == nil || ctx.Err() != nil {
@@ -41,7 +41,10 @@ func (q *inquiry) addStacks(ctx context.Context, report *Report) {
 		if warning := q.addStack(ctx, i, out); warning != "" {
 			report.Warnings = append(report.Warnings, out.Test+": "+warning)
 		}
-		hiddenLocals += shorten(out)
+		omitted := shorten(out)
+		if key := samenessOf(*out); !shown[key] {
+			hiddenLocals, shown[key] = hiddenLocals+omitted, true
+		}
 	}
 	if left := len(urgent) - limit.StackTests; left > 0 && done > 0 {
 		report.omit("stacks", left, "run one test by its name for its stack")
@@ -71,7 +74,7 @@ func samenessOf(f api.TestFailure) sameness {
 	case framework.Exit:
 		key.details += "\n" + f.Output
 	case framework.Crash, framework.Timeout:
-		if len(f.Frames) > 0 && f.Line > 0 {
+		if len(f.Frames) > 0 && f.Line > 0 || f.Kind == string(framework.Timeout) && f.Line == 0 {
 			key.details = "" // The address or the time may differ.
 		}
 	}

@@ -127,8 +127,9 @@ func (q *inquiry) runAgain(ctx context.Context, f keptFailure, tracing proc.Trac
 	}
 	failedAgain := false
 	again.err = q.runner.execute(again.watch.Context(ctx), execution{
-		Selection: Selection{All: q.all, Tests: []*build.Test{test}, Cases: map[*build.Test]Cases{test: f.result.Cases}},
-		Settings:  settings, log: io.Discard, started: again.started,
+		Selection: Selection{All: q.all, Tests: []*build.Test{test},
+			Cases: map[*build.Test]Cases{test: f.result.Cases}},
+		Settings: settings, log: io.Discard, started: again.started,
 		ended: func(end result) {
 			again.ended(end)
 			failedAgain = failedAgain || end.Verdict.IsFailure()

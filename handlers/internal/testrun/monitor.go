@@ -152,7 +152,8 @@ func (m *monitor) runningNow() []*runningTest {
 func (m *monitor) soFar(ctx context.Context) map[string]any {
 	running := m.runningNow()
 	tests, problems := make([]api.RunningTest, min(len(running), limit.RunningTests)), make([]string, limit.StackTests)
-	iter.Iterator[api.RunningTest]{MaxGoroutines: limit.StackTests}.ForEachIdx(tests, func(i int, out *api.RunningTest) {
+	workers := iter.Iterator[api.RunningTest]{MaxGoroutines: limit.StackTests}
+	workers.ForEachIdx(tests, func(i int, out *api.RunningTest) {
 		age := time.Since(running[i].began)
 		out.Test, out.Seconds = running[i].test.Name, math.Round(age.Seconds()*10)/10
 		if i >= limit.StackTests || age < limit.SlowTest || m.settings.Debugger == nil {
@@ -177,7 +178,8 @@ func (m *monitor) soFar(ctx context.Context) map[string]any {
 		members["warnings"] = problems
 	}
 	if left := len(running) - len(tests); left > 0 {
-		members["truncated"] = wire.Truncation{Omitted: map[string]int{"running_tests": left}, Hint: "these are the slowest"}
+		omitted := map[string]int{"running_tests": left}
+		members["truncated"] = wire.Truncation{Omitted: omitted, Hint: "these are the slowest"}
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -30,7 +30,7 @@ func (m *monitor) sample(t *runningTest) (coredump.Dump, error) {
 }
 
 // SampleBusiest dumps one of the project's own processes: one that computes if there is any, and the innermost.
-func SampleBusiest(watch *proc.Watch, processes []proc.Running, isOwn func(program string) bool) (coredump.Dump, error) {
+func SampleBusiest(watch *proc.Watch, processes []proc.Running, isOwn func(string) bool) (coredump.Dump, error) {
 	var best proc.Running
 	for _, p := range processes {
 		if isOwn(p.Program) && (p.Busy || !best.Busy) {

@@ -56,7 +56,8 @@ func (q *inquiry) findReport(ctx context.Context, i int) (api.DebugStop, error) 
 	}
 	for _, other := range q.kept[:i] {
 		sameLine := other.Path == f.Path && other.Line == f.Line
-		if other.result.Test == f.result.Test && other.Kind == f.Kind && (sameLine || e.Reported == framework.Exception) {
+		if other.result.Test == f.result.Test && other.Kind == f.Kind &&
+			(sameLine || e.Reported == framework.Exception) {
 			e.Earlier += max(other.Count, 1)
 		}
 	}
@@ -86,7 +87,8 @@ func isNamedIn(function, caseName string) bool {
 
 // isInCase reports whether a line is within the braces of a test case. A wrong "no" only costs a run in the debugger.
 func isInCase(source *textpos.Document, line int, caseName string) bool {
-	// depth counts the blocks that were closed before the line, and inHead is set between a statement's start and its brace.
+	// depth counts the blocks that were closed before the line.
+	// inHead is set between a statement's start and its brace.
 	depth, inHead := 0, false
 	for n := line; n > 0; n-- {
 		code := codeOf(source, n)
@@ -100,7 +102,8 @@ func isInCase(source *textpos.Document, line int, caseName string) bool {
 			continue
 		}
 		head, _, _ := strings.Cut(code, "{")
-		if m := callOrHead().FindStringSubmatch(head); m != nil && (caseMacro().MatchString(m[1]) || isNamedIn(m[1], caseName)) {
+		m := callOrHead().FindStringSubmatch(head)
+		if m != nil && (caseMacro().MatchString(m[1]) || isNamedIn(m[1], caseName)) {
 			return true
 		}
 	}

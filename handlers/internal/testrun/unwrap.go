@@ -11,7 +11,8 @@ import (
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
-// Debuggable returns the program behind a command's wrappers, set up so that its framework leaves crashes to a debugger.
+// Debuggable returns the program behind a command's wrappers, set up so that
+// its framework leaves crashes to a debugger.
 func Debuggable(c proc.Command) proc.Command {
 	c = Unwrap(c)
 	env, args := framework.DebugSettings(c.Path)

@@ -27,8 +27,8 @@ func ReportingFunctions(kind Kind) []string {
 		"boost::unit_test::output::compiler_log_formatter::log_entry_start",
 		"QTestResult::addFailure",
 		"UnityTestResultsFailBegin",
-		"_fail",             // cmocka
-		"_ck_assert_failed", // Check
+		"_fail",                  // cmocka
+		"_ck_assert_failed",      // Check
 		"TestResult::addFailure", // CppUTest
 	}
 }
