@@ -68,7 +68,7 @@ func (r *run) checkPlantings(ctx context.Context) error {
 		fault, ok := p.functions[0].With(kind)
 		p.functions = p.functions[1:]
 		if way.name == shadowing {
-			fault, ok = plant.ShadowingHeader(filepath.Join(headerFolder(p.original), "stdlib.h")), true
+			fault, ok = plant.ShadowingHeader(filepath.Join(headerFolder(p.original), "stdio.h")), true
 		}
 		if !ok {
 			continue

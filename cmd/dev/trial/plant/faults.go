@@ -53,10 +53,10 @@ func (f *Function) With(kind Kind) (_ Fault, ok bool) {
 	return Fault{}, false
 }
 
-// ShadowingHeader is a stdlib.h that crashes, before main, each program in which it is found ahead of the system's.
+// ShadowingHeader is a stdio.h that crashes, before main, each program in which it is found ahead of the system's.
 func ShadowingHeader(path string) Fault {
 	return Fault{Kind: NullPointer, Function: "planted_early", Path: path, Line: 5, Text: `#pragma GCC system_header
-#include_next <stdlib.h>
+#include_next <stdio.h>
 #ifndef PLANTED
 #define PLANTED
 __attribute__((constructor)) static void planted_early(void) { ` + statements[NullPointer] + ` }
