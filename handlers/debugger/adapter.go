@@ -15,6 +15,8 @@ type dialect interface {
 	id() toolchain.ID
 	// commandLine is the adapter's own arguments. terminal may be empty.
 	commandLine(terminal, input string) []string
+	// prepare comes before the protocol's first request.
+	prepare(s *session) error
 	// launchArguments are those of the launch request, or for a core file of attach.
 	launchArguments(p plan, terminal string) dap.Args
 	throwFilter() string
@@ -33,6 +35,14 @@ type dialect interface {
 	explain(s *session, e dap.Event) cause
 	// exitSignal names the signal that ended the program, or is empty.
 	exitSignal(s *session, code int) string
+	// passSignal lets the program have a signal from now on, the pending one included.
+	passSignal(s *session, name string) error
+	// hasForked reports whether the program has started another process.
+	hasForked(s *session) bool
+	// declarations lists a frame's variables with their lines, or nothing if it cannot.
+	declarations(s *session, frame int64) dap.Body
+	// read follows a variable path, and runs none of the program's code.
+	read(s *session, frame int64, path string) (dap.Body, error)
 	setCondition(s *session, id int, condition string) error
 	watch(s *session, frame int64, path string) (id int, err error)
 	unwatch(s *session, id int) error

@@ -3,6 +3,7 @@ package debugger
 import (
 	"context"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -26,6 +27,19 @@ type breakpoint struct {
 	bound dap.Breakpoint
 	// judged counts the hits that we saw, and met those that met the condition.
 	judged, met int
+	hit         bool
+	// byEnding is set if the adapter knows only the end of the file's path, which other files may share.
+	byEnding bool
+}
+
+// isElsewhere reports whether the breakpoint has bound in another file whose path ends alike.
+func (bp *breakpoint) isElsewhere(boundIn string) bool {
+	if !bp.byEnding || !filepath.IsAbs(boundIn) {
+		return false
+	}
+	wanted, _ := os.Stat(bp.file) // A file that is gone is the same as no other.
+	found, err := os.Stat(boundIn)
+	return err == nil && !os.SameFile(wanted, found)
 }
 
 // breakpoints is a session's set, or a change to one, in which nil leaves a group alone.
@@ -66,9 +80,18 @@ func (b *breakpoints) update(news dap.Breakpoint) {
 	}
 }
 
+// noteHit takes in the stops that come without a breakpoint's id.
+func (b *breakpoints) noteHit(c cause) {
+	for _, bp := range slices.Concat(b.throw, b.watches) {
+		bp.hit = bp.hit || c.reason == bp.kind || c.description == bp.name+" changed"
+	}
+}
+
 // mayPass reports whether a breakpoint may stop the program without pausing the session.
 func (b *breakpoints) mayPass() bool {
-	return slices.ContainsFunc(b.all(), func(bp *breakpoint) bool { return bp.condition != nil || bp.message != nil || bp.kind == "throw" })
+	return slices.ContainsFunc(b.all(), func(bp *breakpoint) bool {
+		return bp.condition != nil || bp.message != nil || bp.kind == "throw" || bp.byEnding
+	})
 }
 
 // SetBreakpoints implements debugger__set_breakpoints. It checks everything before it changes anything.
@@ -188,14 +211,15 @@ func (s *session) describeBreakpoints(b breakpoints) (list []api.BoundBreakpoint
 	locator := place.NewLocator(s.fs)
 	for _, bp := range b.all() {
 		d := api.BoundBreakpoint{Kind: bp.kind, Name: bp.name, Verified: bp.bound.Verified}
+		boundIn := s.sources.resolve(bp.bound.Source.Path)
 		switch bp.kind {
 		case "entry":
 			continue
 		case "function":
-			d.Location = locate(locator, dap.Frame{Source: bp.bound.Source, Line: bp.bound.Line})
+			d.Location = locate(locator, dap.Frame{Source: dap.Source{Path: boundIn}, Line: bp.bound.Line})
 		case "source":
 			d.Location = locator.At(bp.file, bp.Line, 0)
-			if line := bp.bound.Line; d.Verified && line > 0 && line != bp.Line {
+			if line := bp.bound.Line; d.Verified && line > 0 && line != bp.Line && !bp.isElsewhere(boundIn) {
 				d.Location, d.RequestedLine = locator.At(bp.file, line, 0), bp.Line
 			}
 		}

@@ -97,7 +97,7 @@ func (s *session) move(command, threadID string) error {
 		}
 	case isStep:
 		s.step = &step{command: command, thread: thread}
-		if s.breakpoints.mayPass() {
+		if signals, _ := s.survivedSignals(); len(signals) > 0 || s.breakpoints.mayPass() {
 			s.step.depth, s.step.line = s.position(thread)
 		}
 	}

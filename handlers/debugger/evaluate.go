@@ -49,7 +49,7 @@ func (h *Handler) Evaluate(_ context.Context, in api.DebuggerEvaluateInput) (out
 		if err != nil {
 			return err
 		}
-		v, err := s.evaluate(frame.ID, e)
+		v, err := s.show(frame, e)
 		if err != nil {
 			return err
 		}
@@ -60,33 +60,49 @@ func (h *Handler) Evaluate(_ context.Context, in api.DebuggerEvaluateInput) (out
 	return out, err
 }
 
+// show evaluates an expression whose value a client will see, and so minds the locals that have none yet.
+func (s *session) show(frame dap.Frame, e *expression) (expr.Value, error) {
+	if e.parsed == nil {
+		return s.evaluate(frame.ID, e)
+	}
+	r := reader{s: s, frame: frame.ID, unset: s.unsetIn(frame)}
+	if name := strings.TrimSpace(e.text); r.unset.has(name) {
+		v, _ := r.read(name) // Only its type is of use.
+		return expr.Value{Type: v.Type, Text: notInitialized}, nil
+	}
+	return e.parsed.Eval(r)
+}
+
 func (s *session) evaluate(frame int64, e *expression) (expr.Value, error) {
 	if e.parsed != nil {
-		return e.parsed.Eval(reader{s, frame})
+		return e.parsed.Eval(reader{s: s, frame: frame})
 	}
 	clear(s.handles)
 	return s.resultOf(s.dialect.run(s, frame, e.text))
 }
 
 func (s *session) resultOf(body dap.Body, err error) (expr.Value, error) {
-	if err == nil && (strings.HasPrefix(body.Result, "<error") || body.Result == "<unreadable>") {
-		err = dap.Refusal("its memory cannot be read")
-	}
-	if err != nil {
+	if err != nil && lostValue().MatchString(err.Error()) {
+		return expr.Value{Text: optimizedOut}, nil
+	} else if err != nil {
 		return expr.Value{}, err
 	}
-	return s.valueOf(dap.Variable{Type: body.Type, Value: body.Result, VariablesReference: body.VariablesReference}), nil
+	v := s.valueOf(dap.Variable{Type: body.Type, Value: body.Result, VariablesReference: body.VariablesReference})
+	if v.Text == unreadable {
+		return expr.Value{}, dap.Refusal("its memory cannot be read")
+	}
+	return v, nil
 }
 
-// reader implements expr.Reader for one frame. It evaluates only for "hover",
-// where lldb-dap follows variable paths and GDB refuses calls and writes.
+// reader implements expr.Reader for one frame.
 type reader struct {
 	s     *session
 	frame int64
+	unset unsetLocals
 }
 
 func (r reader) read(path string) (expr.Value, error) {
-	v, err := r.s.resultOf(r.s.request("evaluate", dap.Args{"expression": path, "context": "hover", "frameId": r.frame}))
+	v, err := r.s.resultOf(r.s.dialect.read(r.s, r.frame, path))
 	if isRefusal(err) {
 		if why := err.Error(); !strings.Contains(why, "invalid value object") {
 			return v, dap.Refusal(path + ": " + why)
@@ -98,6 +114,9 @@ func (r reader) read(path string) (expr.Value, error) {
 }
 
 func (r reader) Variable(name string) (expr.Value, error) {
+	if r.unset.has(name) {
+		return expr.Value{}, fmt.Errorf("%s is not initialized yet", name)
+	}
 	v, err := r.read(name)
 	if isRefusal(err) && !strings.Contains(err.Error(), "memory") {
 		if v, err = r.s.resultOf(r.s.dialect.constant(r.s, r.frame, name)); isRefusal(err) {

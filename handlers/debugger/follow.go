@@ -65,6 +65,7 @@ func (s *session) handleEvents() {
 }
 
 func (s *session) exited(code int) {
+	s.lookForChildren()
 	outcome := api.DebugState{State: terminated, Signal: s.dialect.exitSignal(s, code)}
 	if outcome.Signal == "" {
 		outcome.ExitCode = &code
@@ -72,8 +73,8 @@ func (s *session) exited(code int) {
 	s.end(outcome, api.DebugEvent{Kind: "exited", ExitCode: outcome.ExitCode, Description: outcome.Signal})
 }
 
-// stopped pauses the session, or resumes the program if only log messages and
-// unmet conditions stopped it.
+// stopped pauses the session, or resumes the program if only log messages,
+// unmet conditions and signals that it handles stopped it.
 func (s *session) stopped(events []dap.Event) {
 	var why cause
 	thread := events[0].ThreadID
@@ -81,12 +82,15 @@ func (s *session) stopped(events []dap.Event) {
 		c := s.dialect.explain(s, e)
 		if c.reason == "breakpoint" {
 			c = s.judgeHit(e)
+		} else if c.reason == "signal" {
+			c = s.judgeSignal(c)
 		} else if c.reason == "step" && s.step != nil && s.step.detour {
 			c = cause{}
 		}
 		if why.reason == "" && c.reason != "" {
 			why, thread = c, e.ThreadID
 		}
+		s.breakpoints.noteHit(c)
 	}
 	switch {
 	case s.plan.core != "":

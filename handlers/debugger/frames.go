@@ -24,6 +24,9 @@ func (s *session) frames(thread int64, start, levels int) ([]dap.Frame, error) {
 	if err == nil && start == 0 && len(body.StackFrames) == 0 {
 		err = dap.Refusal("the thread has no stack")
 	}
+	for i, f := range body.StackFrames {
+		body.StackFrames[i].Source.Path = s.sources.resolve(f.Source.Path)
+	}
 	return body.StackFrames, err
 }
 
@@ -101,12 +104,16 @@ func (s *session) report() api.DebugState {
 	if s.current().State == paused {
 		stop, warnings = s.describeStop()
 	}
+	if !isOver(s.current().State) {
+		s.lookForChildren()
+	}
 	state := s.current() // describing may have ended the session
 	if s.reported = state.State; state.State == paused {
 		state.Stop = stop
 	}
 	state.Output, state.Warnings = s.log.take()
-	state.Warnings = append(state.Warnings, warnings...)
+	state.Warnings = slices.Concat(state.Warnings, warnings, s.childWarnings(state.State), s.notes[s.notesGiven:])
+	s.notesGiven = len(s.notes)
 	return state
 }
 

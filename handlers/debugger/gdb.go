@@ -16,6 +16,9 @@ import (
 //go:embed gdb.py
 var gdbScript string
 
+//go:embed gdb_adapter.py
+var gdbAdapterScript string
+
 type gdb struct{}
 
 func (gdb) id() toolchain.ID          { return toolchain.GDB }
@@ -30,6 +33,7 @@ func (gdb) commandLine(terminal, input string) []string {
 	const systemScripts = "/usr/share/gdb/auto-load"
 	setUp := []string{
 		"set debuginfod enabled off",
+		"set confirm off",
 		"set may-call-functions off",
 		"set unwindonsignal on",
 		"set unwind-on-timeout on",
@@ -40,6 +44,7 @@ func (gdb) commandLine(terminal, input string) []string {
 		"add-auto-load-safe-path " + systemScripts,
 		"add-auto-load-scripts-directory " + systemScripts,
 		fmt.Sprintf("python exec(%q, {})", gdbScript),
+		fmt.Sprintf("python exec(%q, {})", gdbAdapterScript),
 	}
 	if terminal != "" {
 		setUp = append(setUp, "set inferior-tty "+terminal)
@@ -56,28 +61,40 @@ func (gdb) commandLine(terminal, input string) []string {
 	return args
 }
 
+// prepare loads the program, so that a breakpoint binds as it is set. Its answer also shows that
+// gdb_adapter.py has run, which GDB 14 does not wait for.
+func (g gdb) prepare(s *session) error {
+	return g.command(s, `file "%s"`, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s.plan.Path))
+}
+
 func (gdb) launchArguments(p plan, _ string) dap.Args {
 	if p.core != "" {
-		return dap.Args{"program": p.Path, "coreFile": p.core}
+		return dap.Args{"coreFile": p.core}
 	}
 	env := map[string]string{}
 	for _, entry := range p.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = value
 	}
-	return dap.Args{"program": p.Path, "args": append([]string{}, p.Args...), "cwd": p.Dir, "env": env}
+	return dap.Args{"args": append([]string{}, p.Args...), "cwd": p.Dir, "env": env}
 }
 
 func (gdb) stopEvents(*session) int { return 1 }
 
 func (g gdb) explain(s *session, e dap.Event) cause {
 	switch {
-	case e.Reason == "data breakpoint" && len(e.HitBreakpointIDs) > 0:
+	case len(e.HitBreakpointIDs) > 0 && s.watchCause(e.HitBreakpointIDs[0]).description != "":
 		return s.watchCause(e.HitBreakpointIDs[0])
+	case e.Reason == "pause":
+		// GDB pauses the program with this signal, which the program must not get.
+		_ = g.command(s, "handle SIGINT nopass")
 	case e.Reason == "signal" || s.plan.core != "":
 		c := cause{reason: "signal", signal: signalName(g.number(s, "$_siginfo.si_signo"))}
 		if c.signal == "SIGSEGV" || c.signal == "SIGBUS" {
 			c.description = fmt.Sprintf("fault address: %#x", g.number(s, "(long) $_siginfo._sifields._sigfault.si_addr"))
+		}
+		if c.signal == "SIGINT" {
+			_ = g.command(s, "handle SIGINT pass") // It is not from a pause, so it is the program's.
 		}
 		return c
 	case strings.HasSuffix(e.Reason, "breakpoint"):
@@ -88,6 +105,28 @@ func (g gdb) explain(s *session, e dap.Event) cause {
 
 // exitSignal has to ask: GDB reports a death by signal as exit code 0.
 func (g gdb) exitSignal(s *session, _ int) string { return signalName(g.number(s, "$_exitsignal")) }
+
+func (g gdb) passSignal(s *session, name string) error {
+	if name == "SIGINT" {
+		return nil // A pause needs it to stop the program. explain passes it on.
+	}
+	return g.command(s, "handle %s nostop noprint pass", name)
+}
+
+func (gdb) hasForked(s *session) bool {
+	body, err := s.request("forgemcp/forks", nil)
+	return err == nil && body.Result != "0"
+}
+
+func (gdb) declarations(s *session, frame int64) dap.Body {
+	body, _ := s.request("forgemcp/declarations", dap.Args{"frameId": frame})
+	return body
+}
+
+// read evaluates for "hover", where GDB refuses calls and writes.
+func (gdb) read(s *session, frame int64, path string) (dap.Body, error) {
+	return s.request("evaluate", dap.Args{"expression": path, "context": "hover", "frameId": frame})
+}
 
 // number reads one of GDB's own variables. It is 0 when unset.
 func (gdb) number(s *session, variable string) int {

@@ -3,6 +3,7 @@
 # not initialized yet fails a whole scope, or never ends.
 import itertools
 import json
+import os
 import re
 import gdb
 import gdb.printing
@@ -10,20 +11,34 @@ import gdb.printing
 MOST = 1000000  # the adapter allocates a slot for each child
 UNCOUNTED = 1000  # children read from a container that does not tell its size
 LONGEST = 4096  # characters of a text
-STRING = r"std::__cxx11::basic_string<char, .*>$"
+STRING = r"std::__cxx11::basic_string<(char|wchar_t|char16_t|char32_t), .*>$"
+# For each kind of character: how its literals start, its size and its encoding.
+CHARACTERS = {
+    "char": ("", 1, "utf-8"), "wchar_t": ("L", 4, "utf-32"), "char16_t": ("u", 2, "utf-16"), "char32_t": ("U", 4, "utf-32"),
+}
 make_visualizer = gdb.printing.make_visualizer
 
 
 def string_text(value):
     # Clang leaves some or all of std::string's members out of the debug information, so go by the layout.
-    if not isinstance(value, gdb.Value) or not re.match(STRING, value.type.strip_typedefs().tag or "") or value.address is None:
+    match = isinstance(value, gdb.Value) and re.match(STRING, value.type.strip_typedefs().tag or "")
+    if not match or value.address is None or match[1] == "wchar_t" and os.name == "nt":
         return None
+    mark, width, encoding = CHARACTERS[match[1]]
     words = value.address.cast(gdb.lookup_type("char").pointer().pointer())
     data, size = int(words[0]), int(words[1])
     if not data or size >> 40:
         return "<unreadable>"
-    raw = bytes(gdb.selected_inferior().read_memory(data, min(size, LONGEST))) if size else b""
-    return json.dumps(raw.decode("utf-8", "replace"), ensure_ascii=False) + ("..." if size > LONGEST else "")
+    raw = bytes(gdb.selected_inferior().read_memory(data, min(size, LONGEST) * width)) if size else b""
+    return mark + json.dumps(raw.decode(encoding, "replace"), ensure_ascii=False) + ("..." if size > LONGEST else "")
+
+
+def absence(value):
+    # The adapter shows a struct of which nothing is known as one without members.
+    kind = value.type.strip_typedefs()
+    if kind.code in (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION) and not kind.fields():
+        text = value.format_string(raw=True)
+        return text if text.startswith("<") and text != "<No data fields>" else None
 
 
 class Leaf(gdb.ValuePrinter):
@@ -47,7 +62,7 @@ class Container(Leaf):
         else:
             self._read = list(itertools.islice(self._rest, UNCOUNTED))
             self._count = len(self._read)
-            if re.search(r"^(empty )?std::(__cxx11::)?(forward_)?list", text):
+            if re.search(r"^(empty )?std::(__\w+::)?(forward_)?list", text):
                 text = "size%s%d" % ("=" if self._count < UNCOUNTED else ">=", self._count)
         super().__init__(text)
 
@@ -71,7 +86,7 @@ def visualize(value):
     try:
         if value.type.strip_typedefs().code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
             value = value.referenced_value()
-        text = string_text(value)
+        text = string_text(value) or absence(value)
         if text:
             return Leaf(text)
         printer = make_visualizer(value)
@@ -86,8 +101,8 @@ def visualize(value):
         if value.type.strip_typedefs().code == gdb.TYPE_CODE_PTR:
             return printer
         return Container(printer, text)
-    except Exception:
-        return Leaf("<unreadable>")
+    except Exception as error:
+        return Leaf("<optimized out>" if "optimized out" in str(error) else "<unreadable>")
 
 
 gdb.printing.make_visualizer = visualize

@@ -3,6 +3,7 @@ package debugger
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/limit"
@@ -14,19 +15,25 @@ import (
 // judgeHit applies conditions, hit counts and log messages. The cause has no
 // reason if the program is to go on.
 func (s *session) judgeHit(e dap.Event) (c cause) {
-	known := false
+	var known []*breakpoint
 	for _, id := range e.HitBreakpointIDs {
-		if bp := s.breakpoints.find(id); bp != nil {
-			c, known = cmp.Or(c, s.judge(bp, id, e.ThreadID)), true
+		if bp := s.breakpoints.find(id); bp != nil && !slices.Contains(known, bp) {
+			c, known = cmp.Or(c, s.judge(bp, id, e.ThreadID)), append(known, bp)
 		}
 	}
-	if !known {
+	if known == nil {
 		return cause{reason: "breakpoint"}
 	}
 	return c
 }
 
 func (s *session) judge(bp *breakpoint, id int, thread int64) cause {
+	if bp.byEnding {
+		if top, _ := s.topFrame(thread); bp.isElsewhere(top.Source.Path) {
+			return cause{}
+		}
+	}
+	bp.hit = true
 	switch bp.kind {
 	case "entry", "throw":
 		return cause{reason: bp.kind}
@@ -60,7 +67,7 @@ func (s *session) meets(bp *breakpoint, id int, thread int64) (bool, error) {
 	// once its types are seen to be built in. A template may have others next time.
 	const tries = 5
 	if e := bp.condition.parsed; e != nil && bp.judged < tries && !isTemplate(frame) {
-		if bp.judged++; e.BuiltIn(reader{s, frame.ID}) && s.dialect.setCondition(s, id, e.String()) == nil {
+		if bp.judged++; e.BuiltIn(reader{s: s, frame: frame.ID}) && s.dialect.setCondition(s, id, e.String()) == nil {
 			bp.judged = tries
 		}
 	}
@@ -100,7 +107,7 @@ func (s *session) fill(m *message, thread int64) string {
 		if i == 0 || m.expressions[i-1].parsed == nil { // a call renumbers GDB's frames
 			frame, _ = s.topFrame(thread) // without one, evaluating fails
 		}
-		if v, err := s.evaluate(frame.ID, e); err != nil {
+		if v, err := s.show(frame, e); err != nil {
 			line += fmt.Sprintf("<%.200v>", err)
 		} else {
 			line += s.preview(v, limit.DebugPreviewDepth)

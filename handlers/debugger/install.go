@@ -14,7 +14,7 @@ func (s *session) install(change breakpoints) error {
 		s.breakpoints.files = map[string]sourceFile{}
 	}
 	for path, file := range change.files {
-		if err := s.installFile(s.breakpoints.files[path], file); err != nil {
+		if err := s.installFile(s.breakpoints.files[path], &file); err != nil {
 			return err
 		}
 		s.breakpoints.files[path] = file
@@ -35,7 +35,7 @@ func (s *session) install(change breakpoints) error {
 	return nil
 }
 
-func (s *session) installFile(old, file sourceFile) error {
+func (s *session) installFile(old sourceFile, file *sourceFile) error {
 	send := func(path string, wanted []dap.Args) (dap.Body, error) {
 		return s.request("setBreakpoints", dap.Args{"source": dap.Args{"path": path}, "breakpoints": wanted})
 	}
@@ -59,16 +59,30 @@ func (s *session) installFile(old, file sourceFile) error {
 	if s.dialect.followsLinks() {
 		file.spellings = file.spellings[:1]
 	}
-	for _, path := range file.spellings {
+	bind := func(path string) error {
 		body, err := send(path, wanted)
-		if err != nil {
-			return err
-		}
 		for i, bound := range body.Breakpoints[:min(len(body.Breakpoints), len(file.set))] {
 			file.set[i].take(bound)
 		}
+		return err
 	}
-	return nil
+	for _, path := range file.spellings {
+		if err := bind(path); err != nil {
+			return err
+		}
+	}
+	if len(file.set) == 0 || slices.ContainsFunc(file.set, func(bp *breakpoint) bool { return bp.bound.Verified }) {
+		return nil
+	}
+	ending := s.sources.ending(file.spellings[0])
+	if ending == "" {
+		return nil
+	}
+	for _, bp := range file.set {
+		bp.byEnding = true
+	}
+	file.spellings = append(file.spellings, ending)
+	return bind(ending)
 }
 
 func (bp *breakpoint) take(bound dap.Breakpoint) {

@@ -3,6 +3,7 @@ package debugger
 import (
 	"cmp"
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"os"
 	"strconv"
@@ -17,10 +18,14 @@ import (
 //go:embed lldb.py
 var lldbScript string
 
+//go:embed lldb_adapter.py
+var lldbAdapterScript string
+
 type lldb struct{}
 
 func (lldb) id() toolchain.ID                 { return toolchain.LLDBDAP }
 func (lldb) commandLine(_, _ string) []string { return nil }
+func (lldb) prepare(*session) error           { return nil }
 func (lldb) throwFilter() string              { return "cpp_throw" }
 func (lldb) hitCondition(n int) string        { return strconv.Itoa(n) }
 func (lldb) followsLinks() bool               { return false }
@@ -39,10 +44,12 @@ func (lldb) launchArguments(p plan, terminal string) dap.Args {
 		"settings set target.load-script-from-symbol-file false",
 		"settings set target.preload-symbols false",
 		"settings set target.inherit-env false",
+		"settings set target.process.stop-on-exec false",
 		"settings set target.input-path " + cmp.Or(p.input, os.DevNull),
 		// lldb-dap counts a stack's frames before it returns the first.
 		fmt.Sprint("settings set target.process.thread.max-backtrace-depth ", depth),
 		fmt.Sprintf("script exec(%q)", lldbScript),
+		fmt.Sprintf("script exec(%q)", lldbAdapterScript),
 	}
 	if p.core != "" {
 		return dap.Args{"program": p.Path, "coreFile": p.core, "initCommands": setUp}
@@ -50,18 +57,25 @@ func (lldb) launchArguments(p plan, terminal string) dap.Args {
 	if terminal != "" {
 		setUp = append(setUp, "settings set target.output-path "+terminal, "settings set target.error-path "+terminal)
 	}
+	counter := "breakpoint set --auto-continue true --shlib libc.so.6"
+	if isStatic(p.Path) {
+		counter = "breakpoint set --auto-continue true"
+	}
 	return dap.Args{
 		"program": p.Path, "args": append([]string{}, p.Args...), "cwd": p.Dir, "env": p.Env,
 		"disableASLR": !p.randomAddresses, "initCommands": setUp,
-		// For exitSignal.
-		"preRunCommands": []string{"breakpoint set --name _exit --shlib libc.so.6 --auto-continue true --breakpoint-name exiting"},
+		// For exitSignal and hasForked.
+		"preRunCommands": []string{
+			counter + " --breakpoint-name exiting --name _exit",
+			counter + " --breakpoint-name forking -F fork -F _Fork -F vfork -F posix_spawn -F posix_spawnp -F system -F popen",
+		},
 	}
 }
 
 var (
 	lldbSignal     = lazy.Regexp(`^signal (SIG\w+):? ?(.*)`)
 	lldbWatchpoint = lazy.Regexp(`(?i)^watchpoint (?:created: watchpoint )?(\d+)`)
-	lldbExitHits   = lazy.Regexp(`locations = [1-9].*hit count = (\d+)`)
+	lldbHits       = lazy.Regexp(`locations = [1-9].*hit count = (\d+)`)
 )
 
 // stopEvents counts the threads that stopped for a reason of their own.
@@ -103,7 +117,7 @@ func (lldb) explain(s *session, e dap.Event) cause {
 // first goes through _exit. Without glibc, the last stop has to tell.
 func (l lldb) exitSignal(s *session, code int) string {
 	listing, _ := l.command(s, 0, "breakpoint list --brief exiting")
-	m := lldbExitHits().FindStringSubmatch(listing)
+	m := lldbHits().FindStringSubmatch(listing)
 	if signal := signalName(code); m != nil && m[1] == "0" || m == nil && signal == s.cause.signal {
 		return signal
 	}
@@ -112,12 +126,59 @@ func (l lldb) exitSignal(s *session, code int) string {
 
 func (lldb) command(s *session, frame int64, command string) (string, error) {
 	body, err := s.request("evaluate", dap.Args{"expression": "`" + command, "context": "repl", "frameId": frame})
-	_, answer, _ := strings.Cut(body.Result, "\n") // after the echo
-	if problem, failed := strings.CutPrefix(answer, "error: "); failed {
-		err = cmp.Or[error](err, dap.Refusal(strings.TrimSpace(problem)))
-	}
-	return answer, err
+	answer, problem := lldbAnswer(body.Result)
+	return answer, cmp.Or(err, problem)
 }
+
+// lldbAnswer reads what a command printed. Before version 21, that starts with the command itself.
+func lldbAnswer(printed string) (answer string, err error) {
+	if answer = printed; strings.HasPrefix(printed, "(lldb) ") {
+		_, answer, _ = strings.Cut(printed, "\n")
+	}
+	if problem, failed := strings.CutPrefix(answer, "error: "); failed {
+		return answer, dap.Refusal(strings.TrimSpace(problem))
+	}
+	return answer, nil
+}
+
+func (l lldb) passSignal(s *session, name string) error {
+	_, err := l.command(s, 0, "process handle --stop false --notify false --pass true "+name)
+	return err
+}
+
+func (l lldb) hasForked(s *session) bool {
+	listing, _ := l.command(s, 0, "breakpoint list --brief forking")
+	m := lldbHits().FindStringSubmatch(listing)
+	return m != nil && m[1] != "0"
+}
+
+func (l lldb) declarations(s *session, frame int64) (body dap.Body) {
+	answer, _ := l.command(s, frame, fmt.Sprint("forgemcp-declarations ", frame))
+	if json.Unmarshal([]byte(answer), &body) == nil {
+		return body
+	}
+	// This LLDB has no Python.
+	locals, _ := s.inScope(dap.Frame{ID: frame}, localsScope, 0)
+	for _, v := range locals {
+		body.Declarations = append(body.Declarations, dap.Declaration{Name: variableName(v), Line: v.LLDB.Declaration.Line})
+	}
+	return body
+}
+
+// read evaluates for "hover", where lldb-dap only follows variable paths.
+func (lldb) read(s *session, frame int64, path string) (dap.Body, error) {
+	body, err := s.request("evaluate", dap.Args{"expression": path, "context": "hover", "frameId": frame})
+	if err == nil && isDescription(body) {
+		// For "watch" it gives the bare value. It runs nothing, since it tries the path first there too.
+		return s.request("evaluate", dap.Args{"expression": path, "context": "watch", "frameId": frame})
+	}
+	return body, err
+}
+
+var lldbDescription = lazy.Regexp(`^\(.*\) [^\n]*? =(?: |\n|$)`)
+
+// isDescription recognises lldb-dap 18's answer to "hover", such as "(int) a = 0".
+func isDescription(body dap.Body) bool { return lldbDescription().MatchString(body.Result) }
 
 func (l lldb) setCondition(s *session, id int, condition string) error {
 	_, err := l.command(s, 0, fmt.Sprintf("breakpoint modify --condition '%s' %d", condition, id))

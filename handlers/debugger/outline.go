@@ -2,7 +2,6 @@ package debugger
 
 import (
 	"slices"
-	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
@@ -65,8 +64,7 @@ func (s *session) outline(entries []entry, at int) api.DebugStop {
 	}
 	locals, _, _ := s.variables(handle{frame: frame}, 0, limit.DebugStopLocals) // The stack is of use alone.
 	for _, v := range locals {
-		if v.VariablesID = ""; !generatedName().MatchString(v.Name) && v.Value != notInitialized &&
-			v.Name != declaredOn(stop.Text) {
+		if v.VariablesID = ""; !generatedName().MatchString(v.Name) && v.Value != notInitialized {
 			stop.Locals = append(stop.Locals, v)
 		}
 	}
@@ -75,18 +73,6 @@ func (s *session) outline(entries []entry, at int) api.DebugStop {
 
 // generatedName matches the variables that a compiler or a framework's macro adds to a function.
 var generatedName = lazy.Regexp(`^(?:__|_ck_|gtest_|DOCTEST_|doctest::|catchAssertionHandler)`)
-
-var declaration = lazy.Regexp(`^(?:[\w:]+(?:<[^;()]*>)?[\s*&]+)+(\w+)\s*(?:=[^=]|[({])[^;]*;?$`)
-
-// declaredOn returns the variable that a line of one statement declares, and which has no value while that runs.
-func declaredOn(line string) string {
-	first, _, _ := strings.Cut(line, " ")
-	m := declaration().FindStringSubmatch(line)
-	if m != nil && !slices.Contains([]string{"return", "else", "do"}, first) {
-		return m[1]
-	}
-	return ""
-}
 
 // blamed returns the index of the first entry in the workspace, or for an overflow of the recursive call, or -1.
 func blamed(entries []entry, overflow bool) int {

@@ -1,10 +1,12 @@
 package debugger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,6 +40,7 @@ type session struct {
 	client   *dap.Client
 	terminal *terminal
 	log      *transcript
+	pid      atomic.Int64 // of the program, once the adapter has told it
 
 	// turn is held through each exchange with the adapter, by a tool or by
 	// follow, and guards the fields below it. Nobody waits for the program with it.
@@ -50,6 +53,11 @@ type session struct {
 	chosenThread int64  // by the pause in progress
 	reported     string // the state that the client knows of
 	handles      map[string]handle
+	sources      *sourceMap
+	notes        []string // warnings, each for one result
+	notesGiven   int
+	// hasChildren is set once the program is known to have started a process.
+	hasChildren, toldOfChildren bool
 
 	// mu guards the fields below it, and is never held for long.
 	mu        sync.Mutex
@@ -65,6 +73,7 @@ func (h *Handler) startAdapter(ctx context.Context, d dialect, adapter string, p
 		fs: h.opts.FS, ids: &h.ids, serial: h.ids.Add(1), plan: p, dialect: d, log: &transcript{scrub: h.opts.FS.Scrub},
 		outcome: api.DebugState{State: running}, changed: make(chan struct{}), handles: map[string]handle{}, reported: running,
 	}
+	s.sources = newSourceMap(s.fs.Root(), p)
 	s.terminal = openTerminal(s.log.write)
 	s.process, err = h.opts.Runner.Start(context.WithoutCancel(ctx), proc.Command{
 		Path: adapter, Args: d.commandLine(s.terminal.name, p.input),
@@ -82,7 +91,22 @@ func (h *Handler) startAdapter(ctx context.Context, d dialect, adapter string, p
 		<-s.client.Closed()
 		s.fail("exited")
 	}()
-	return s, nil
+	defer context.AfterFunc(ctx, s.kill)()
+	if err = d.prepare(s); err == nil {
+		return s, nil
+	}
+	if s.kill(); isRefusal(err) {
+		err = fault.New(errcode.DebuggerFailed, "%s could not load the program: %.500s", d.id(), s.fs.Scrub(err.Error())).
+			WithHint("check that the file is an executable for this system")
+	}
+	return nil, cmp.Or(ctx.Err(), err)
+}
+
+// noteOnce adds a warning to the next result, unless an earlier one had it. The caller has the turn.
+func (s *session) noteOnce(warning string) {
+	if !slices.Contains(s.notes, warning) {
+		s.notes = append(s.notes, warning)
+	}
 }
 
 // receive must not wait for the adapter, whose responses queue up behind it.
@@ -92,6 +116,8 @@ func (s *session) receive(e dap.Event) {
 		if s.terminal.name == "" && e.Category == "stdout" {
 			s.log.write([]byte(e.Output))
 		}
+	case "process":
+		s.pid.Store(e.SystemProcessID)
 	case "initialized", "stopped", "exited", "breakpoint":
 		s.update(func() { s.inbox = append(s.inbox, e) })
 	}

@@ -2,7 +2,17 @@
 
 package debugger
 
-import "golang.org/x/sys/unix"
+import (
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
 
 // signalName is such as "SIGSEGV", or empty for a number that is no signal.
-func signalName(number int) string { return unix.SignalName(unix.Signal(number)) }
+func signalName(number int) string {
+	if runtime.GOOS == "linux" && number >= 34 && number <= 64 {
+		return fmt.Sprint("SIG", number) // a real-time signal, as GDB calls it
+	}
+	return unix.SignalName(unix.Signal(number))
+}

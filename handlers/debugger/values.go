@@ -24,6 +24,34 @@ var (
 	defaultArgument = lazy.Regexp(`, ?std::(?:allocator|char_traits|less|hash|equal_to|default_delete)<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*> ?`)
 )
 
+// What is shown in the place of a value that cannot be read. The adapters' scripts use these words too.
+const (
+	optimizedOut = "<optimized out>"
+	unreadable   = "<unreadable>"
+	noType       = "<no debug information for this type>"
+)
+
+var (
+	lostValue  = lazy.Regexp(`optimized out|variable not available|DW_OP_|no location|register \w+ is not available`)
+	failedRead = lazy.Regexp(`^(?:<error|error: |<unreadable>|<optimized out>|Summary Unavailable|<could not)`)
+	stringText = lazy.Regexp(`^[LuU]?"`)
+	// lldb-dap 21 shows a smart pointer as what it points to.
+	smartPointer = lazy.Regexp(`^(?:const )?std::(?:\w+::)?_*(?:unique|shared|weak)_ptr(?:_t)?<.*>(?: ?&)?$`)
+)
+
+// markFor returns the mark for an adapter's way of saying that it could not read a value, or "" for a value.
+func markFor(shown string) string {
+	switch {
+	case shown == "<incomplete type>" || shown == noType:
+		return noType
+	case !failedRead().MatchString(shown):
+		return ""
+	case lostValue().MatchString(shown):
+		return optimizedOut
+	}
+	return unreadable
+}
+
 // valueOf brings the adapters' ways of showing a value to one: a reference is
 // what it refers to, and a struct has no text of its own.
 func (s *session) valueOf(v dap.Variable) expr.Value {
@@ -33,6 +61,14 @@ func (s *session) valueOf(v dap.Variable) expr.Value {
 			if parts, _ := s.children(value.Ref, 0, 1); len(parts) == 1 && strings.HasPrefix(parts[0].Name, "&") {
 				value.Text, value.Ref = parts[0].Value, parts[0].VariablesReference
 			}
+		}
+	}
+	if mark := markFor(value.Text); mark != "" {
+		return expr.Value{Type: v.Type, Text: mark}
+	}
+	if value.Ref != 0 && value.Text != "" && !strings.HasPrefix(value.Text, "0x") && smartPointer().MatchString(v.Type) {
+		if parts, _ := s.children(value.Ref, 0, 1); len(parts) == 1 && parts[0].Name == "pointer" {
+			value.Text, value.Ref = parts[0].Value, parts[0].VariablesReference
 		}
 	}
 	if structAt().MatchString(value.Text) {
@@ -45,7 +81,7 @@ func (s *session) valueOf(v dap.Variable) expr.Value {
 		}
 	}
 	value.Text = paddedAddress().ReplaceAllString(value.Text, "0x$1")
-	if strings.HasPrefix(value.Text, `"`) || value.IsNull() {
+	if stringText().MatchString(value.Text) || value.IsNull() {
 		value.Ref = 0
 	}
 	return value
@@ -145,7 +181,7 @@ func (s *session) describe(name string, v expr.Value, length int) api.Variable {
 
 // typeName writes a standard type as people do.
 func typeName(name string) string {
-	name = strings.NewReplacer("::__cxx11::", "::", "::__1::", "::").Replace(name)
+	name = strings.NewReplacer("::__cxx11::", "::", "::__1::", "::", "::__debug::", "::").Replace(name)
 	for defaultArgument().MatchString(name) {
 		name = defaultArgument().ReplaceAllString(name, "")
 	}

@@ -8,12 +8,11 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/debugger/dap"
+	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
 // localsScope stands for a frame's arguments and locals together, which GDB keeps apart.
 const localsScope = "Locals"
-
-const notInitialized = "<not initialized yet>"
 
 func scopeName(scope dap.Scope) string {
 	if scope.Name == "Arguments" {
@@ -67,17 +66,23 @@ func (h *Handler) Variables(_ context.Context, in api.DebuggerVariablesInput) (o
 // variables returns a page of a value's parts, else of a scope, else of a frame's locals.
 func (s *session) variables(of handle, start, count int) (page []api.Variable, more bool, err error) {
 	var found []dap.Variable
-	if of.value.Ref != 0 {
+	var unset unsetLocals
+	if scope := cmp.Or(of.scope, localsScope); of.value.Ref != 0 {
 		found, err = s.parts(of.value, start, count+1)
 	} else {
-		found, err = s.inScope(of.frame, cmp.Or(of.scope, localsScope), start+count+1)
-		found = found[min(start, len(found)):]
+		if scope == localsScope {
+			unset = s.unsetIn(of.frame)
+		}
+		found, err = s.inScope(of.frame, scope, start+count+1)
+		if len(found) == 0 && err == nil && hasOnlyLines(s.plan.Path) {
+			err = dap.Refusal("the debug information has lines but no variables; build with -g")
+		}
+		for ; start > 0 && len(found) > 0; start, found = start-1, found[1:] {
+			unset.next(variableName(found[0]))
+		}
 	}
 	for _, v := range found[:min(count, len(found))] {
-		name, _, _ := strings.Cut(v.Name, " @ ") // lldb-dap adds a shadowed variable's place
-		name = strings.Replace(name, "<null>", "(unnamed)", 1)
-		if declared := v.LLDB.Declaration; of.value.Ref == 0 && cmp.Or(of.scope, localsScope) == localsScope &&
-			declared.Path == of.frame.Source.Path && declared.Line > of.frame.Line {
+		if name := variableName(v); unset.next(name) {
 			page = append(page, api.Variable{Name: name, Type: typeName(v.Type), Value: notInitialized})
 		} else {
 			page = append(page, s.describe(name, s.valueOf(v), limit.DebugValue))
@@ -85,6 +90,13 @@ func (s *session) variables(of handle, start, count int) (page []api.Variable, m
 	}
 	return page, len(found) > count, err
 }
+
+// variableName drops what an adapter adds to tell a shadowed variable from its namesake.
+func variableName(v dap.Variable) string {
+	return strings.Replace(shadowMark().ReplaceAllString(v.Name, ""), "<null>", "(unnamed)", 1)
+}
+
+var shadowMark = lazy.Regexp(` @ [^"]*$| #\d+$`)
 
 // inScope asks for the scopes each time: lldb-dap's references to them mean the frame last asked about.
 func (s *session) inScope(frame dap.Frame, name string, count int) (found []dap.Variable, err error) {
@@ -95,6 +107,13 @@ func (s *session) inScope(frame dap.Frame, name string, count int) (found []dap.
 			some, err = s.children(scope.VariablesReference, 0, count)
 			found = append(found, some...)
 		}
+	}
+	// In the place of no variables, lldb-dap gives a reason. As a rule that is only that the source has none.
+	if len(found) == 1 && found[0].Name == "<error>" {
+		if strings.Contains(found[0].Value, ".dwo") {
+			err = dap.Refusal(found[0].Value)
+		}
+		return nil, err
 	}
 	return found, err
 }

@@ -12,6 +12,8 @@ type Event struct {
 	Category, Output string
 	// exited
 	ExitCode int
+	// process
+	SystemProcessID int64
 	// breakpoint
 	Breakpoint Breakpoint
 }
@@ -28,7 +30,18 @@ type Body struct {
 	Result, Type       string
 	VariablesReference int64
 
+	// The server's own request for a frame's declarations. EnteringLine
+	// means that no instruction before the frame's belongs to its line.
+	Declarations []Declaration
+	EnteringLine bool
+
 	Error struct{ Format string }
+}
+
+// Declaration is a frame's variable. Its line is 0 if it has a value all through the frame, as an argument does.
+type Declaration struct {
+	Name string
+	Line int
 }
 
 // Breakpoint is what became of a requested breakpoint.
@@ -66,10 +79,6 @@ type Scope struct {
 type Variable struct {
 	Name, Type, Value  string
 	VariablesReference int64
-	LLDB               struct {
-		Declaration struct {
-			Path string
-			Line int
-		}
-	} `json:"$__lldb_extensions"`
+	// LLDB is sent by lldb-dap 18 to 20, also where it has no Python.
+	LLDB struct{ Declaration struct{ Line int } } `json:"$__lldb_extensions"`
 }

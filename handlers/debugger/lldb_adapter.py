@@ -1,0 +1,33 @@
+# Adds the command forgemcp-declarations, which does what the request of that name does in gdb_adapter.py.
+import json
+import lldb
+
+FRAME_BITS = 19  # lldb-dap's frame ids have the thread's index above these
+
+
+def forgemcp_is_entering_line(frame):
+    # Whether no earlier instruction of the function belongs to the frame's line.
+    target, line = frame.GetThread().GetProcess().GetTarget(), frame.GetLineEntry().GetLine()
+    pc = frame.GetFunction().GetStartAddress().GetLoadAddress(target)
+    while pc < frame.GetPC():
+        entry = target.ResolveLoadAddress(pc).GetLineEntry()
+        end = entry.GetEndAddress().GetLoadAddress(target)
+        if entry.GetLine() == line or end <= pc:
+            return False
+        pc = end
+    return pc == frame.GetPC()
+
+
+def forgemcp_declarations(debugger, frame_id, result, _):
+    thread, index = divmod(int(frame_id), 1 << FRAME_BITS)
+    frame = debugger.GetSelectedTarget().GetProcess().GetThreadByIndexID(thread).GetFrameAtIndex(index)
+    source, found = frame.GetLineEntry().GetFileSpec().GetFilename(), []
+    for variable in frame.GetVariables(True, True, False, True):
+        declared = variable.GetDeclaration()
+        is_local = variable.GetValueType() == lldb.eValueTypeVariableLocal
+        is_here = declared.GetFileSpec().GetFilename() == source
+        found.append({"name": variable.GetName() or "", "line": declared.GetLine() if is_local and is_here else 0})
+    result.AppendMessage(json.dumps({"declarations": found, "enteringLine": forgemcp_is_entering_line(frame)}))
+
+
+lldb.debugger.HandleCommand("command script add -f forgemcp_declarations forgemcp-declarations")
