@@ -42,6 +42,6 @@ func TestVariableThatALineDeclares(t *testing.T) {
 		"int n = 1; use(n);":                     "",
 		"for (int i = 0; i < *n; i++) sum += i;": "",
 	} {
-		assert.Equal(t, declaredOn(line), want, line)
+		assert.Equal(t, declaredBy(line), want, line)
 	}
 }

@@ -1,13 +1,16 @@
 # Makes the adapters of GDB 14 to 17 behave as that of GDB 18, and adds the server's own requests to all of them.
 # The adapter has a thread for the protocol, and only GDB's own thread may call GDB.
+import functools
+import importlib
 import os
 import re
 import signal
 import threading
 import types
 import gdb
-from gdb.dap import breakpoint, events, frames, launch, server, varref
+from gdb.dap import breakpoint, events, frames, launch, varref
 
+server = importlib.import_module("gdb.dap.server")  # The package also has a variable of this name.
 MAJOR = int(re.search(r"\d+", gdb.VERSION)[0])
 CALL_SECONDS = 2  # as direct-call-timeout
 commands = server._commands
@@ -57,8 +60,15 @@ def declarations(*, frameId: int, **_):
     return {"declarations": found, "enteringLine": is_entering_line(frame)}
 
 
-def start_program(start=commands["launch"], **args):
-    in_gdb(count_forks)
+def set_up_launch(cwd):
+    # GDB itself stays out of that folder, where it would take any file of the right name for a missing source.
+    gdb.execute("set cwd " + cwd)
+    gdb.execute("set solib-search-path " + cwd)
+    count_forks()
+
+
+def start_program(start=commands["launch"], cwd="", **args):
+    in_gdb(lambda: set_up_launch(cwd))
     if MAJOR == 14:
         # GDB 14 runs nothing unless it loaded the program itself, which fails for a path with a space.
         start(**args)
@@ -93,6 +103,10 @@ def catch_exception(filterId, **_):
     return gdb.breakpoints()[-1]
 
 
+def list_threads(original, **args):
+    return {"threads": sorted(original(**args)["threads"], key=lambda thread: thread["id"])}
+
+
 if MAJOR < 18:
     commands["attach"] = attach
 if MAJOR < 17:
@@ -101,6 +115,7 @@ if MAJOR < 17:
     for name in ("threads", "setBreakpoints", "setFunctionBreakpoints", "setExceptionBreakpoints"):
         if commands[name].__code__.co_name == "check":
             commands[name] = commands[name].__wrapped__
+    commands["threads"] = functools.partial(list_threads, commands["threads"])
 if MAJOR < 16:
     breakpoint._catch_exception = catch_exception
 
