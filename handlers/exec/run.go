@@ -72,7 +72,7 @@ func (h *Handler) runToEnd(ctx context.Context, c proc.Command, in api.RunToEnd,
 // them anywhere. flush is for when the command has ended.
 func (h *Handler) connect(c *proc.Command, stdout, stderr io.Writer) (flush func()) {
 	out, errs := h.opts.Secrets.Writer(stdout), h.opts.Secrets.Writer(stderr)
-	c.Stdout, c.Stderr = out, errs
+	c.Stdout, c.Stderr, c.Text = out, errs, true
 	return func() {
 		out.Flush()
 		errs.Flush()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -130,6 +131,10 @@ func (h *Handler) patchedPath(file patch.File, g guards) (rel string, err error)
 		}
 		if from != rel {
 			return "", fault.New(errcode.Unsupported, "the patch renames or copies %s to %s", from, rel).WithHint(hint)
+		}
+		if old, new := path.Base(file.From), path.Base(file.To); old != new && strings.EqualFold(old, new) {
+			return "", fault.New(errcode.Unsupported, "the patch changes only the letter case of the name %s", rel).
+				WithHint("workspace__move does that; nothing was written")
 		}
 	}
 	// Only the guards can tell that "a/" on both header lines is no folder.

@@ -68,3 +68,10 @@ func Cause(err error) error {
 	}
 	return err
 }
+
+// ChangeTime returns when a file or its attributes last changed, in nanoseconds since 1970. Unlike the
+// modification time, it also moves when a program restores an old file. info is from os.Stat or os.Lstat of path.
+func ChangeTime(path string, info fs.FileInfo) int64 { return changeTime(path, info) }
+
+// IsInUse reports whether Windows refused an access because another program has the file open.
+func IsInUse(err error) bool { return isInUse(err) }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,8 +31,12 @@ func RunScenarios(t *testing.T, folder string, env ...string) {
 				return err
 			}
 			// testscript's own temporary folder is inside the workspace.
-			os.Remove(e.Getenv("TMPDIR"))
+			os.Remove(filepath.Join(e.WorkDir, ".tmp"))
 			e.Vars = append(e.Vars, "HOME="+private, "TMPDIR="+private, "FORGEMCP="+server, "PRIVATE="+private)
+			if runtime.GOOS == "windows" {
+				// Answers have forward slashes, and so must a $WORK that is compared with them.
+				e.Vars = append(e.Vars, "WORK="+filepath.ToSlash(e.WorkDir), "USERPROFILE="+private, "TMP="+private)
+			}
 			e.Vars = append(append(e.Vars, Isolation(private)...), env...)
 			s := &scenario{private: private}
 			e.Values[scenarioKey{}] = s
@@ -43,7 +49,11 @@ func RunScenarios(t *testing.T, folder string, env ...string) {
 			return nil
 		},
 		// [with:NAME=value] holds if env has that entry, and [before:clangd:16] if that program is older.
+		// [wine] holds in that row of the matrix. Wine makes no links, and has no CMake, clangd or sh.
 		Condition: func(condition string) (bool, error) {
+			if condition == "wine" {
+				return os.Getenv("FORGEMCP_TEST_WINE") != "", nil
+			}
 			if parts := strings.Split(condition, ":"); len(parts) == 3 && parts[0] == "before" {
 				return IsOlder(server, parts[1], parts[2])
 			}
@@ -61,6 +71,10 @@ func RunScenarios(t *testing.T, folder string, env ...string) {
 			"keep":    command(2, (*scenario).keep),
 			"example": command(1, (*scenario).example),
 			"want":    want,
+
+			"write":    fileCommand(2, write),
+			"seq":      fileCommand(2, seq),
+			"backdate": fileCommand(1, backdate),
 		},
 	})
 }
@@ -95,12 +109,17 @@ func (s *scenario) stop() error {
 
 func (s *scenario) serve(ts *testscript.TestScript, flags []string) {
 	ts.Check(s.stop())
-	// testscript does not list its environment, but a program that it runs can.
-	ts.Check(ts.Exec("env", "-0"))
-	env := strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
 	var err error
-	s.server, err = start(Options{Workspace: ts.MkAbs("."), Flags: flags}, env, s.private)
+	s.server, err = start(Options{Workspace: ts.MkAbs("."), Flags: flags}, environment(ts), s.private)
 	ts.Check(err)
+}
+
+// environment returns what the script's programs get. testscript has no method that lists it.
+func environment(ts *testscript.TestScript) (env []string) {
+	for _, entry := range reflect.ValueOf(ts).Elem().FieldByName("env").Seq2() {
+		env = append(env, entry.String())
+	}
+	return append(env, "PWD="+ts.MkAbs("."))
 }
 
 func (s *scenario) call(ts *testscript.TestScript, code string, args []string) {
@@ -114,7 +133,10 @@ func (s *scenario) call(ts *testscript.TestScript, code string, args []string) {
 	var err error
 	s.last, err = s.server.expect(errcode.Code(code), args[0], arguments)
 	ts.Check(err)
-	if strings.Contains(s.last.Text, s.server.Workspace) && !strings.Contains(arguments, s.server.Workspace) {
+	holdsPath := func(text string) bool {
+		return strings.Contains(strings.ReplaceAll(text, `\\`, "/"), filepath.ToSlash(s.server.Workspace))
+	}
+	if holdsPath(s.last.Text) && !holdsPath(arguments) {
 		ts.Fatalf("the answer holds the workspace's host path: %s", s.last.Text)
 	}
 }

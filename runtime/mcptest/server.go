@@ -13,6 +13,9 @@
 //	within BYTES          the last result or error must be no larger
 //	keep NAME PATH        set $NAME to a value of the last result, such as changes.0.sha256
 //	example NAME          copy examples/NAME into the workspace
+//	write PATH TEXT       write a file, in place; TEXT has Go's escapes, such as \r\n and \x00
+//	seq COUNT PATH        write a file with the numbers from 1, one to a line
+//	backdate PATH...      set the modification time to the year 2000
 //
 // The last result or error is also stdout. In JSON, ${NAME} is a variable,
 // ${sha:PATH} is a file's hash and ${file:PATH} is its content.

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,7 +17,7 @@ func LookPath(name, dir string, env []string) (_ string, found bool) {
 	}
 	if runtime.GOOS == "windows" {
 		// npm comes as npm.cmd, beside a script named npm that Windows cannot run.
-		extensions = append(filepath.SplitList(Getenv(env, "PATHEXT")), "")
+		extensions = append(filepath.SplitList(cmp.Or(Getenv(env, "PATHEXT"), ".COM;.EXE;.BAT;.CMD")), "")
 	}
 	for _, folder := range folders {
 		path := filepath.Join(folder, name)

@@ -38,6 +38,9 @@ type Command struct {
 	// from any of the three ends the program, and is returned.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Text means that the output is messages and not data, so that on Windows
+	// the two writers get it decoded from the console's code page.
+	Text bool
 
 	// Timeout is unlimited when zero.
 	Timeout time.Duration
@@ -51,7 +54,8 @@ type Command struct {
 type Result struct {
 	// ExitCode is -1 when a signal ended the program.
 	ExitCode int
-	// Signal is a name such as "SIGSEGV", or empty.
+	// Signal is a name such as "SIGSEGV", or empty. On Windows it describes
+	// an ExitCode that stands for a crash; see WindowsCrash.
 	Signal   string
 	TimedOut bool
 	Duration time.Duration

@@ -59,7 +59,7 @@ func spawn(l launch) (tree, error) {
 		if err != nil {
 			return Result{ExitCode: -1}, err
 		}
-		return Result{ExitCode: state.ExitCode()}, nil
+		return Result{ExitCode: state.ExitCode(), Signal: WindowsCrash(uint32(state.ExitCode()))}, nil
 	}, nil
 }
 

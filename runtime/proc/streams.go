@@ -18,6 +18,7 @@ type streams struct {
 	input   *os.File
 	source  io.Reader
 	outputs []*output
+	isText  bool
 	copying int
 	copied  chan error
 }
@@ -25,7 +26,7 @@ type streams struct {
 // connect opens the files for c. With interactive, the input and output that c
 // leaves nil become p's pipes. The streams need closing even after an error.
 func connect(c Command, p *Process, interactive bool) (s *streams, err error) {
-	s = &streams{source: c.Stdin, copied: make(chan error, 2)}
+	s = &streams{source: c.Stdin, isText: c.Text, copied: make(chan error, 2)}
 	if c.Stdin == nil && !interactive {
 		s.child[0], err = os.Open(os.DevNull)
 	} else {
@@ -87,7 +88,11 @@ func (s *streams) copy(fail func(error)) {
 		}
 		s.copying++
 		go func() {
-			_, err := io.Copy(out.sink, out)
+			var printed io.Reader = out
+			if s.isText {
+				printed = decodeConsole(out, consoleCodePage())
+			}
+			_, err := io.Copy(out.sink, printed)
 			if err != nil {
 				fail(err)
 			}

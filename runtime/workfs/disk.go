@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
 // Disk is the part of os.Root that reads and edits use. Its names are rels.
@@ -34,6 +36,16 @@ func (w *FS) DiskFor(rels ...string) (Disk, error) {
 		return nil, ioError("open", "the workspace", err)
 	}
 	return root, nil
+}
+
+// FileTimes returns a file's modification time, which anyone may set, and when
+// it last changed in any way. Both are zero if it is gone.
+func FileTimes(abs string) (modified, changed time.Time) {
+	info, err := os.Lstat(abs)
+	if err != nil {
+		return modified, changed
+	}
+	return info.ModTime(), time.Unix(0, hostfs.ChangeTime(abs, info))
 }
 
 type wholeDisk struct{ abs func(rel string) string }

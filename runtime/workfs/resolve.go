@@ -1,10 +1,12 @@
 package workfs
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -19,7 +21,7 @@ const processFiles = "/proc"
 
 // place is a path that the policy allows.
 type place struct {
-	rel    string // as the caller named it
+	rel    string // as the caller named it, in the disk's letter case on Windows
 	target string // the rel that its links lead to
 }
 
@@ -69,7 +71,20 @@ func (w *FS) reach(name, access string, inRoots func(rel string) bool) (place, e
 	if info, err := os.Stat(resolved); err == nil && isSpecial(info.Mode()) {
 		return place{}, special(rel)
 	}
+	if w.isOtherSpelling(rel, target) {
+		rel = target
+	}
 	return place{rel, target}, nil
+}
+
+// isOtherSpelling reports whether rel leads to another name without any link, as
+// on Windows a name in another letter case does, or a short one such as PROGRA~1.
+func (w *FS) isOtherSpelling(rel, target string) bool {
+	isLink := func(rel string) bool {
+		info, err := os.Lstat(w.Abs(rel))
+		return err == nil && info.Mode()&fs.ModeSymlink != 0
+	}
+	return onWindows && rel != target && !isLink(rel) && !slices.ContainsFunc(slices.Collect(FoldersOf(rel)), isLink)
 }
 
 // relative turns any accepted spelling of a path into a rel.
@@ -109,10 +124,16 @@ func (w *FS) relative(name string) (string, error) {
 // RelOfAlias returns the rel of a path in any accepted spelling, such as one through
 // another link to the root, or "" if it is not in the workspace. It applies no policy.
 func (w *FS) RelOfAlias(name string) string {
-	if rel, _ := w.relative(filepath.ToSlash(name)); !isOutside(rel) {
-		return rel
+	rel, err := w.relative(filepath.ToSlash(name))
+	if err != nil || isOutside(rel) {
+		return ""
 	}
-	return ""
+	if onWindows {
+		if target := w.nameOf(Target(w.Abs(rel))); w.isOtherSpelling(rel, target) {
+			return target
+		}
+	}
+	return rel
 }
 
 func outside(name string) error {
@@ -174,5 +195,19 @@ func inGit(rel string) error {
 }
 
 func ioError(verb, rel string, err error) error {
-	return fault.New(errcode.IOError, "cannot %s %s: %v", verb, rel, hostfs.Cause(err))
+	return IOError(err, "cannot %s %s: %v", verb, rel, hostfs.Cause(err))
+}
+
+// IOError returns an error with the message, and with a hint that suits what the system said.
+func IOError(cause error, format string, args ...any) error {
+	err := fault.New(errcode.IOError, format, args...)
+	switch {
+	case hostfs.IsInUse(cause):
+		return err.WithHint("another program has it open, such as a build, a debugger or an editor; " +
+			"call again when that has ended or closed it")
+	case onWindows && errors.Is(cause, fs.ErrPermission):
+		// That is also Windows' answer to replacing an open file, or moving its folder.
+		return err.WithHint("another program may have it, or a file in it, open; if not, check the permissions")
+	}
+	return err
 }

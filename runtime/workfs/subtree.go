@@ -97,6 +97,10 @@ func (w *FS) Destination(t Subtree, name string) (rel string, err error) {
 	if rel, err = w.ResolveWritable(name); err != nil {
 		return "", err
 	}
+	// A new name that differs only in letter case has resolved to the old one.
+	if base := path.Base(filepath.ToSlash(name)); rel == t.Rel && strings.EqualFold(base, path.Base(rel)) {
+		rel = path.Join(path.Dir(rel), base)
+	}
 	info, _ := os.Lstat(w.Abs(rel))
 	switch {
 	case rel == t.Rel:

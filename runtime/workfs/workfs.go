@@ -115,6 +115,14 @@ func below(dir, abs string) (rel string, inside bool) {
 
 const onWindows = runtime.GOOS == "windows"
 
+// FoldCase returns the form in which two names of one file are equal: on Windows, lower case.
+func FoldCase(name string) string {
+	if onWindows {
+		return strings.ToLower(name)
+	}
+	return name
+}
+
 func cutDir(dir, abs string, ignoreCase bool) (rel string, inside bool) {
 	dir = strings.TrimSuffix(dir, "/")
 	if len(abs) < len(dir) || abs == "" {

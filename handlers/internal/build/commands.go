@@ -94,7 +94,7 @@ func (r *commandRun) run(ctx context.Context, test *Test) (Verdict, string) {
 	}
 	result, err := r.runner.Run(ctx, proc.Command{
 		Path: test.Command[0], Args: slices.Concat(test.Command[1:], r.Args[test]), RawArgs: test.RawArgs,
-		Dir: test.Dir, Env: test.Environ(r.env), ReplaceEnv: true, Stdout: stdout, Stderr: lines,
+		Dir: test.Dir, Env: test.Environ(r.env), ReplaceEnv: true, Stdout: stdout, Stderr: lines, Text: true,
 		Timeout: min(cmp.Or(test.Timeout, left), cmp.Or(r.TestTimeout, left), r.Timeout, left),
 	})
 	lines.Close()

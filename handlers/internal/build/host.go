@@ -95,6 +95,7 @@ func (h *Host) Execute(ctx context.Context, tree Info, step Step, c proc.Command
 	parsed := redact.Excerpts(lines, h.FS.Conceals)
 	output := io.MultiWriter(job.Log(ctx), parsed)
 	c.Dir, c.Env, c.Stdout, c.Stderr = cmp.Or(c.Dir, tree.Dir), slices.Concat(c.Env, plainOutput()), output, output
+	c.Text = true
 	kind := "build"
 	if c.Timeout = h.BuildTimeout; step == Configuring {
 		c.Timeout, kind = h.ConfigureTimeout, cmp.Or(tree.System.DiagnosticKind, kind)

@@ -156,14 +156,14 @@ func (w *Editor) resolveAll(writes []Write) ([]Write, error) {
 		if writes[i].Content != nil && !w.fs.MayRead(rel) {
 			return nil, workfs.OutsideRoots(rel, "read")
 		}
-		if named[rel] {
+		if named[workfs.FoldCase(rel)] {
 			return nil, namedTwice(rel, writes[i].Path)
 		}
-		writes[i].Path, named[rel] = rel, true
+		writes[i].Path, named[workfs.FoldCase(rel)] = rel, true
 	}
 	for _, write := range writes {
 		for dir := range workfs.FoldersOf(write.Path) {
-			if named[dir] {
+			if named[workfs.FoldCase(dir)] {
 				return nil, fault.New(errcode.InvalidArguments, "%s cannot be both a file and the folder of %s", dir, write.Path)
 			}
 		}

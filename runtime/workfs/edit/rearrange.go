@@ -138,6 +138,11 @@ func (w *Editor) Move(ctx context.Context, from, to, expect string) (Outcome, er
 			if err := d.Rename(t.Rel, to); err != nil {
 				return err
 			}
+			if strings.EqualFold(t.Rel, to) && !w.isSpelled(to) {
+				if err := renameInTwoSteps(d, t.Rel, to); err != nil {
+					return err
+				}
+			}
 			// With its old time, a file would look older than what was built from its predecessor.
 			for _, m := range t.Members {
 				if m.Kind.IsRegular() {
@@ -147,6 +152,26 @@ func (w *Editor) Move(ctx context.Context, from, to, expect string) (Outcome, er
 			return nil
 		})
 	})
+}
+
+// isSpelled reports whether a folder lists the entry at rel in just that letter case.
+func (w *Editor) isSpelled(rel string) bool {
+	entries, _ := os.ReadDir(w.fs.Abs(path.Dir(rel)))
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == path.Base(rel) })
+}
+
+// renameInTwoSteps is for a file system that sees nothing to do when only the letter case changes.
+func renameInTwoSteps(d workfs.Disk, from, to string) error {
+	// Unlike a spare copy, this name is listed, so the file can be found if the server dies.
+	between := to + "." + rand.Text()[:8]
+	err := d.Rename(from, between)
+	if err != nil {
+		return err
+	}
+	if err = d.Rename(between, to); err != nil {
+		_ = d.Rename(between, from)
+	}
+	return err
 }
 
 // rearrange runs step in the turns of the files that change.
@@ -186,6 +211,9 @@ func (w *Editor) Copy(ctx context.Context, from, to, expect string, recursive bo
 	}
 	if to, err = w.fs.Destination(t, to); err != nil {
 		return Outcome{}, err
+	}
+	if info, _ := os.Lstat(w.fs.Abs(to)); strings.EqualFold(t.Rel, to) && os.SameFile(info, t.Info) {
+		return Outcome{}, namedTwice(t.Rel, to)
 	}
 	guard := Absent
 	if replaces := hostfs.HasEntry(w.fs.Abs(to)); replaces && expect == "" {

@@ -268,5 +268,5 @@ func (t *transaction) tidy() error {
 }
 
 func notWritten(what string, err error) error {
-	return fault.New(errcode.IOError, "cannot write %s: %v; no file was changed", what, hostfs.Cause(err))
+	return workfs.IOError(err, "cannot write %s: %v; no file was changed", what, hostfs.Cause(err))
 }

@@ -3,6 +3,7 @@
 package place
 
 import (
+	"runtime"
 	"strings"
 	"sync"
 
@@ -74,7 +75,8 @@ func Excerpt(line string) string {
 }
 
 func (l *Locator) rel(abs string) string {
-	if rel, inside := l.fs.Rel(abs); inside {
+	// On Windows, programs print paths in any letter case.
+	if rel, inside := l.fs.Rel(abs); inside && runtime.GOOS != "windows" {
 		return rel
 	}
 	l.mu.Lock()

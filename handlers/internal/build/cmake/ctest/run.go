@@ -71,7 +71,7 @@ func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) err
 	lines := proc.NewLineWriter(limit.TestOutputLine, c.line)
 	command := t.command(max(time.Until(run.Deadline), time.Millisecond), args...)
 	output := &pacedWriter{Writer: lines, ended: func() int { return len(c.ended) }}
-	command.Dir, command.Stdout, command.Stderr = stage, output, output
+	command.Dir, command.Stdout, command.Stderr, command.Text = stage, output, output, true
 	result, err := t.Runner.Run(ctx, command)
 	lines.Close()
 	if err != nil {
