@@ -3,10 +3,8 @@ package watch
 import (
 	"encoding/binary"
 	"errors"
-	"io/fs"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -100,6 +98,3 @@ func (e *events) read(visit func(watch int32, mask uint32, name string)) bool {
 }
 
 func (e *events) close() { unix.Close(e.fd) }
-
-// changeTime also moves when a program puts the modification time back.
-func changeTime(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ctim.Nano() }

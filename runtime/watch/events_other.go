@@ -2,8 +2,6 @@
 
 package watch
 
-import "io/fs"
-
 // events is never made here: the notifications of macOS and Windows arrive
 // late, so they cannot show that nothing has changed.
 type events struct{}
@@ -13,5 +11,3 @@ func (*events) add(string) bool                                        { return 
 func (*events) forget(func(string) bool)                               {}
 func (*events) drain() (files, folders map[string]bool, complete bool) { return nil, nil, false }
 func (*events) close()                                                 {}
-
-func changeTime(info fs.FileInfo) int64 { return info.ModTime().UnixNano() }

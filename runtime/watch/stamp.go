@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
 // clockGrain is the coarsest that a file system's times are (FAT's). Within it,
@@ -29,7 +31,7 @@ func stampOf(path string, old stamp) (s stamp, linked, exists bool) {
 	if err != nil || !info.Mode().IsRegular() {
 		return stamp{}, linked, false
 	}
-	s = stamp{size: info.Size(), modified: info.ModTime().UnixNano(), changed: changeTime(info)}
+	s = stamp{size: info.Size(), modified: info.ModTime().UnixNano(), changed: hostfs.ChangeTime(path, info)}
 	s.young = time.Since(time.Unix(0, s.changed)).Abs() < clockGrain
 	if s.young || old.young {
 		s.checksum = checksum(path)
@@ -52,6 +54,3 @@ func checksum(path string) uint64 {
 	io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, 8<<10))
 	return sum.Sum64()
 }
-
-// ChangeTime returns when a file or its attributes last changed, in nanoseconds, where the system keeps that.
-func ChangeTime(info fs.FileInfo) int64 { return changeTime(info) }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -265,6 +266,10 @@ func verdictOfStatus(status string) (build.Verdict, string) {
 	signals := map[string]string{"132": "SIGILL", "133": "SIGTRAP", "134": "SIGABRT", "136": "SIGFPE", "139": "SIGSEGV"}
 	if signal := signals[status]; signal != "" {
 		return build.ByExitCode(nil, proc.Result{Signal: signal})
+	}
+	// Make for Windows prints a crash's code as a negative number.
+	if code, err := strconv.ParseInt(status, 0, 64); err == nil && proc.WindowsCrash(uint32(code)) != "" {
+		return build.ByExitCode(nil, proc.Result{Signal: proc.WindowsCrash(uint32(code))})
 	}
 	return build.Failed, "exited with status " + status
 }

@@ -15,7 +15,6 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/runtime/hostfs"
-	"forgemcp.example/forgemcp/runtime/watch"
 )
 
 // Files holds the stamps of files and folders, by absolute path.
@@ -50,7 +49,7 @@ func StampOf(file string) Stamp {
 	if err != nil {
 		return Stamp{}
 	}
-	return Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: watch.ChangeTime(info)}
+	return Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: hostfs.ChangeTime(file, info)}
 }
 
 // A Record holds what each test opened when it last passed. One that cannot be read or stored
