@@ -30,13 +30,16 @@ type matrixRow struct {
 	prepare func(c checkout, prefix string) (env []string, err error)
 	suites  []suite
 	// run, if there is one, takes the place of the suites.
-	run func(c checkout, prefix string, report *testReport) error
+	run func(c checkout, prefix, subtests string, report *testReport) error
 }
 
-// A suite is a package, and the -run pattern of its tests. An empty pattern is all of them.
+// A suite is packages, with spaces between them, and the -run pattern of their tests.
+// An empty pattern is all of them.
 type suite struct{ pkg, pattern string }
 
-func matrixRows() []matrixRow { return slices.Concat(buildRows(), clangRows(), debuggerRows()) }
+func matrixRows() []matrixRow {
+	return append(slices.Concat(buildRows(), clangRows(), debuggerRows()), wineRow())
+}
 
 // matrix runs the rows whose names start with one of the words, or else all. It goes on after a failure.
 // A word that starts with "/" narrows every suite to the subtests that match the rest.
@@ -111,15 +114,21 @@ func (c checkout) runRow(row matrixRow, binary, subtests string, report *testRep
 		c = c.with(env...)
 	}
 	if row.run != nil {
-		return row.run(c, prefix, report)
+		return row.run(c, prefix, subtests, report)
 	}
 	if err := c.checkVersions(binary, row.programs); err != nil {
 		return err
 	}
+	return c.runSuites(row.suites, subtests, report)
+}
+
+func (c checkout) runSuites(suites []suite, subtests string, report *testReport, flags ...string) error {
 	var failures []error
-	for _, s := range row.suites {
-		tests := c.command("go", "test", "-json", "-vet=off", "-count=1", "-timeout=30m",
-			"-run", "("+cmp.Or(s.pattern, ".")+")"+subtests, s.pkg)
+	for _, s := range suites {
+		args := []string{
+			"test", "-json", "-vet=off", "-count=1", "-timeout=30m", "-run", "(" + cmp.Or(s.pattern, ".") + ")" + subtests,
+		}
+		tests := c.command("go", slices.Concat(args, flags, strings.Fields(s.pkg))...)
 		tests.Stdout = report
 		failures = append(failures, named(tests, tests.Run()))
 	}

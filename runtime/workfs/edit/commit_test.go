@@ -66,16 +66,24 @@ func TestGuards(t *testing.T) {
 	}
 }
 
+func TestNothingIsWrittenThroughALink(t *testing.T) {
+	w := workspace(t, tree{"src/a.c": "", "link.c": "-> src/a.c", "dir": "-> src"})
+	for name, want := range map[string]string{"link.c": "link to src/a.c", "dir/new.c": "link to src/new.c"} {
+		_, err := w.Commit(t.Context(), []Write{set(name, "x")})
+		assert.Assert(t, fault.Is(err, errcode.PathDenied), "%s: %v", name, err)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
 func TestWritePolicy(t *testing.T) {
 	w := workspace(t, tree{
-		"CMakeCache.txt": "", "src/a.c": "", "link.c": "-> src/a.c", "dir": "-> src",
+		"CMakeCache.txt": "", "src/a.c": "",
 		"out/dbg/CMakeCache.txt": "", "out/dbg/sub/CMakeLists.txt": "", "out/dbg/sub/CMakeCache.txt": "",
 		"lib/CMakeCache.txt": "", "lib/CMakeLists.txt": "",
 	})
 	tree{"app/CMakeCache.txt": "CMAKE_HOME_DIRECTORY:INTERNAL=" + filepath.ToSlash(w.fs.Abs("app/src")) + "\n"}.write(t, w.fs.Root())
 	w = reopen(t, w, workfs.Options{StateDir: t.TempDir(), Protected: []string{w.fs.Abs("settings"), filepath.Dir(w.fs.Root())}})
 	for name, want := range map[string]string{
-		"link.c": "link to src/a.c", "dir/new.c": "link to src/new.c",
 		".git/hooks/x": ".git", ".ForgeMCP/x": "settings", "settings/x": "settings",
 		"out/dbg/x.h": "build tree", "out/dbg/sub/x.c": "build tree",
 		"CMakeCache.txt": "build tree", "lib/CMakeFiles/x": "build tree",

@@ -22,6 +22,9 @@ func (files tree) write(t testing.TB, root string) {
 		assert.NilError(t, os.MkdirAll(filepath.Dir(abs), 0o777))
 		if target, isLink := strings.CutPrefix(content, "-> "); isLink {
 			assert.NilError(t, os.Symlink(target, abs))
+			if _, err := os.Lstat(abs); err != nil && os.Getenv("FORGEMCP_TEST_WINE") != "" {
+				t.Skip("Wine only pretends to make a link")
+			}
 		} else {
 			assert.NilError(t, os.WriteFile(abs, []byte(content), 0o666))
 		}
