@@ -54,7 +54,7 @@ func (w *watchedRun) run(ctx context.Context, output io.Writer) (proc.Result, er
 
 func (w *watchedRun) start(ctx context.Context, output io.Writer) (proc.Result, error) {
 	c := w.command
-	c.Stdin, c.Stdout, c.Stderr = inputOf(w.input), output, output
+	c.Stdin, c.Stdout, c.Stderr, c.Text = inputOf(w.input), output, output, true
 	return w.builds.Runner.Run(ctx, c)
 }
 
