@@ -37,6 +37,12 @@ type matrixRow struct {
 // An empty pattern is all of them.
 type suite struct{ pkg, pattern string }
 
+// run returns the value of -run. subtests, if given, replaces what follows a slash in the suite's pattern.
+func (s suite) run(subtests string) string {
+	tests, _, _ := strings.Cut(s.pattern, "/")
+	return "(" + cmp.Or(tests, ".") + ")" + cmp.Or(subtests, s.pattern[len(tests):])
+}
+
 func matrixRows() []matrixRow {
 	return append(slices.Concat(buildRows(), clangRows(), debuggerRows()), wineRow())
 }
@@ -125,9 +131,7 @@ func (c checkout) runRow(row matrixRow, binary, subtests string, report *testRep
 func (c checkout) runSuites(suites []suite, subtests string, report *testReport, flags ...string) error {
 	var failures []error
 	for _, s := range suites {
-		args := []string{
-			"test", "-json", "-vet=off", "-count=1", "-timeout=30m", "-run", "(" + cmp.Or(s.pattern, ".") + ")" + subtests,
-		}
+		args := []string{"test", "-json", "-vet=off", "-count=1", "-timeout=30m", "-run", s.run(subtests)}
 		tests := c.command("go", slices.Concat(args, flags, strings.Fields(s.pkg))...)
 		tests.Stdout = report
 		failures = append(failures, named(tests, tests.Run()))

@@ -77,8 +77,12 @@ func TestWalkInOtherCheckouts(t *testing.T) {
 }
 
 func TestWalkVisitsFoldersThatAreNotThemselvesIgnored(t *testing.T) {
+	odd := ":odd" // Git could take it for a pathspec's magic.
+	if onWindows {
+		odd = "@odd" // No name has a colon there.
+	}
 	r := newRepository(t, tree{
-		".gitignore": "*.o\nout/\n", "objects/deep/a.o": "", "objects/out/a.c": "", ":odd/out/a.c": "",
+		".gitignore": "*.o\nout/\n", "objects/deep/a.o": "", "objects/out/a.c": "", odd + "/out/a.c": "",
 	})
 	assert.NilError(t, os.Mkdir(filepath.Join(r.top, "empty"), 0o777))
 	w := r.open(t, ".")
@@ -87,9 +91,9 @@ func TestWalkVisitsFoldersThatAreNotThemselvesIgnored(t *testing.T) {
 		seen = append(seen, e.Path)
 		return nil
 	}))
-	assert.DeepEqual(t, seen, []string{".gitignore", ":odd", "empty", "objects", "objects/deep"})
+	assert.DeepEqual(t, seen, []string{".gitignore", odd, "empty", "objects", "objects/deep"})
 	assert.DeepEqual(t, walked(t, w, "objects/deep"), []string{})
-	assert.DeepEqual(t, walked(t, w, ":odd/out"), []string{":odd/out/a.c"})
+	assert.DeepEqual(t, walked(t, w, odd+"/out"), []string{odd + "/out/a.c"})
 }
 
 func TestWalkInAnIgnoredWorkspace(t *testing.T) {
