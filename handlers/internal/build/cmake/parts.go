@@ -29,11 +29,13 @@ type buildRules struct {
 
 var (
 	includedFile = lazy.Regexp(`(?m)^include\("(.*)"\)`)
+	// configurationFile is included by a script that only leads to the configuration's own.
+	configurationFile = lazy.Regexp(`(?m)^ *include\("(.*)\$\{CTEST_CONFIGURATION_TYPE\}(.*)"\)`)
 	// The modules of GoogleTest, Catch2 and doctest all add this test until the target is built.
 	unbuiltTest = lazy.Regexp(`add_test\((\S+)_NOT_BUILT`)
 	nameAffix   = lazy.Regexp(`TEST_(?:PREFIX|SUFFIX)(?:=| \[=*\[)(\S*)`)
 	// ownCommand matches the commands that CMake adds to a link, and those that only list the program's tests.
-	ownCommand = lazy.Regexp(`^(:|cd .*|)$|TEST_TARGET=|` +
+	ownCommand = lazy.Regexp(`^(:|cd .*|)$|TEST_TARGET=| -P .*_[0-9a-f]{8}(_\w+)?_discovery\.cmake|` +
 		` -E cmake_(echo_color|link_script|symlink_\w+) |cmake_clean_target`)
 )
 
@@ -99,7 +101,7 @@ func (t *Tree) testListers() (scripts map[string]string, known bool) {
 	for _, dir := range t.testFolders() {
 		list, _ := treefile.Read(filepath.Join(dir, ctest.FileName))
 		for _, include := range includedFile().FindAllSubmatch(list, -1) {
-			script, _ := treefile.Read(string(include[1]))
+			script := t.listerScript(string(include[1]))
 			targets := unbuiltTest().FindAllSubmatch(script, -1)
 			if len(targets) == 0 {
 				return nil, false
@@ -110,6 +112,21 @@ func (t *Tree) testListers() (scripts map[string]string, known bool) {
 		}
 	}
 	return scripts, true
+}
+
+// listerScript reads a file that CTest includes. From CMake 4.4, the arguments of
+// gtest_discover_tests are in a file beside it, which is read too.
+func (t *Tree) listerScript(file string) []byte {
+	script, _ := treefile.Read(file)
+	if m := configurationFile().FindSubmatch(script); m != nil && !unbuiltTest().Match(script) {
+		file = string(m[1]) + t.configuration + string(m[2])
+		script, _ = treefile.Read(file)
+	}
+	if base, ok := strings.CutSuffix(file, "_include.cmake"); ok {
+		arguments, _ := treefile.Read(base + "_discovery.cmake")
+		script = append(script, arguments...)
+	}
+	return script
 }
 
 // defaultTargets follows "all". A goal is known by its last element: a target's name, or that of its file.
