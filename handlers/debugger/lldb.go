@@ -69,6 +69,8 @@ func (lldb) launchArguments(p plan, terminal string) dap.Args {
 			counter + " --breakpoint-name exiting --name _exit",
 			counter + " --breakpoint-name forking -F fork -F _Fork -F vfork -F posix_spawn -F posix_spawnp -F system -F popen",
 		},
+		// lldb-dap 18 takes no more requests once the program has ended.
+		"exitCommands": []string{listCounters},
 	}
 }
 
@@ -116,9 +118,8 @@ func (lldb) explain(s *session, e dap.Event) cause {
 // exitSignal tells exit(11) from signal 11, which LLDB reports alike: only the
 // first goes through _exit. Without glibc, the last stop has to tell.
 func (l lldb) exitSignal(s *session, code int) string {
-	listing, _ := l.command(s, 0, "breakpoint list --brief exiting")
-	m := lldbHits().FindStringSubmatch(listing)
-	if signal := signalName(code); m != nil && m[1] == "0" || m == nil && signal == s.cause.signal {
+	hits, isSet := l.hits(s, "_exit")
+	if signal := signalName(code); isSet && hits == 0 || !isSet && signal == s.cause.signal {
 		return signal
 	}
 	return ""
@@ -147,9 +148,31 @@ func (l lldb) passSignal(s *session, name string) error {
 }
 
 func (l lldb) hasForked(s *session) bool {
-	listing, _ := l.command(s, 0, "breakpoint list --brief forking")
-	m := lldbHits().FindStringSubmatch(listing)
-	return m != nil && m[1] != "0"
+	hits, _ := l.hits(s, "vfork")
+	return hits > 0
+}
+
+const listCounters = "breakpoint list --brief exiting forking"
+
+// hits counts the calls that the server's own breakpoint on a function has seen.
+func (l lldb) hits(s *session, function string) (hits int, isSet bool) {
+	var listing string
+	if s.hasExited.Load() {
+		s.update(func() { listing = s.console })
+	} else {
+		listing, _ = l.command(s, 0, listCounters)
+	}
+	return hitsIn(listing, function)
+}
+
+func hitsIn(listing, function string) (hits int, isSet bool) {
+	for line := range strings.Lines(listing) {
+		if m := lldbHits().FindStringSubmatch(line); m != nil && strings.Contains(line, "'"+function+"'") {
+			hits, _ = strconv.Atoi(m[1])
+			isSet = true
+		}
+	}
+	return hits, isSet
 }
 
 func (l lldb) declarations(s *session, frame int64) (body dap.Body) {

@@ -5,6 +5,28 @@ import lldb
 LONGEST = 4096
 
 
+def forgemcp_read(value, address, size, error):
+    # Unlike the process, the target also looks in the program's files, for the constants that a core file lacks.
+    target = value.GetTarget()
+    return target.ReadMemory(target.ResolveLoadAddress(address), size, error) or b""
+
+
+def forgemcp_c_string(value, _):
+    address, raw, error = value.GetValueAsUnsigned(), b"", lldb.SBError()
+    if not address:
+        return ""
+    while b"\0" not in raw and len(raw) < LONGEST:
+        # Each piece ends at a multiple of its size, and so within a page.
+        piece = forgemcp_read(value, address + len(raw), 256 - (address + len(raw)) % 256, error)
+        if not piece:
+            break
+        raw += piece
+    if not raw:
+        return "<unreadable>"
+    text, end, _ = raw.partition(b"\0")
+    return json.dumps(text.decode("utf-8", "replace"), ensure_ascii=False) + ("" if end else "...")
+
+
 def forgemcp_text(value, data_word, size_word, mark="", width=1, encoding="utf-8"):
     # Clang leaves std::string's members out of the debug information, so go by the layout.
     if value.GetType().IsReferenceType():
@@ -13,7 +35,7 @@ def forgemcp_text(value, data_word, size_word, mark="", width=1, encoding="utf-8
     address, word = value.GetLoadAddress(), process.GetAddressByteSize()
     data = process.ReadPointerFromMemory(address + data_word * word, error)
     size = process.ReadPointerFromMemory(address + size_word * word, error) if error.Success() else 0
-    raw = process.ReadMemory(data, min(size, LONGEST) * width, error) if size else b""
+    raw = forgemcp_read(value, data, min(size, LONGEST) * width, error) if size else b""
     if error.Fail() or size >> 40 or data_word == 0 and not data:
         return "<unreadable>"
     return mark + json.dumps(raw.decode(encoding, "replace"), ensure_ascii=False) + ("..." if size > LONGEST else "")
@@ -92,6 +114,8 @@ lldb.debugger.HandleCommand("type summary add -e -F forgemcp_checked_size " + CH
 lldb.debugger.HandleCommand("type summary add -p -s '<incomplete type>' --recognizer-function forgemcp_is_incomplete")
 lldb.debugger.HandleCommand(
     "type summary add -p -F forgemcp_wide -x '^std::__cxx11::basic_string<(wchar_t|char16_t|char32_t)(, .*)?>$'")
+# LLDB shows a text that it cannot read as "".
+lldb.debugger.HandleCommand("type summary add -p -F forgemcp_c_string 'char *' 'const char *'")
 lldb.debugger.HandleCommand("type summary add -p -F forgemcp_string -x '^std::__cxx11::(string|basic_string<char(, .*)?>)$'")
 lldb.debugger.HandleCommand("type summary add -p -F forgemcp_view -x '^std::basic_string_view<char(, .*)?>$'")
 

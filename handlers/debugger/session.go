@@ -41,6 +41,8 @@ type session struct {
 	terminal *terminal
 	log      *transcript
 	pid      atomic.Int64 // of the program, once the adapter has told it
+	// hasExited is set by the adapter's event, before follow comes to that.
+	hasExited atomic.Bool
 
 	// turn is held through each exchange with the adapter, by a tool or by
 	// follow, and guards the fields below it. Nobody waits for the program with it.
@@ -64,7 +66,8 @@ type session struct {
 	outcome   api.DebugState // without its stop and output
 	changed   chan struct{}  // closed and replaced when the outcome or the inbox changes
 	inbox     []dap.Event
-	cleanedUp bool // after the fixtures of its test
+	console   string // the end of what the adapter has printed itself
+	cleanedUp bool   // after the fixtures of its test
 }
 
 // startAdapter returns a session whose program has not been launched.
@@ -89,7 +92,9 @@ func (h *Handler) startAdapter(ctx context.Context, d dialect, adapter string, p
 	s.client = dap.NewClient(s.process.Stdout, s.process.Stdin, s.receive)
 	go func() {
 		<-s.client.Closed()
-		s.fail("exited")
+		if !s.hasExited.Load() { // lldb-dap 18 may go with its program.
+			s.fail("exited")
+		}
 	}()
 	defer context.AfterFunc(ctx, s.kill)()
 	if err = d.prepare(s); err == nil {
@@ -115,10 +120,16 @@ func (s *session) receive(e dap.Event) {
 	case "output":
 		if s.terminal.name == "" && e.Category == "stdout" {
 			s.log.write([]byte(e.Output))
+		} else if e.Category == "console" {
+			const kept = 2 << 10
+			s.update(func() { s.console = s.console[max(0, len(s.console)-kept):] + e.Output })
 		}
 	case "process":
 		s.pid.Store(e.SystemProcessID)
 	case "initialized", "stopped", "exited", "breakpoint":
+		if e.Name == "exited" {
+			s.hasExited.Store(true)
+		}
 		s.update(func() { s.inbox = append(s.inbox, e) })
 	}
 }
@@ -217,6 +228,8 @@ func (s *session) collect(command string, sent dap.Pending) (dap.Body, error) {
 	switch {
 	case err == nil || isRefusal(err):
 		return body, err
+	case errors.Is(err, dap.ErrClosed) && s.hasExited.Load():
+		return body, dap.Refusal("the program has ended")
 	case errors.Is(err, dap.ErrClosed):
 		s.fail("exited")
 	default:

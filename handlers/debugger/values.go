@@ -34,6 +34,7 @@ const (
 var (
 	lostValue  = lazy.Regexp(`optimized out|variable not available|DW_OP_|no location|register \w+ is not available`)
 	failedRead = lazy.Regexp(`^(?:<error|error: |<unreadable>|<optimized out>|Summary Unavailable|<could not)`)
+	unreadText = lazy.Regexp(`^(0x[0-9a-f]+) <error: .*>$`)
 	stringText = lazy.Regexp(`^[LuU]?"`)
 	// lldb-dap 21 shows a smart pointer as what it points to.
 	smartPointer = lazy.Regexp(`^(?:const )?std::(?:\w+::)?_*(?:unique|shared|weak)_ptr(?:_t)?<.*>(?: ?&)?$`)
@@ -71,6 +72,7 @@ func (s *session) valueOf(v dap.Variable) expr.Value {
 			value.Text, value.Ref = parts[0].Value, parts[0].VariablesReference
 		}
 	}
+	value.Text = unreadText().ReplaceAllString(value.Text, "$1 "+unreadable)
 	if structAt().MatchString(value.Text) {
 		value.Text = ""
 	}
