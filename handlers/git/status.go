@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -34,6 +32,10 @@ func (h *Handler) Status(ctx context.Context, in api.GitStatusInput) (out api.Gi
 	if err != nil {
 		return out, err
 	}
+	operation, err := h.git.Operation(ctx)
+	if err != nil {
+		return out, err
+	}
 
 	files := page[api.GitFile]{offset: in.Offset, size: limit.GitFiles}
 	for _, file := range slices.Concat(found.conflicts, found.others) {
@@ -43,7 +45,7 @@ func (h *Handler) Status(ctx context.Context, in api.GitStatusInput) (out api.Gi
 	branch := found.branch
 	out = api.GitStatusOutput{
 		Branch: cmp.Or(branch.Name, "HEAD"), Detached: branch.Name == "", Head: branch.Head, Upstream: branch.Upstream,
-		Operation: operation(repo), Clean: found.total == 0 && !found.hidden, Counts: found.counts, Files: files.items, Truncated: files.rest("files"),
+		Operation: operation, Clean: found.total == 0 && !found.hidden, Counts: found.counts, Files: files.items, Truncated: files.rest("files"),
 	}
 	if branch.Compared {
 		out.Ahead, out.Behind = &branch.Ahead, &branch.Behind
@@ -134,19 +136,6 @@ func (c *changes) count(file api.GitFile) {
 	case file.Conflicted != "":
 		c.counts.Conflicted++
 	}
-}
-
-// operation names what is under way. Git prints that only for people.
-func operation(repo gitcmd.Repository) string {
-	for _, sign := range [][2]string{
-		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"}, {"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
-	} {
-		if _, err := os.Lstat(filepath.Join(repo.GitDir, sign[0])); err == nil {
-			return sign[1]
-		}
-	}
-	return ""
 }
 
 // filterWarning says which of the files on disk were compared without their filter.

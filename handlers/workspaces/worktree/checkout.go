@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/runtime/gitcmd"
-	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
@@ -85,16 +84,12 @@ func (c checkout) contains(ctx context.Context, commit, ancestor string) (bool, 
 }
 
 // underWay names the git command that has stopped halfway, if one has.
-func (c checkout) underWay() string {
-	for _, sign := range [][2]string{
-		{"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick"},
-	} {
-		if hostfs.HasEntry(filepath.Join(c.gitDir, sign[0])) {
-			return sign[1]
-		}
+func (c checkout) underWay(ctx context.Context) (string, error) {
+	command, err := c.git.Operation(ctx)
+	if command == gitcmd.Bisect {
+		return "", err
 	}
-	return ""
+	return command, err
 }
 
 // A statusLine is a line of `git status`.

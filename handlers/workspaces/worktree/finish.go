@@ -152,7 +152,11 @@ func (s *session) ready(ctx context.Context, r *record, tree checkout) (target, 
 
 // readyOn returns the last commit of the branch, on which the checkout must be at rest.
 func (c checkout) readyOn(ctx context.Context, branch, side string, code errcode.Code) (tip string, err error) {
-	if command := c.underWay(); command != "" {
+	command, err := c.underWay(ctx)
+	if err != nil {
+		return "", err
+	}
+	if command != "" {
 		return "", fault.New(code, "a git %s is under way in the %s", command, side).
 			WithHint("resolve and `git add` any conflicts, end it with %s (or --abort), then %s", c.command("-c", "core.editor=true", command, "--continue"), again)
 	}

@@ -62,6 +62,7 @@ func TestFinishRefusesUntilTheCauseIsGone(t *testing.T) {
 		{"new file in the source", `mkdir out .forgemcp; touch new.cpp out/CMakeCache.txt .forgemcp/mcp.json`, errcode.SourceNotReady, "dirty: new.cpp\n", "rm -r new.cpp out"},
 		{"source switched", `git switch -qc other`, errcode.SourceNotReady, "on the branch other, not on main", ""},
 		{"source merging", `git switch -qc o; git commit -q --allow-empty -m o; git switch -q main; git merge -q --no-ff --no-commit o`, errcode.SourceNotReady, "merge is under way", "git merge --abort"},
+		{"source reverting", `git revert -n HEAD; git restore -s HEAD -SW .`, errcode.SourceNotReady, "revert is under way", "git revert --abort"},
 		{"ignored file in the way", `echo new > "$W/new"; git -C "$W" add new; echo mine > new; echo new > .git/info/exclude`, errcode.SourceNotReady, "overwrite what is untracked or ignored in the source: new", "rm new"},
 		{"file where a folder goes", `mkdir "$W/d"; echo new > "$W/d/e"; echo mine > d; echo /d > .git/info/exclude; git -C "$W" add -f d`, errcode.SourceNotReady, "in the source: d", "rm d"},
 		{"folder where a file goes", `rm -r "$W/dir"; echo new > "$W/dir"; echo mine > dir/mine; echo mine > .git/info/exclude`, errcode.SourceNotReady, "in the source: dir/mine", "rm dir/mine"},

@@ -132,7 +132,11 @@ func (s *session) mendFinish(ctx context.Context, r *record, out *Outcome, vacat
 		if err != nil {
 			return err
 		}
-		if target != r.From || current != r.Target || s.source.underWay() != "" {
+		command, err := s.source.underWay(ctx)
+		if err != nil {
+			return err
+		}
+		if target != r.From || current != r.Target || command != "" {
 			if err := s.enter(r, open); err != nil {
 				return err
 			}
