@@ -56,9 +56,9 @@ func catalog() []entry {
 		{GXX, nil, "", "g++", "gcc-c++", "gcc", "gcc", ""},
 		{Clang, nil, "", "clang", "clang", "clang", "llvm", "LLVM.LLVM"},
 		{ClangXX, nil, "", "clang", "clang", "clang", "llvm", "LLVM.LLVM"},
-		{Clangd, nil, "", "clangd", "clang-tools-extra", "clang", "llvm", "LLVM.LLVM"},
-		{ClangFormat, nil, "", "clang-format", "clang-tools-extra", "clang", "llvm", "LLVM.LLVM"},
-		{ClangTidy, nil, "", "clang-tidy", "clang-tools-extra", "clang", "llvm", "LLVM.LLVM"},
+		{Clangd, nil, "14", "clangd", "clang-tools-extra", "clang", "llvm", "LLVM.LLVM"},
+		{ClangFormat, nil, "14", "clang-format", "clang-tools-extra", "clang", "llvm", "LLVM.LLVM"},
+		{ClangTidy, nil, "14", "clang-tidy", "clang-tools-extra", "clang", "llvm", "LLVM.LLVM"},
 		{LLDBDAP, []string{"lldb-vscode"}, "", "lldb", "lldb", "lldb", "llvm", "LLVM.LLVM"},
 		// GDB speaks the Debug Adapter Protocol from version 14.
 		{GDB, nil, "14", "gdb", "gdb", "gdb", "gdb", ""},

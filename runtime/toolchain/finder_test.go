@@ -119,13 +119,22 @@ func TestOldAndBrokenProgramsArePassedOver(t *testing.T) {
 	assert.Equal(t, program, Program{h.path("opt/cmake/bin/cmake"), "3.23.0", Conventional})
 }
 
+func TestClangsToolsBefore14AreRefused(t *testing.T) {
+	for _, id := range []ID{Clangd, ClangTidy, ClangFormat} {
+		h := newHost(t)
+		h.install("a/"+string(id), "Ubuntu LLVM version 13.0.1")
+		_, err := h.finder(Options{}).Find(t.Context(), id)
+		assert.ErrorContains(t, err, string(id)+" is version 13.0.1, and 14 or later is needed")
+	}
+}
+
 func TestExplicitPathIsFinal(t *testing.T) {
 	h := newHost(t)
-	h.install("a/clang-tidy", "version 1.0")
-	h.install("own/tidy", "version 2.0")
+	h.install("a/clang-tidy", "version 19.0")
+	h.install("own/tidy", "version 14.0")
 	program, err := h.finder(Options{Paths: map[ID]string{ClangTidy: h.path("own/tidy")}}).Find(t.Context(), ClangTidy)
 	assert.NilError(t, err)
-	assert.Equal(t, program.Version, "2.0")
+	assert.Equal(t, program.Version, "14.0")
 
 	_, err = h.finder(Options{Paths: map[ID]string{ClangTidy: h.path("gone")}}).Find(t.Context(), ClangTidy)
 	assert.Equal(t, fault.From(err).Hint, "correct or remove --clang-tidy or FORGEMCP_CLANG_TIDY")
