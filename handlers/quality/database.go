@@ -11,16 +11,16 @@ import (
 )
 
 // openDatabase also returns the database's folder, from the workspace.
-func (h *Handler) openDatabase(ctx context.Context, asked, scratch string) (*compdb.Project, string, error) {
+func (l *linter) openDatabase(ctx context.Context, asked, scratch string) (*compdb.Project, string, error) {
 	const hint = "have the build system write it, or leave compile_commands_dir out"
-	dir, configuration, err := h.findDatabase(ctx, asked)
+	dir, configuration, err := l.findDatabase(ctx, asked)
 	if err != nil {
 		return nil, "", err
 	}
-	rel, _ := h.opts.FS.Name(dir)
+	rel, _ := l.opts.FS.Name(dir)
 	name := path.Join(rel, compdb.FileName)
 	// The path policy must allow the file.
-	file, _, err := h.opts.FS.OpenFile(name)
+	file, _, err := l.opts.FS.OpenFile(name)
 	if fault.Is(err, errcode.FileNotFound) {
 		return nil, "", fault.New(errcode.NotConfigured, "there is no %s", name).WithHint(hint)
 	} else if err != nil {
@@ -28,7 +28,7 @@ func (h *Handler) openDatabase(ctx context.Context, asked, scratch string) (*com
 	}
 	file.Close()
 	project, err := compdb.Open(ctx, compdb.Options{
-		Root: h.opts.FS.Root(), Dir: dir, Configuration: configuration, Scratch: scratch,
+		Root: l.opts.FS.Root(), Dir: dir, Configuration: configuration, Scratch: scratch, Reader: l.program.Version,
 	})
 	switch {
 	case ctx.Err() != nil:

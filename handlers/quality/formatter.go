@@ -72,31 +72,6 @@ func (h *Handler) format(ctx context.Context, paths []string, changed bool, fall
 	})
 }
 
-// listIgnored has to ask, since clang-format ignores nothing that comes on stdin.
-func (f *formatter) listIgnored(ctx context.Context, sources []source) (map[string]bool, error) {
-	var candidates []string
-	for _, s := range sources {
-		if abs := f.opts.FS.Abs(s.path); nearest(filepath.Dir(abs), ".clang-format-ignore") != "" {
-			candidates = append(candidates, abs)
-		}
-	}
-	if len(candidates) > 0 && !f.program.AtLeast("19") {
-		return nil, fault.New(errcode.Unsupported, "clang-format %s cannot tell which files .clang-format-ignore covers", f.program.Version).
-			WithHint("install clang-format 19 or later")
-	}
-	ignored := map[string]bool{}
-	for some := range slices.Chunk(candidates, 100) { // a command line is finite
-		listed, err := f.run(ctx, nil, append([]string{"--list-ignored"}, some...)...)
-		if err != nil {
-			return nil, err
-		}
-		for line := range strings.Lines(string(listed)) {
-			ignored[textpos.TrimEnding(line)] = true
-		}
-	}
-	return ignored, nil
-}
-
 // formatFile puts a fault of this file alone in r, and returns any other.
 func (f *formatter) formatFile(ctx context.Context, r *formatted, lines gitcmd.Lines) error {
 	abs := f.opts.FS.Abs(r.path)

@@ -45,7 +45,7 @@ func (h *Handler) TidyRun(ctx context.Context, in api.ClangTidyRunInput) (out ap
 		return out, err
 	}
 	defer os.RemoveAll(scratch)
-	project, databaseDir, err := h.openDatabase(ctx, in.CompileCommandsDir, scratch)
+	project, databaseDir, err := l.openDatabase(ctx, in.CompileCommandsDir, scratch)
 	if err == nil {
 		err = h.checkReadByBuild(project, chosen.sources)
 	}
@@ -116,7 +116,7 @@ func (l *linter) analyse(ctx context.Context, in *tidyInput, config *tidyConfig,
 	defer os.RemoveAll(in.dir)
 	// Nothing is written there for a clean file.
 	export := filepath.Join(in.dir, "findings.yaml")
-	args := append(checksOption(l.checks), "--quiet", "--use-color=false", "-p="+in.dir, "--export-fixes="+export)
+	args := append(checksOption(config.globs), "--quiet", "--use-color=false", "-p="+in.dir, "--export-fixes="+export)
 	if in.overlay != "" {
 		args = append(args, "--vfsoverlay="+in.overlay)
 	}
@@ -124,7 +124,7 @@ func (l *linter) analyse(ctx context.Context, in *tidyInput, config *tidyConfig,
 		args = append(args, "--header-filter=.*")
 	}
 	stdout, stderr, result, err := l.opts.Runner.Output(ctx, proc.Command{
-		Path: l.program, Args: append(args, in.file), Dir: l.opts.FS.Root(), Timeout: timeout,
+		Path: l.program.Path, Args: append(args, in.file), Dir: l.opts.FS.Root(), Timeout: timeout,
 	})
 	if err != nil {
 		return analysis{}, err

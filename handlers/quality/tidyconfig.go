@@ -14,6 +14,7 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/quality/tidyout"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/workfs/place"
@@ -21,18 +22,22 @@ import (
 
 const (
 	tidyConfigName = ".clang-tidy"
-	noTidyConfig   = "there is no .clang-tidy, so only clang-analyzer-* is on; pass checks for more"
+	// defaultChecks are on where there is no file. They are clang-tidy's own default before version 22.
+	defaultChecks = "clang-analyzer-*"
+	noTidyConfig  = "there is no .clang-tidy, so only " + defaultChecks + " is on; pass checks for more"
 )
 
 // A linter runs clang-tidy for one call.
 type linter struct {
 	*Handler
-	program string
+	program toolchain.Program
 	checks  string // the call's globs
 }
 
 // A tidyConfig is what applies to the files in one folder.
 type tidyConfig struct {
+	// globs are given to clang-tidy, and checks are what they and the files turn on.
+	globs          string
 	checks         []string
 	filtersHeaders bool
 	// faults are misspelt names, each of which silently leaves something unchecked.
@@ -41,7 +46,7 @@ type tidyConfig struct {
 
 func (h *Handler) newLinter(ctx context.Context, checks string) (*linter, error) {
 	program, err := h.opts.Tools.Find(ctx, toolchain.ClangTidy)
-	return &linter{Handler: h, program: program.Path, checks: strings.TrimSpace(checks)}, err
+	return &linter{Handler: h, program: program, checks: strings.TrimSpace(checks)}, err
 }
 
 // TidyListChecks serves clang_tidy__list_checks.
@@ -77,23 +82,38 @@ func (h *Handler) TidyListChecks(ctx context.Context, in api.ClangTidyListChecks
 // loadConfig asks about a folder. clang-tidy itself passes over a broken file
 // and a misspelt check, and reports the code as clean.
 func (l *linter) loadConfig(ctx context.Context, dir string) (config tidyConfig, err error) {
-	questions := []string{"--verify-config", "--list-checks", "--dump-config"}
-	var stdout, stderr [3]string
-	err = inParallel(ctx, len(questions), func(ctx context.Context, i int) (err error) {
-		stdout[i], stderr[i], err = l.ask(ctx, dir, questions[i], l.checks)
-		return err
-	})
+	config.globs = l.checks
+	if nearest(dir, tidyConfigName) == "" {
+		config.globs = strings.TrimSuffix(defaultChecks+","+l.checks, ",")
+	}
+	var listed, complaints, dump string
+	var unknowns []tidyout.Unknown
+	questions := []func(ctx context.Context) error{
+		func(ctx context.Context) (err error) {
+			listed, complaints, err = l.ask(ctx, dir, "--list-checks", config.globs)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			dump, _, err = l.ask(ctx, dir, "--dump-config", config.globs)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			unknowns, err = l.unknownNames(ctx, dir)
+			return err
+		},
+	}
+	err = inParallel(ctx, len(questions), func(ctx context.Context, i int) error { return questions[i](ctx) })
 	if err != nil {
 		return config, err
 	}
-	if complaint := tidyout.Unparsable(stderr[1]); complaint != "" {
+	if complaint := tidyout.Unparsable(complaints); complaint != "" {
 		return config, fault.New(errcode.InvalidConfig, "%s", l.readable(complaint))
 	}
-	config.checks, config.filtersHeaders = tidyout.ParseChecks(stdout[1]), tidyout.FiltersHeaders(stdout[2])
-	if len(config.checks) == 0 && !strings.Contains(strings.ToLower(stderr[1]), "no checks enabled") {
-		return config, fault.New(errcode.ToolFailed, "clang-tidy listed no checks: %s", l.readable(stderr[1]))
+	config.checks, config.filtersHeaders = tidyout.ParseChecks(listed), tidyout.FiltersHeaders(dump)
+	if len(config.checks) == 0 && !strings.Contains(strings.ToLower(complaints), "no checks enabled") {
+		return config, fault.New(errcode.ToolFailed, "clang-tidy listed no checks: %s", l.readable(complaints))
 	}
-	for _, unknown := range tidyout.ParseUnknown(stderr[0]) {
+	for _, unknown := range unknowns {
 		if unknown.Origin != "" {
 			if d, matters := l.configFault(unknown); matters {
 				config.faults = append(config.faults, d)
@@ -105,10 +125,44 @@ func (l *linter) loadConfig(ctx context.Context, dir string) (config tidyConfig,
 	return config, nil
 }
 
+// unknownNames returns the names that mean nothing to clang-tidy, in the call's globs and in a folder's configuration.
+func (l *linter) unknownNames(ctx context.Context, dir string) ([]tidyout.Unknown, error) {
+	if l.program.AtLeast("15") {
+		_, stderr, err := l.ask(ctx, dir, "--verify-config", l.checks)
+		return tidyout.ParseUnknown(stderr), err
+	}
+	listed, _, err := l.ask(ctx, dir, "--list-checks", "*")
+	if err != nil {
+		return nil, err
+	}
+	dump, _, err := l.ask(ctx, dir, "--dump-config", "*")
+	if err != nil {
+		return nil, err
+	}
+	dumped, err := tidyout.ParseSettings(dump)
+	if err != nil {
+		return nil, fault.New(errcode.ToolFailed, "clang-tidy's configuration cannot be read: %v", err)
+	}
+	checks := tidyout.ParseChecks(listed)
+	unknown := tidyout.Settings{Checks: l.checks}.Unknown("", checks, dumped)
+	for file := nearest(dir, tidyConfigName); file != ""; {
+		// clang-tidy itself complains of a file that it cannot read.
+		text, _ := hostfs.Read(file, limit.FileSize)
+		settings, _ := tidyout.ParseSettings(string(text))
+		unknown = append(unknown, settings.Unknown(file, checks, dumped)...)
+		folder := filepath.Dir(file)
+		if !settings.InheritParentConfig || folder == filepath.Dir(folder) {
+			break
+		}
+		file = nearest(filepath.Dir(folder), tidyConfigName)
+	}
+	return unknown, nil
+}
+
 // ask runs clang-tidy on no code. The file only says where to look for a config.
 func (l *linter) ask(ctx context.Context, dir, question, checks string) (stdout, stderr string, err error) {
 	out, errOut, result, err := l.opts.Runner.Output(ctx, proc.Command{
-		Path: l.program, Args: append(checksOption(checks), question, filepath.Join(dir, "any.cpp"), "--"),
+		Path: l.program.Path, Args: append(checksOption(checks), question, filepath.Join(dir, "any.cpp"), "--"),
 		Dir: dir, Timeout: limit.TidyTimeout, Trusted: true,
 	})
 	if err == nil && !result.OK() && result.ExitCode != 1 {

@@ -3,10 +3,8 @@ package index
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -62,9 +60,7 @@ func indexBatch(ctx context.Context, scratch string, jobs []*job, report func(do
 	}
 
 	options := jobs[0].options
-	options.Dir, options.Args = dir, []string{
-		"--background-index", "--background-index-priority=normal", "--offset-encoding=utf-8", fmt.Sprint("-j=", runtime.NumCPU()),
-	}
+	options.Dir, options.Indexes = dir, true
 	clangd, err := server.Start(ctx, options)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ type Index struct {
 	catalog *catalog.Catalog
 	queue   *queue
 	stop    context.CancelFunc
-	// Options are those of the clangd that indexes. Its Dir and Args are set for each run.
+	// Options are those of the clangd that indexes. Its Dir and Indexes are set for each run.
 	Options server.Options
 
 	// units holds the compilations that have been asked about, by ID.

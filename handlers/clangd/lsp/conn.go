@@ -34,9 +34,18 @@ func (e *Error) Error() string { return e.Message }
 // not block. What it returns answers a request.
 type Listener func(method string, params json.RawMessage) (result any)
 
+// A Framing appends one message to what is sent to a server.
+type Framing func(sent, body []byte) []byte
+
+// WithHeader is the protocol's own framing.
+func WithHeader(sent, body []byte) []byte {
+	return append(fmt.Appendf(sent, "Content-Length: %d\r\n\r\n", len(body)), body...)
+}
+
 // Conn is a connection to a server. It is safe for concurrent use, and no
 // method blocks on a server that has stopped reading.
 type Conn struct {
+	frame  Framing
 	listen Listener
 	done   chan struct{}
 	queued chan struct{}
@@ -56,8 +65,11 @@ type message struct {
 }
 
 // Connect talks to a server until its output ends.
-func Connect(input io.Writer, output io.Reader, listen Listener) *Conn {
-	c := &Conn{listen: listen, done: make(chan struct{}), queued: make(chan struct{}, 1), waiting: map[string]chan message{}}
+func Connect(input io.Writer, output io.Reader, frame Framing, listen Listener) *Conn {
+	c := &Conn{
+		frame: frame, listen: listen,
+		done: make(chan struct{}), queued: make(chan struct{}, 1), waiting: map[string]chan message{},
+	}
 	go c.write(input)
 	go c.read(bufio.NewReaderSize(output, 64<<10))
 	return c
@@ -116,7 +128,7 @@ func (c *Conn) send(m Object) {
 		panic(err) // the caller passed a Go value that JSON cannot hold
 	}
 	c.mu.Lock()
-	c.outbox = append(fmt.Appendf(c.outbox, "Content-Length: %d\r\n\r\n", len(body)), body...)
+	c.outbox = c.frame(c.outbox, body)
 	c.mu.Unlock()
 	select {
 	case c.queued <- struct{}{}:

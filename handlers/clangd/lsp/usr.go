@@ -17,3 +17,6 @@ func (d SymbolDetails) IsLocal() bool {
 
 // IsMacro reports whether the symbol is a macro.
 func (d SymbolDetails) IsMacro() bool { return strings.Contains(d.USR, "@macro@") }
+
+// IsNamespace reports whether the symbol is a namespace.
+func (d SymbolDetails) IsNamespace() bool { return strings.HasSuffix(d.USR, "@N@"+d.Name) }

@@ -48,7 +48,6 @@ func (s *Server) Open(source Source, version int) {
 // ParseOnce runs a clangd for one parse. Its log does not say which document a line is about, so it gets no other.
 func ParseOnce(ctx context.Context, o Options, source Source) (Findings, error) {
 	var dropped []Dropped
-	o.Args = []string{"--background-index=false"}
 	o.log = func(line string) {
 		_, entry, _ := strings.Cut(line, "] ")
 		if entry, ok := strings.CutPrefix(entry, "Dropped diagnostic: "); ok {

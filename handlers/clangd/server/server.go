@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -40,7 +41,8 @@ type Options struct {
 	Dir string
 	// UserSettings is the text of the user's own configuration file.
 	UserSettings string
-	Args         []string
+	// Indexes turns the background index on.
+	Indexes bool
 	// log, if set, hears each line of the verbose log.
 	log func(line string)
 }
@@ -105,19 +107,20 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 	if o.log != nil {
 		level, logged = "--log=verbose", func(line []byte) { s.logged(line); o.log(string(line)) }
 	}
+	indexing, frame := o.indexing()
 	s.process, err = o.Runner.Start(context.WithoutCancel(ctx), proc.Command{
 		Path: o.Program.Path, Dir: o.Dir,
 		Args: append([]string{
 			"--compile-commands-dir=" + o.Dir, "--limit-results=0", "--limit-references=0",
 			"--clang-tidy=false", "--pch-storage=memory", level,
-		}, o.Args...),
+		}, indexing...),
 		Env:    []string{"XDG_CONFIG_HOME=" + o.Dir, "XDG_CACHE_HOME=" + filepath.Join(o.Dir, ".cache"), "CLANGD_FLAGS="},
 		Stderr: proc.NewLineWriter(limit.LogLine, logged),
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.Conn = lsp.Connect(s.process.Stdin, s.process.Stdout, s.hear)
+	s.Conn = lsp.Connect(s.process.Stdin, s.process.Stdout, frame, s.hear)
 	err = s.Call(ctx, "initialize", lsp.Object{"rootUri": lsp.FileURI(o.Root), "capabilities": capabilities()}, nil)
 	if err != nil {
 		s.Kill()
@@ -128,6 +131,21 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 	}
 	s.Notify("initialized", lsp.Object{})
 	return s, nil
+}
+
+// indexing returns the arguments that turn the background index on or off, and the framing that they call for.
+func (o Options) indexing() ([]string, lsp.Framing) {
+	if !o.Indexes {
+		return []string{"--background-index=false"}, lsp.WithHeader
+	}
+	args := []string{"--background-index", "--offset-encoding=utf-8", fmt.Sprint("-j=", runtime.NumCPU())}
+	if o.Program.AtLeast("15") {
+		return append(args, "--background-index-priority=normal"), lsp.WithHeader
+	}
+	// clangd 14 indexes only while a processor is idle, so not during a build. The one switch against that is
+	// meant for its own tests. The others here undo the rest of what it does, but for the framing of input.
+	return append(args, "--lit-test", "--sync=false", "--crash-pragmas=false", "--enable-config"),
+		func(sent, body []byte) []byte { return append(append(sent, body...), "\n---\n"...) }
 }
 
 // Kill ends clangd at once: it keeps nothing that a shutdown would save.

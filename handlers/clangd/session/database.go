@@ -16,6 +16,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/textpos"
+	"forgemcp.example/forgemcp/runtime/toolchain"
 )
 
 const flagsFile = "compile_flags.txt"
@@ -57,8 +58,12 @@ func (s *Session) openDatabase(ctx context.Context, touched bool) (replaced bool
 		s.database = now
 		return false, nil
 	}
+	clangd, err := s.opts.Tools.Find(ctx, toolchain.Clangd)
+	if err != nil {
+		return false, err
+	}
 	project, err = compdb.Open(ctx, compdb.Options{
-		Root: s.opts.FS.Root(), Dir: now.dir, Configuration: now.configuration,
+		Root: s.opts.FS.Root(), Dir: now.dir, Configuration: now.configuration, Reader: clangd.Version,
 		FallbackFlags: now.fallback, AddedFlags: now.added, Scratch: filepath.Join(s.opts.StateDir, "commands"),
 	})
 	switch path := filepath.Join(now.dir, compdb.FileName); {

@@ -72,7 +72,7 @@ func (s *Session) startParser(ctx context.Context, path string) error {
 	}
 	progress.Report(ctx, "starting clangd", 0, 0)
 	options := s.index.Options
-	options.Dir, options.Args = filepath.Join(s.opts.StateDir, "parser"), []string{"--background-index=false"}
+	options.Dir = filepath.Join(s.opts.StateDir, "parser")
 	clangd, err := server.Start(ctx, options)
 	if s.show(err); err == nil {
 		s.parser = &parser{Server: clangd, open: map[string]*opened{}, changed: map[string]bool{}}

@@ -14,6 +14,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/clangd/server"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
 // A reading finds the problems of one file in one compilation.
@@ -117,10 +118,16 @@ func (r *reading) report(ctx context.Context) (Report, error) {
 			report.Code = append(report.Code, p.Diagnostic)
 		}
 	}
-	if slices.ContainsFunc(report.Code, isFatal) {
+	switch {
+	case slices.ContainsFunc(report.Code, isUnreadableModule):
+		doubt = "clangd cannot read a module that another version of Clang built; use the compiler's own clangd"
+	case slices.ContainsFunc(report.Code, isFatal):
 		doubt = "the compiler stops at a header or module that is not found, so what follows it was not checked"
-	} else if slices.ContainsFunc(report.Code, isError) && !r.unit.ByClang() && r.accepted() {
+	case !slices.ContainsFunc(report.Code, isError):
+	case !r.unit.ByClang() && r.accepted():
 		excuse(report.Code)
+	default:
+		doubt = cmp.Or(doubt, r.session.catalog.Project.ErrorDoubt(r.unit))
 	}
 	report.Doubt = cmp.Or(report.Doubt, doubt)
 	return report, nil
@@ -129,8 +136,13 @@ func (r *reading) report(ctx context.Context) (Report, error) {
 func isError(d wire.Diagnostic) bool { return d.Severity == wire.SeverityError }
 
 func isFatal(d wire.Diagnostic) bool {
-	return d.Code == "pp_file_not_found" || d.Code == "module_not_found"
+	return d.Code == "pp_file_not_found" || d.Code == "module_not_found" || isUnreadableModule(d)
 }
+
+// unreadableModule matches the codes, which differ between versions, for a compiled module of another format.
+var unreadableModule = lazy.Regexp(`^(?:fe_)?(?:pch|ast_file)_(?:malformed|version_too_|different_branch)`)
+
+func isUnreadableModule(d wire.Diagnostic) bool { return unreadableModule().MatchString(d.Code) }
 
 // counts leaves out the problems of what the compilation reads before a header, unless they end the parse.
 func (r *reading) counts(p problem) bool {

@@ -99,6 +99,9 @@ func (q *Query) SymbolsAt(ctx context.Context, at nav.Place, variant string) (sy
 	if errors.Is(err, errUnparsed) {
 		return nil, nil
 	}
+	if err == nil && !q.session.index.Options.Program.AtLeast("16") {
+		err = q.addDeclarations(ctx, at.Offset, details)
+	}
 	for _, d := range details {
 		symbol := nav.Parsed{Name: d.Name, Scope: lsp.Qualify(d.Container, ""), Local: d.IsLocal()}
 		_, _ = hex.Decode(symbol.ID[:], []byte(d.ID[:min(len(d.ID), 2*len(symbol.ID))]))
@@ -109,7 +112,7 @@ func (q *Query) SymbolsAt(ctx context.Context, at nav.Place, variant string) (sy
 			if q.Call(ctx, "textDocument/definition", doc.At(at.Offset), &defined) == nil && len(defined) > 0 {
 				d.Declaration, d.Definition = &defined[0], &defined[0]
 			}
-		} else if strings.HasSuffix(d.USR, "@N@"+d.Name) {
+		} else if d.IsNamespace() {
 			symbol.Kind = shard.Namespace
 		}
 		if d.Declaration != nil {

@@ -2,6 +2,8 @@ package shard
 
 import (
 	"encoding/binary"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,8 +13,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 )
 
-// encode writes a shard of one file, with a function that is used at some positions. Real ones are read by the
-// navigation scenarios.
+// encode writes a shard of one file, with a function that is used at some positions.
 func encode(path string, uses []lsp.Position) []byte {
 	const empty, uri, name = 0, 1, 2 // in the table of strings
 	id := []byte("12345678")
@@ -64,6 +65,38 @@ func TestEveryUseIsRead(t *testing.T) {
 		_, err = Read(data[:len(data)-rapid.IntRange(2, 14).Draw(t, "cut")], everyFile)
 		assert.ErrorIs(t, err, errCorrupt)
 	})
+}
+
+func TestCapturedShards(t *testing.T) {
+	for _, version := range []string{"14", "16", "22"} {
+		data, err := os.ReadFile("../../../testdata/shards/clangd-" + version + ".idx")
+		assert.NilError(t, err)
+		s, err := Read(data, everyFile)
+		assert.NilError(t, err)
+		function := s.Symbols[slices.IndexFunc(s.Symbols, func(s Symbol) bool { return s.Name == "paint" })]
+		names, kinds, uses := map[ID]string{}, map[string]Kind{}, map[string]lsp.Position{}
+		for _, symbol := range s.Symbols {
+			names[symbol.ID] = symbol.Scope + symbol.Name
+			kinds[names[symbol.ID]] = symbol.Kind.Renumber(function.Kind)
+		}
+		assert.DeepEqual(t, kinds, map[string]Kind{
+			"Base": Struct, "Base::area": Method, "Base::side": Field, "Box": Struct, "Box::Box": Constructor,
+			"Box::area": Method, "Color": Enum, "red": Enumerator, "paint": Function,
+		})
+		for _, ref := range s.Refs {
+			if ref.Container == function.ID && ref.Role == Uses && names[ref.Symbol] != "Box" {
+				uses[names[ref.Symbol]] = ref.At
+			}
+		}
+		assert.DeepEqual(t, uses, map[string]lsp.Position{
+			"Box::area": {Line: 4, Character: 33}, "Base::side": {Line: 4, Character: 46}, "red": {Line: 4, Character: 53},
+		})
+		bases := map[string]string{}
+		for _, r := range s.Relations {
+			bases[names[r.Derived]] = names[r.Base]
+		}
+		assert.DeepEqual(t, bases, map[string]string{"Box": "Base", "Box::area": "Base::area"})
+	}
 }
 
 func TestKindsOfALaterClangd(t *testing.T) {

@@ -12,6 +12,7 @@ package compdb
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,6 +40,8 @@ type Options struct {
 	AddedFlags []string
 	// Scratch is a folder for the files that commands refer to.
 	Scratch string
+	// Reader is the version of the clangd or clang-tidy that gets the commands. Without one it is taken to be recent.
+	Reader string
 }
 
 // A Project is one version of a database, with what is known of the files that
@@ -50,6 +53,7 @@ type Project struct {
 	units  []*Unit
 	byFile map[string][]*Unit
 	added  flagSet
+	reader int // the major version, or 0
 
 	// mu guards the rest, and all that is worked out lazily for units and their flags.
 	mu         sync.Mutex
@@ -74,6 +78,7 @@ func Open(ctx context.Context, o Options) (*Project, error) {
 	for _, added := range splitOptions(o.AddedFlags, false, "") {
 		p.added.options = append(p.added.options, &added)
 	}
+	_, _ = fmt.Sscanf(o.Reader, "%d", &p.reader)
 	p.disk.init()
 	p.opts.Root = p.disk.realFolder(o.Root)
 	p.pruneScratch()

@@ -69,6 +69,10 @@ func (p *Project) moduleDoubt(u *Unit) string {
 			return fmt.Sprintf("it imports the module %s, which Clang's tools can read only from a build with Clang; "+
 				"configure with the clang kit and build", name)
 		}
+		if version := u.flags.compiler.version; version != 0 && p.reader != 0 && version != p.reader {
+			return fmt.Sprintf("it imports the module %s, which Clang %d builds and Clang %d's tools cannot read; "+
+				"use the tools of the compiler's version", name, version, p.reader)
+		}
 		for _, o := range u.flags.options {
 			if dir, ok := strings.CutPrefix(o.name, "-fprebuilt-module-path="); ok && !hostfs.Exists(built[name]) {
 				built[name] = hostfs.Abs(hostfs.Abs(u.Directory, dir), strings.ReplaceAll(name, ":", "-")+".pcm")

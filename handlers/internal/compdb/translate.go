@@ -81,9 +81,6 @@ func (p *Project) translateAll(f *flagSet, strict bool) (arguments []string, dou
 		doubt = "Clang reads CUDA differently from the build's compiler; build to be sure"
 	}
 	arguments = append(arguments, target...)
-	if c.standard != "" && !f.msvc && !f.has("-std", "-ansi") {
-		arguments = append(arguments, "-std="+c.standard)
-	}
 	for _, o := range f.options {
 		if !knownTarget && strings.HasPrefix(o.name, "-m") {
 			continue
@@ -93,10 +90,13 @@ func (p *Project) translateAll(f *flagSet, strict bool) (arguments []string, dou
 		}
 		arguments = append(arguments, f.translate(*o)...)
 	}
+	standard, standardDoubt := p.standardArguments(f)
+	arguments, doubt = append(arguments, standard...), cmp.Or(doubt, standardDoubt)
 	if f.has("-fcoroutines") && c.family == gccFamily {
 		arguments = append(arguments, "-Xclang", "-fcoroutines")
 	}
-	return slices.Concat(arguments, p.folderArguments(f), f.warningArguments(strict), []string{"-ferror-limit=0"}), doubt
+	warnings := append(f.warningArguments(strict), p.newErrorArguments(f)...)
+	return slices.Concat(arguments, p.folderArguments(f), warnings, []string{"-ferror-limit=0"}), doubt
 }
 
 // translate returns Clang's words for one flag of the build, if it needs any.
@@ -121,10 +121,7 @@ func (f *flagSet) translate(o option) []string {
 	case "--sysroot", "--target":
 		return []string{o.name + "=" + o.value}
 	case "-std":
-		if strings.Contains(o.value, "++") == f.isC() {
-			return nil // GCC only warns of a standard for the other language
-		}
-		return []string{"-std=" + cmp.Or(draftStandards[strings.TrimPrefix(o.value, "gnu")], o.value)}
+		return nil // standardArguments has it
 	}
 	byClang := f.compiler.family == clangFamily
 	switch {
@@ -142,9 +139,6 @@ func (f *flagSet) translate(o option) []string {
 	}
 	return nil
 }
-
-// draftStandards are the names that more versions of Clang know for GNU dialects.
-var draftStandards = map[string]string{"23": "gnu2x", "++23": "gnu++2b", "++26": "gnu++2c"}
 
 // folder makes the value of a flag such as -I absolute.
 func (f *flagSet) folder(value string) string {

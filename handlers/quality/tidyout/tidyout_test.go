@@ -10,10 +10,26 @@ import (
 	"pgregory.net/rapid"
 )
 
-func captured(t testing.TB) []byte {
-	data, err := os.ReadFile("../../../testdata/tidy/clang-tidy-19-export.yaml")
+func fixture(t testing.TB, name string) string {
+	data, err := os.ReadFile("../../../testdata/tidy/" + name)
 	assert.NilError(t, err)
-	return data
+	return string(data)
+}
+
+func captured(t testing.TB) []byte { return []byte(fixture(t, "clang-tidy-19-export.yaml")) }
+
+func TestVersion14FindsTheMisspellingsThatVerifyConfigDoes(t *testing.T) {
+	wanted := ParseUnknown(fixture(t, "clang-tidy-16-verify.txt"))
+	assert.Equal(t, len(wanted), 3)
+	for i := range wanted {
+		wanted[i].Message, _, _ = strings.Cut(wanted[i].Message, "; did you mean")
+	}
+	settings, err := ParseSettings(fixture(t, "misspelt.yaml"))
+	assert.NilError(t, err)
+	dumped, err := ParseSettings(fixture(t, "clang-tidy-14-config.yaml"))
+	assert.NilError(t, err)
+	checks := ParseChecks(fixture(t, "clang-tidy-14-checks.txt"))
+	assert.DeepEqual(t, settings.Unknown(wanted[0].Origin, checks, dumped), wanted)
 }
 
 func TestCapturedExport(t *testing.T) {
@@ -48,9 +64,14 @@ func TestEnablesFindsOnlyAWholeNameWithoutAMinus(t *testing.T) {
 
 func FuzzOutput(f *testing.F) {
 	f.Add(string(captured(f)))
+	f.Add(fixture(f, "misspelt.yaml"))
 	f.Add("/p/.clang-tidy: warning: unknown check 'a' [-verify-config]\nError parsing /p/.clang-tidy: Invalid argument\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = ParseExport([]byte(text))
+		settings, _ := ParseSettings(text)
+		for _, unknown := range settings.Unknown("", []string{"a-b"}, settings) {
+			assert.Assert(t, !unknown.Option && unknown.Name != "a-b")
+		}
 		assert.Assert(t, strings.HasPrefix(text, Unparsable(text)))
 		for _, unknown := range ParseUnknown(text) {
 			if at := Enables(text, unknown.Name); at >= 0 {
