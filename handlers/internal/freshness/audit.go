@@ -175,6 +175,9 @@ func (a *audit) readSteps() {
 func (a *audit) adopt(step Step) *output {
 	o := &output{Kind: step.Kind, Built: step.Built.UnixNano(), Parent: step.Parent, Own: a.started != 0}
 	a.adopted[o] = true
+	if step.Kind != Compile {
+		o.Log = step.Log
+	}
 	reads, started := step.Reads(), max(step.Started.UnixNano(), a.started)
 	if step.Kind == Custom {
 		// A copy that keeps the time of its original does not show by that time when it was made.

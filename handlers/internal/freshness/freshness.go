@@ -5,7 +5,7 @@
 // or whose header is now found in another folder.
 //
 // So each tree has a record of what every output was built from, by identity and content.
-// An output that no longer matches it is removed, unless the build tool will notice by
+// An output that no longer matches it is made again, even if the build tool would not notice by
 // itself. An output that is new to the record, whoever built it, is trusted only if all
 // its inputs were in place before its step began. No input is ever written to.
 package freshness
@@ -37,9 +37,17 @@ type Step struct {
 	Unknown bool
 	// Parent is the Output of the step that builds the nested project to which this step belongs, if any.
 	Parent string
+	// Log is empty unless Ninja runs the step.
+	Log LogEntry
 	// Reads is called only for an output that is new to the record.
 	Reads func() Reads
 }
+
+// A LogEntry is the name under which Ninja's log has a step.
+type LogEntry struct{ File, Name string }
+
+// RevokedHash stands for the command in an entry that the server added to have a step run again.
+const RevokedHash = "0"
 
 // A Kind says what a step does.
 type Kind int

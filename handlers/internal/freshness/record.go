@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/gob"
+	"errors"
 	"hash/crc32"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -55,6 +57,8 @@ type output struct {
 	// Search is an index of Searches, and Unread a sum of what [headers.unread] gave. Both are for Compile only.
 	Search int
 	Unread uint64
+	// Log is empty for an object.
+	Log LogEntry
 	// Own means that the server saw its own build write the output.
 	Own   bool
 	State state
@@ -138,7 +142,8 @@ func (r *record) isNoticed(o *output) bool {
 	return false
 }
 
-// invalidate removes the outputs that the build tool would wrongly keep, and returns those that it could not.
+// invalidate has the build tool redo the outputs that it would wrongly keep, and returns those for which it could not.
+// Outside the tree only objects are removed, since the next build may not be one that makes a file again.
 func (r *record) invalidate(tree Tree) (kept []string) {
 	isInTree := func(path string) bool {
 		return tree.OnlyGenerated && workfs.Holds(treefile.RealPath(tree.Dir), treefile.RealPath(path))
@@ -150,11 +155,15 @@ func (r *record) invalidate(tree Tree) (kept []string) {
 		var err error
 		switch {
 		case o.Kind == Configure:
-			err = os.Chtimes(path, time.Time{}, time.Unix(1, 0))
-		case o.Kind == Custom && !o.Own && hostfs.Exists(path) && !isInTree(path):
-			err = os.ErrPermission // It lies among the sources, and may be the user's work.
-		default:
+			err = backdate(path)
+		case o.Kind == Compile || isInTree(path):
 			err = os.Remove(path)
+		case o.Kind == Custom && !o.Own && hostfs.Exists(path):
+			err = os.ErrPermission // It lies among the sources, and may be the user's work.
+		case o.Log != LogEntry{}:
+			err = o.Log.revoke(tree)
+		default:
+			err = backdate(path)
 		}
 		if err != nil && !hostfs.IsMissing(err) {
 			kept = append(kept, path)
@@ -165,4 +174,25 @@ func (r *record) invalidate(tree Tree) (kept []string) {
 	}
 	slices.Sort(kept)
 	return kept
+}
+
+func backdate(path string) error { return os.Chtimes(path, time.Time{}, time.Unix(1, 0)) }
+
+// revoke adds an entry that matches no command, so that Ninja runs the step again.
+func (e LogEntry) revoke(tree Tree) error {
+	root, err := os.OpenRoot(tree.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	name, err := filepath.Rel(tree.Dir, e.File)
+	if err != nil || !treefile.Exists(e.File) {
+		return err
+	}
+	log, err := root.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = log.WriteString("0\t0\t0\t" + e.Name + "\t" + RevokedHash + "\n")
+	return errors.Join(err, log.Close())
 }

@@ -17,6 +17,7 @@ const startUp = 10 * time.Millisecond
 // A ninjaTree is one reading of a project's manifest and logs.
 type ninjaTree struct {
 	project
+	log  string
 	runs map[string]run
 	deps depsLog
 	// absolute has the paths of deps, as far as they were needed.
@@ -29,7 +30,8 @@ type ninjaTree struct {
 func (p project) readNinja(name string) {
 	t := ninjaTree{project: p, runs: map[string]run{}, binaries: map[string]bool{}, searches: map[string][]string{}}
 	m := p.readManifest(name)
-	p.eachLine(p.abs(".ninja_log"), func(line []byte) {
+	t.log = p.abs(".ninja_log")
+	p.eachLine(t.log, func(line []byte) {
 		if output, r, ok := parseRun(line); ok {
 			t.runs[output] = r
 		}
@@ -79,12 +81,13 @@ func (t *ninjaTree) step(e edge, configured time.Time) freshness.Step {
 	step := freshness.Step{Output: t.abs(name), Kind: kindOf(e), Parent: t.parent, Configured: configured}
 	step.Reads = func() freshness.Reads { return t.reads(e, name) }
 	r, ran := t.runs[name]
-	if !ran { // Ninja runs what is not in its log.
+	if !ran || r.revoked { // Ninja runs what is not in its log.
 		return step
 	}
 	if step.Built = treefile.ModTime(step.Output); step.Built.IsZero() {
 		return step
 	}
+	step.Log = freshness.LogEntry{File: t.log, Name: name}
 	step.Started = step.Built.Add(min(startUp-r.took, 0))
 	if r.logged.After(step.Built) {
 		step.Built, step.Started = r.logged, r.logged

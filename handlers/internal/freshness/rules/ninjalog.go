@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"forgemcp.example/forgemcp/handlers/internal/freshness"
 )
 
 // A run is an output's last entry in .ninja_log.
@@ -15,6 +17,8 @@ type run struct {
 	// From version 6 of the log, it is mostly when the command began.
 	logged time.Time
 	took   time.Duration
+	// revoked means that Ninja will run the step again.
+	revoked bool
 }
 
 // parseRun reads "start end time output hash".
@@ -31,6 +35,7 @@ func parseRun(line []byte) (output string, r run, ok bool) {
 		}
 	}
 	r = run{logged: time.Unix(0, numbers[2]), took: time.Duration(numbers[1]-numbers[0]) * time.Millisecond}
+	r.revoked = fields[4] == freshness.RevokedHash
 	if runtime.GOOS == "windows" {
 		// There Ninja counts tenths of microseconds, from 400 years of its own length after 1601.
 		const epoch = 12622770400 - 11644473600
