@@ -1,5 +1,7 @@
-# Adds the command forgemcp-declarations, which does what the request of that name does in gdb_adapter.py.
+# Adds the command forgemcp-declarations, which does what the request of that name does in gdb_adapter.py,
+# and keeps LLDB 18 away from what crashes it.
 import json
+import re
 import lldb
 
 FRAME_BITS = 19  # lldb-dap's frame ids have the thread's index above these
@@ -31,3 +33,19 @@ def forgemcp_declarations(debugger, frame_id, result, _):
 
 
 lldb.debugger.HandleCommand("command script add -f forgemcp_declarations forgemcp-declarations")
+
+
+def forgemcp_skip_asan_report(frame):
+    # LLDB 18 crashes as it fetches AddressSanitizer's report, from a breakpoint of its own. Those have negative ids.
+    target = frame.GetThread().GetProcess().GetTarget()
+    for number in range(1, 16):
+        own = target.FindBreakpointByID(-number)
+        if any("AsanDie" in (location.GetAddress().GetSymbol().GetName() or "") for location in own):
+            own.SetEnabled(False)
+    return False
+
+
+if re.search(r"version 18\.", lldb.debugger.GetVersionString()):
+    # By then the sanitizer is loaded.
+    start = lldb.debugger.GetDummyTarget().BreakpointCreateByName("__libc_start_main", "libc.so.6")
+    start.SetScriptCallbackBody("return forgemcp_skip_asan_report(frame)")
