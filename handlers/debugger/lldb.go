@@ -54,6 +54,10 @@ func (lldb) launchArguments(p plan, terminal string) dap.Args {
 	if p.core != "" {
 		return dap.Args{"program": p.Path, "coreFile": p.core, "initCommands": setUp}
 	}
+	if !strings.ContainsAny(p.Dir, "'`") {
+		// For a library that the program loads by a relative path.
+		setUp = append(setUp, "settings set target.exec-search-paths '"+p.Dir+"'")
+	}
 	if terminal != "" {
 		setUp = append(setUp, "settings set target.output-path "+terminal, "settings set target.error-path "+terminal)
 	}

@@ -75,7 +75,7 @@ class forgemcp_checked:
         from lldb.formatters.cpp import gnu_libstdcpp
 
         value, self.provider = self.value.GetNonSyntheticValue(), None
-        if value.GetType().IsReferenceType():
+        if value.GetType().IsReferenceType() or value.GetType().IsPointerType():
             value = value.Dereference().GetNonSyntheticValue()
         for base in value.GetType().GetCanonicalType().get_bases_array():
             if base.GetName().startswith("std::__cxx1998::"):
@@ -108,7 +108,7 @@ def forgemcp_checked_size(value, _):
         return "<unreadable>"
 
 
-CHECKED = "-p -x '^std::__debug::(vector|deque|(forward_)?list|(unordered_)?(multi)?(map|set))<.+>$'"
+CHECKED = "-x '^std::__debug::(vector|deque|(forward_)?list|(unordered_)?(multi)?(map|set))<.+>$'"
 lldb.debugger.HandleCommand("type synthetic add -l forgemcp_checked " + CHECKED)
 lldb.debugger.HandleCommand("type summary add -e -F forgemcp_checked_size " + CHECKED)
 lldb.debugger.HandleCommand("type summary add -p -s '<incomplete type>' --recognizer-function forgemcp_is_incomplete")

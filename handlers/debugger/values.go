@@ -83,6 +83,9 @@ func (s *session) valueOf(v dap.Variable) expr.Value {
 		}
 	}
 	value.Text = paddedAddress().ReplaceAllString(value.Text, "0x$1")
+	if value.IsNull() && strings.HasPrefix(value.Text, "0x") {
+		value.Text = "0x0" // LLDB adds size=0 for a null pointer to a container.
+	}
 	if stringText().MatchString(value.Text) || value.IsNull() {
 		value.Ref = 0
 	}
