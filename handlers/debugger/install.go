@@ -3,6 +3,7 @@ package debugger
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"forgemcp.example/forgemcp/handlers/debugger/dap"
 )
@@ -167,6 +168,9 @@ func (s *session) watch(frame int64, e *expression) (id int, err error) {
 	}
 	if v.Path == "" {
 		return 0, errors.New("only a variable, or a member or element of one, can be watched")
+	}
+	if strings.HasSuffix(v.Type, "&") && !s.dialect.readsReferences() {
+		v.Path = "*" + v.Path // The reference itself never changes.
 	}
 	return s.dialect.watch(s, frame, v.Path)
 }
