@@ -13,7 +13,7 @@ import (
 // evidence is what earlier runs, and the tests' programs, show of the files that tests use.
 // Tests are given by their places in the whole list.
 type evidence struct {
-	// needs holds the targets whose files a test opened.
+	// needs holds the targets whose files a test opened or names.
 	needs map[int][]string
 	// readers are the tests that opened a file which has changed since, and read holds those files.
 	readers []int
@@ -50,7 +50,9 @@ func (s *search) weigh(targets []build.Target, tests []*build.Test) evidence {
 			c = s.compare(*files, owners)
 			compared[files] = c
 		}
-		e.needs[i] = c.targets
+		if e.needs[i] = c.targets; len(s.changes.code) > 0 {
+			e.needs[i] = slices.Concat(c.targets, s.tests.NamedBy(test))
+		}
 		for _, file := range c.changed {
 			e.read[file] = true
 		}

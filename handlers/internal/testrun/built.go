@@ -28,6 +28,7 @@ type builtTargets struct {
 
 	parts     map[string]build.Part
 	described bool
+	index     *nameIndex
 }
 
 // without returns the targets that are yet to be built, sorted and once each.
@@ -45,7 +46,7 @@ func (b *builtTargets) takeListChanged() (changed bool) {
 func (r *Runner) parts() map[string]build.Part {
 	if divider, ok := r.lease.Tree.(build.Divider); ok && !r.built.described {
 		r.built.parts, _ = divider.Parts() // A full build reports what is wrong with the tree.
-		r.built.described = true
+		r.built.described, r.built.index = true, nil
 		removeStandIns(r.built.parts)
 	}
 	return r.built.parts
@@ -133,10 +134,14 @@ func (r *Runner) BuildFor(ctx context.Context, tests []*build.Test, needed []str
 		if b.broken = r.Build(ctx, unseen...); !fault.Is(b.broken, errcode.CompileFailed) {
 			return b.broken
 		}
-		r.lease.Warn("a target that the tests are not known to need does not build; " +
-			tree.System.BuildTool + " gives its errors")
+		r.warnOfBrokenTarget()
 	}
 	return nil
+}
+
+func (r *Runner) warnOfBrokenTarget() {
+	r.lease.Warn("a target that the tests are not known to need does not build; " +
+		r.lease.Tree.Info().System.BuildTool + " gives its errors")
 }
 
 // HasBrokenTargets reports whether BuildFor failed to build a target that may write files which tests use.

@@ -173,8 +173,8 @@ func (s sourceTexts) read(file string) sourceText {
 	return source
 }
 
-// possibleHelpers returns the default targets that the chosen tests may use: those whose files their
-// sources name and, if they can start anything, all programs and libraries that are not other tests.
+// possibleHelpers returns the targets that the chosen tests may use: those whose
+// files they name and, if they can start anything, all programs and libraries that are not other tests.
 func (r *Runner) possibleHelpers(ctx context.Context, chosen Selection) (helpers []string, err error) {
 	tests := build.AllFixtures.With(chosen.All, chosen.Tests)
 	targets, err := r.lease.Tree.Targets()
@@ -188,24 +188,16 @@ func (r *Runner) possibleHelpers(ctx context.Context, chosen Selection) (helpers
 	if reach == usage.SelfContained {
 		return nil, nil
 	}
-	own, err := r.Targets(ctx, tests)
-	if err != nil {
-		return nil, err
+	for _, test := range tests {
+		helpers = append(helpers, r.NamedBy(test)...)
 	}
+	helpers = slices.DeleteFunc(helpers, func(name string) bool { return !isKeptFresh(r.parts()[name]) })
 	otherTests, err := r.Targets(ctx, chosen.All)
-	sources, texts := sourceTexts{}, []string{}
-	for name := range own {
-		texts = append(texts, sources.of(r.parts()[name], r.parts())...)
-	}
 	for name, part := range r.parts() {
 		if !part.Default || part.Kind == build.OtherTarget || !hasUsableFile(part) {
 			continue
 		}
-		file := strings.ToLower(filepath.Base(part.Artifacts[0]))
-		isNamed := slices.ContainsFunc(texts, func(text string) bool {
-			return strings.Contains(text, "/"+file) || strings.Contains(text, `"`+file)
-		})
-		if _, isTest := otherTests[name]; isNamed || part.Kind == build.Module || reach == usage.StartsAnything && !isTest {
+		if _, isTest := otherTests[name]; part.Kind == build.Module || reach == usage.StartsAnything && !isTest {
 			helpers = append(helpers, name)
 		}
 	}

@@ -60,11 +60,18 @@ func (a *attempt) RunTests(ctx context.Context, run build.TestRun) (err error) {
 // KeepEvidence has the runner record what the tests open, as it does anyway after a full build.
 func (r *Runner) KeepEvidence() { r.built.keepsEvidence = true }
 
-// withFreshHelpers calls run, which runs the selection that it is given from the start. If only a part
-// of the tree was built, and the tests open an output of the rest, it builds that and calls run again.
+// withFreshHelpers calls run, which runs the selection that it is given from the start. It first builds what
+// the tests name. If they open another output that was not brought up to date, it builds that and calls run again.
 func (r *Runner) withFreshHelpers(
 	ctx context.Context, chosen Selection, run func(context.Context, Selection) error,
 ) error {
+	started, err := r.buildNamed(ctx, build.AllFixtures.With(chosen.All, chosen.Tests))
+	if started && err == nil {
+		chosen, err = r.listAgain(ctx, chosen)
+	}
+	if err != nil {
+		return err
+	}
 	for {
 		a := r.attempt(ctx, chosen, run)
 		if ctx.Err() != nil {
@@ -85,6 +92,10 @@ func (r *Runner) withFreshHelpers(
 			if err != nil {
 				return err
 			}
+			if len(a.passed) > 0 || a.usedStandIn {
+				r.lease.Warn("the tests ran again, since a first run may have used a program that was not up to date; " +
+					"what that run left behind can make a test fail")
+			}
 			continue
 		}
 		if r.built.all || r.built.keepsEvidence {
@@ -102,10 +113,9 @@ func (r *Runner) attempt(ctx context.Context, chosen Selection, run func(context
 	if b.all || b.keepsEvidence || b.broken != nil {
 		root = r.lease.FS.Root()
 	}
-	var outputs []string
-	standIns := map[string]bool{}
+	tests := build.AllFixtures.With(chosen.All, chosen.Tests)
+	var outputs, missing []string
 	if guarded {
-		defer removeStandIns(r.parts())
 		for _, name := range []string{"build.ninja", "Makefile"} {
 			file := filepath.Join(tree.Dir, name)
 			outputs, a.unbuilt[file] = append(outputs, file), ""
@@ -116,35 +126,40 @@ func (r *Runner) attempt(ctx context.Context, chosen Selection, run func(context
 			continue
 		}
 		outputs = append(outputs, part.Artifacts...)
-		if !guarded || b.names[name] {
+		if !guarded && !b.all || b.names[name] {
 			continue
 		}
 		for _, file := range part.Artifacts {
 			a.unbuilt[file] = name
 		}
 		// The test runner would ask a stand-in for its tests, if they are listed whenever it starts.
-		if part.Default && isMissing(part) && !part.ListsAtStart && canStandIn(part, tree) {
-			if placeStandIn(tree.Dir, part.Artifacts[0]) != nil {
-				return a
-			}
-			standIns[part.Artifacts[0]] = true
+		if guarded && part.Default && isMissing(part) && !part.ListsAtStart && canStandIn(part, tree) {
+			missing = append(missing, part.Artifacts[0])
 		}
+	}
+	if len(missing) > 0 && len(r.mayUseFiles(tests)) > 0 {
+		remove, err := r.placeStandIns(ctx, missing)
+		if err != nil {
+			return a
+		}
+		defer remove()
 	}
 
 	var seen *usage.Observer
 	if r.parts() != nil && (guarded || root != "") {
-		seen = usage.Observe(tree, outputs, build.AllFixtures.With(chosen.All, chosen.Tests), root)
+		seen = usage.Observe(tree, outputs, tests, root)
 	}
 	if seen == nil {
 		if !guarded {
-			a.err = run(ctx, chosen)
+			a.err = r.runUnwatched(ctx, chosen, run)
+			clear(a.unbuilt)
 		}
 		return a
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	a.seen, a.onOpen = seen, func(output string) {
-		if standIns[output] && !a.usedStandIn {
+		if !a.usedStandIn && slices.Contains(missing, output) {
 			a.usedStandIn = true
 			time.AfterFunc(standInGrace, cancel)
 		}
@@ -159,29 +174,47 @@ func (r *Runner) attempt(ctx context.Context, chosen Selection, run func(context
 	return a
 }
 
+// runUnwatched follows a full build with one of the other targets that someone has built, and runs the tests.
+func (r *Runner) runUnwatched(ctx context.Context, chosen Selection, run func(context.Context, Selection) error) error {
+	if others := r.unbuiltParts(); r.built.all && len(others) > 0 {
+		err := r.buildIfPossible(ctx, others)
+		if err == nil {
+			chosen, err = r.listAgain(ctx, chosen)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return run(ctx, chosen)
+}
+
 // refreshHelpers builds the outputs that an attempt opened, and reports whether the tests have to run again.
 func (r *Runner) refreshHelpers(ctx context.Context, chosen Selection, a *attempt) (again bool, err error) {
-	if !r.built.partly || r.built.all {
+	if len(a.unbuilt) == 0 {
 		return false, nil
 	}
-	if a.seen == nil {
+	if a.seen == nil && !r.built.all {
 		return true, r.Build(ctx)
 	}
 	before, targets := usage.Files{}, []string{}
 	for file, name := range a.unbuilt {
-		if a.seen.Opened(file) {
-			before[file], targets = usage.StampOf(file), append(targets, name)
+		// If the watch has lost events, any file that is there may have been opened.
+		if stamp := usage.StampOf(file); a.seen == nil && stamp != (usage.Stamp{}) || a.seen != nil && a.seen.Opened(file) {
+			before[file], targets = stamp, append(targets, name)
 		}
 	}
 	if slices.Contains(targets, "") {
 		// A test that builds may use anything, and may have taken a stand-in for the real file.
 		return true, r.Build(ctx)
 	}
-	if len(targets) > 0 {
+	if a.seen == nil {
+		err = r.buildIfPossible(ctx, targets)
+	} else if len(targets) > 0 {
 		r.rememberHelpers(a)
-		if err := r.Build(ctx, targets...); err != nil {
-			return false, err
-		}
+		err = r.Build(ctx, targets...)
+	}
+	if err != nil {
+		return false, err
 	}
 	for file, stamp := range before {
 		again = again || usage.StampOf(file) != stamp

@@ -1,7 +1,9 @@
 package testrun
 
 import (
+	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,12 +11,16 @@ import (
 
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
+	"forgemcp.example/forgemcp/runtime/proc"
 )
 
 // The system tells when a file is opened, but not when one is looked for in vain. So while tests run,
 // a stand-in takes the place of each program or library that a full build would have made.
 // It fails if it is started, and is so old that a build tool replaces it.
-const standInText = "#!/bin/sh\necho \"$0 has not been built: delete this file and build it\" >&2\nexit 127\n"
+const (
+	standInMessage = "has not been built: delete this file and build it"
+	standInText    = "#!/bin/sh\necho \"$0 " + standInMessage + "\" >&2\nexit 127\n"
+)
 
 var standInTime = time.Unix(86400, 0)
 
@@ -22,6 +28,35 @@ var standInTime = time.Unix(86400, 0)
 func hasUsableFile(part build.Part) bool {
 	return len(part.Artifacts) > 0 && !cxxfile.IsCode(part.Artifacts[0]) &&
 		!cxxfile.HasExtension(part.Artifacts[0], ".o", ".obj")
+}
+
+// cleanUpScript removes the stand-ins among its arguments if its input ends without a line, as it does
+// when the server is killed. It ignores the signal by which it is then asked to end.
+const cleanUpScript = `trap '' TERM HUP INT; echo; read line && exit
+grep -lsIF -- "$0" "$@" | while IFS= read -r file; do rm -f "$file"; done`
+
+// placeStandIns writes stand-ins that last until remove is called, or the server dies.
+func (r *Runner) placeStandIns(ctx context.Context, files []string) (remove func(), err error) {
+	tree := r.lease.Tree.Info().Dir
+	cleaner, err := r.lease.Runner.Start(context.WithoutCancel(ctx), proc.Command{
+		Path: "/bin/sh", Args: append([]string{"-c", cleanUpScript, standInMessage}, files...), Dir: tree,
+	})
+	if err != nil {
+		return nil, err
+	}
+	remove = func() {
+		removeStandIns(r.parts())
+		_, _ = io.WriteString(cleaner.Stdin, "\n") // It fails only if the script has ended already.
+		_, _ = cleaner.Stop(0)
+	}
+	_, err = cleaner.Stdout.Read(make([]byte, 1))
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = placeStandIn(tree, files[i])
+	}
+	if err != nil {
+		remove()
+	}
+	return remove, err
 }
 
 // placeStandIn writes one at a path in the tree, following no link out of that.
@@ -53,7 +88,7 @@ func isStandIn(info fs.FileInfo) bool {
 	return info.Size() == int64(len(standInText)) && info.ModTime().Equal(standInTime)
 }
 
-// removeStandIns also finds those that a server left when it was killed.
+// removeStandIns also finds those that were left when the machine stopped.
 func removeStandIns(parts map[string]build.Part) {
 	for _, part := range parts {
 		if !hasUsableFile(part) {
