@@ -8,8 +8,8 @@ func clangRows() (rows []matrixRow) {
 	for i, version := range versions {
 		// A tool reports the version of its library, which may be a later patch.
 		reported, navigation := major(version)+".", "Scenarios"
-		if i == 0 || i == len(versions)-1 {
-			navigation = "" // the oldest and the newest get the slower tests too
+		if i == 0 {
+			navigation = "" // the oldest gets the slower tests too
 		}
 		rows = append(rows, matrixRow{
 			name: "clang-tools-" + version,

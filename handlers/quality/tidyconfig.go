@@ -14,7 +14,6 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/quality/tidyout"
 	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/workfs/place"
@@ -123,40 +122,6 @@ func (l *linter) loadConfig(ctx context.Context, dir string) (config tidyConfig,
 		}
 	}
 	return config, nil
-}
-
-// unknownNames returns the names that mean nothing to clang-tidy, in the call's globs and in a folder's configuration.
-func (l *linter) unknownNames(ctx context.Context, dir string) ([]tidyout.Unknown, error) {
-	if l.program.AtLeast("15") {
-		_, stderr, err := l.ask(ctx, dir, "--verify-config", l.checks)
-		return tidyout.ParseUnknown(stderr), err
-	}
-	listed, _, err := l.ask(ctx, dir, "--list-checks", "*")
-	if err != nil {
-		return nil, err
-	}
-	dump, _, err := l.ask(ctx, dir, "--dump-config", "*")
-	if err != nil {
-		return nil, err
-	}
-	dumped, err := tidyout.ParseSettings(dump)
-	if err != nil {
-		return nil, fault.New(errcode.ToolFailed, "clang-tidy's configuration cannot be read: %v", err)
-	}
-	checks := tidyout.ParseChecks(listed)
-	unknown := tidyout.Settings{Checks: l.checks}.Unknown("", checks, dumped)
-	for file := nearest(dir, tidyConfigName); file != ""; {
-		// clang-tidy itself complains of a file that it cannot read.
-		text, _ := hostfs.Read(file, limit.FileSize)
-		settings, _ := tidyout.ParseSettings(string(text))
-		unknown = append(unknown, settings.Unknown(file, checks, dumped)...)
-		folder := filepath.Dir(file)
-		if !settings.InheritParentConfig || folder == filepath.Dir(folder) {
-			break
-		}
-		file = nearest(filepath.Dir(folder), tidyConfigName)
-	}
-	return unknown, nil
 }
 
 // ask runs clang-tidy on no code. The file only says where to look for a config.

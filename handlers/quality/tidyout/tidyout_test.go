@@ -29,7 +29,20 @@ func TestVersion14FindsTheMisspellingsThatVerifyConfigDoes(t *testing.T) {
 	dumped, err := ParseSettings(fixture(t, "clang-tidy-14-config.yaml"))
 	assert.NilError(t, err)
 	checks := ParseChecks(fixture(t, "clang-tidy-14-checks.txt"))
-	assert.DeepEqual(t, settings.Unknown(wanted[0].Origin, checks, dumped), wanted)
+	origin := wanted[0].Origin
+	found := UnknownChecks(origin, settings.Globs(), checks, false)
+	assert.DeepEqual(t, append(found, settings.UnknownOptions(origin, dumped)...), wanted)
+}
+
+func TestALineBreakEndsAGlobFromVersion15(t *testing.T) {
+	for _, text := range []string{"Checks: |\n  -*\n  a-b\n  a-typo\n", "Checks: [-*, a-b, a-typo]\nCheckOptions: {a-b.C: 1}"} {
+		settings, err := ParseSettings(text)
+		assert.NilError(t, err)
+		assert.DeepEqual(t, UnknownChecks("", settings.Globs(), []string{"a-b"}, true),
+			[]Unknown{{Name: "a-typo", Message: "unknown check 'a-typo'"}})
+	}
+	joined := UnknownChecks("", "-*\na-b", []string{"a-b"}, false)
+	assert.Assert(t, len(joined) == 1 && strings.Contains(joined[0].Message, "comma after '-*'"), joined)
 }
 
 func TestCapturedExport(t *testing.T) {
@@ -69,8 +82,9 @@ func FuzzOutput(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = ParseExport([]byte(text))
 		settings, _ := ParseSettings(text)
-		for _, unknown := range settings.Unknown("", []string{"a-b"}, settings) {
-			assert.Assert(t, !unknown.Option && unknown.Name != "a-b")
+		assert.Assert(t, settings.UnknownOptions("", settings) == nil)
+		for _, unknown := range UnknownChecks("", settings.Globs(), []string{"a-b"}, true) {
+			assert.Assert(t, unknown.Name != "a-b")
 		}
 		assert.Assert(t, strings.HasPrefix(text, Unparsable(text)))
 		for _, unknown := range ParseUnknown(text) {
