@@ -140,4 +140,5 @@ func isIdleLine(line []byte) bool {
 var idlePhrases = []string{
 	"ninja: no work to do", "Built target ", "Re-checking globbed directories", ": Nothing to be done for ",
 	"' is up to date.", ": Entering directory ", ": Leaving directory ", "Making all in ", " all-recursive", " all-am",
+	"Consolidate compiler generated dependencies of target ",
 }
