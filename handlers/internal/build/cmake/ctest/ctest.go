@@ -61,6 +61,9 @@ func (t Tree) show(ctx context.Context, stdout io.Writer, args ...string) error 
 	stderr := proc.NewLineWriter(limit.LogLine, func(line []byte) { complaints.add(string(line)) })
 	command := t.command(limit.TestListingTime, args...)
 	command.Stdout, command.Stderr = stdout, stderr
+	if t.caseFilter() != "" {
+		command.Env = append(command.Env, caseFilter+"=*")
+	}
 	result, err := t.Runner.Run(ctx, command)
 	stderr.Close()
 	switch {

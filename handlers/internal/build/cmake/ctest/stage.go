@@ -6,10 +6,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/runtime/proc"
 )
 
 // CTest has no option that adds arguments to one test or overrides its TIMEOUT, and it tells exit
@@ -25,7 +27,7 @@ func (t Tree) stage(run build.TestRun) (string, error) {
 		tops = []string{t.Dir}
 	}
 	for name, content := range map[string]string{
-		FileName:            addArguments(run) + string(Index(tops)) + lowerTimeouts(run),
+		FileName:            addArguments(run) + t.unfiltered(string(Index(tops))) + lowerTimeouts(run),
 		"CTestCustom.cmake": t.customisation(),
 		settingsFile:        t.settings(),
 	} {
@@ -35,6 +37,20 @@ func (t Tree) stage(run build.TestRun) (string, error) {
 	}
 	t.clearStage()
 	return filepath.Join(t.Root, t.Stage), nil
+}
+
+// caseFilter narrows a GoogleTest program's list as well as its run. CMake 4.4.0 to 4.4.2 ask for that list
+// whenever CTest starts, so the tests keep their numbers only if every listing is made without it.
+const caseFilter = "GTEST_FILTER"
+
+func (t Tree) caseFilter() string { return proc.Getenv(slices.Concat(t.Runner.Env(), t.Env), caseFilter) }
+
+// unfiltered returns a script that lifts the filter while it declares the tests.
+func (t Tree) unfiltered(script string) string {
+	if t.caseFilter() == "" {
+		return script
+	}
+	return fmt.Sprintf("set(ENV{%[1]s} *)\n%[2]sset(ENV{%[1]s} %[3]s)\n", caseFilter, script, quote(t.caseFilter()))
 }
 
 // clearStage removes a run's results and logs. It keeps the tests' durations, by which CTest orders them.
