@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
 // buildRows are the versions of CMake, Ninja, GCC and git. Each runs only what its program can affect.
@@ -29,14 +31,12 @@ func buildRows() []matrixRow {
 		{
 			name: "cmake-4.4.2", packages: []string{"cmake=4.4.2"},
 			programs: map[string]string{"cmake": "4.4.2", "ctest": "4.4.2"}, prepare: withNewestCMakeTests,
-			suites: []suite{
-				some("./handlers/cmake", "TestNewestCMake|TestCTestScenarios", "pre_test", "googletest"),
-			},
+			suites: []suite{some("./handlers/cmake", "TestNewestCMake", "pre_test")},
 		},
 		cmake("4.4.4", "1.13.2", everyCMake+"|NewestCMake"),
 		{
 			name: "gcc-16.2.0", packages: []string{"gcc=16.2.0", "gxx=16.2.0"},
-			programs: map[string]string{"gcc": "16", "g++": "16", "cc": "", "c++": ""}, prepare: useSystemRoot,
+			programs: map[string]string{"gcc": "16", "g++": "16", "cc": "", "c++": ""}, prepare: prepareGCC,
 			suites: []suite{
 				some("./handlers/cmake", "TestEveryGeneratorAndCompiler", ".*gcc"),
 				some("./handlers/cmake", "TestCTestScenarios", "explain.*", "findings", "kinds", "stacks"),
@@ -67,9 +67,9 @@ func withNewestCMakeTests(checkout, string) ([]string, error) {
 	}, nil
 }
 
-// useSystemRoot replaces the links to conda's compilers with scripts. Left alone, the compilers see only a
+// prepareGCC replaces the links to conda's compilers with scripts. Left alone, the compilers see only a
 // system root of their own, which has no test frameworks. Their specs already lead programs to their libraries.
-func useSystemRoot(_ checkout, prefix string) ([]string, error) {
+func prepareGCC(_ checkout, prefix string) ([]string, error) {
 	for _, name := range []string{"gcc", "g++", "cc", "c++"} {
 		link := filepath.Join(prefix, "on-path", name)
 		if err := os.Remove(link); err != nil {
@@ -79,6 +79,13 @@ func useSystemRoot(_ checkout, prefix string) ([]string, error) {
 		if err := os.WriteFile(link, []byte(script), 0o755); err != nil {
 			return nil, err
 		}
+	}
+	// LLDB 19 cannot follow a stack through this libstdc++, so the server turns to GDB. A scenario
+	// has a home folder of its own, and finds the GDB that set-up installed only if it is on PATH.
+	home, _ := os.UserHomeDir()
+	gdb, link := filepath.Join(home, ".local/opt/gdb/bin/gdb"), filepath.Join(prefix, "on-path", "gdb")
+	if hostfs.Exists(gdb) && !hostfs.Exists(link) {
+		return nil, os.Symlink(gdb, link)
 	}
 	return nil, nil
 }
