@@ -85,7 +85,8 @@ func (t *Tree) needsConfigure(ctx context.Context, need build.Need) (bool, error
 	if err != nil {
 		return false, err
 	}
-	if !t.configured() || lacksDatabase || !t.hasVariables(need.Options) || t.inputStaleness() != "" {
+	if !t.configured() || lacksDatabase || !t.hasVariables(need.Options) || t.inputStaleness() != "" ||
+		t.dataChanged() {
 		return true, nil
 	}
 	launcher, err := t.planLauncher(ctx)
@@ -141,6 +142,7 @@ func (t *Tree) configure(ctx context.Context, req configureRequest) (*build.Resu
 		return nil, err
 	}
 	t.removeTestFiles()
+	p.args = append(p.args, t.traceData(ctx)...)
 	r, err := t.runCMake(ctx, program, p)
 	if err == nil && r.Passed {
 		r, err = t.applyLauncher(ctx, program, p, r)
@@ -167,7 +169,7 @@ func (t *Tree) configure(ctx context.Context, req configureRequest) (*build.Resu
 		// A project that rewrites one of its inputs on every run would never settle.
 		Raced: inputs.changed != "" && inputs.changed != t.cacheFile() && !before.Raced,
 	})
-	if err != nil {
+	if err = cmp.Or(err, t.recordData()); err != nil {
 		return r, err
 	}
 	t.configuration = t.chooseConfiguration()
