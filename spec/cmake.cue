@@ -69,6 +69,12 @@ errors: {
 	compiler_family!: string
 	compiler_version!: string
 	target_arch?: string
+	// The triple of a cross compiler, which is used only when it is named.
+	cross_target?: string
+	// Of a cross compiler: c and c++, where their standard headers are installed.
+	standard_headers?: [...string]
+	// What runs a cross compiler's programs and tests here.
+	emulator?: string
 	// The first is preferred.
 	generators!: [...string]
 	debug_format?: string

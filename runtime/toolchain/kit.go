@@ -19,7 +19,7 @@ const (
 	FamilyMSVC  = "msvc"
 )
 
-// Kit is a C and a C++ compiler that belong together. Only C, CXX and Env may
+// Kit is a C and a C++ compiler that belong together. Only C, CXX, Env and Cross may
 // hold host paths; the rest can be shown to a client.
 type Kit struct {
 	// ID is such as "kit-gcc-12". It is the same at every start, and is safe as
@@ -47,6 +47,8 @@ type Kit struct {
 	C, CXX string
 	// Env is what CMake and the build need beyond the runner's environment.
 	Env []string
+	// Cross is nil unless the kit builds for another machine. Such a kit is used only when it is named.
+	Cross *Cross
 
 	// target is the compiler's target triple.
 	target string
@@ -67,11 +69,11 @@ func (k Kit) Ready() bool { return len(k.Reasons) == 0 }
 type kitSource func(context.Context) []Kit
 
 func (f *Finder) kitSources() []kitSource {
-	return []kitSource{f.environmentKits, f.studioKits, f.xcodeKits, f.installedKits}
+	return []kitSource{f.environmentKits, f.studioKits, f.xcodeKits, f.installedKits, f.crossKits}
 }
 
 // Kits lists the kits installed now, in the automatic choice's order of preference:
-// that of CC and CXX, then the system's usual family.
+// that of CC and CXX, then the system's usual family. Cross kits come last.
 func (f *Finder) Kits(ctx context.Context) []Kit {
 	var ninja, makefiles []string
 	if f.Examine(ctx, Ninja).Reason == "" {
@@ -139,7 +141,7 @@ func (f *Finder) Kit(ctx context.Context, id string) (Kit, error) {
 // complete ones first. Without that flag CC and CXX decide, and one that names
 // no usable compiler is an error.
 func (f *Finder) AutoKit(ctx context.Context) (Kit, error) {
-	kits := f.Kits(ctx)
+	kits := slices.DeleteFunc(f.Kits(ctx), func(k Kit) bool { return k.Cross != nil })
 	if ctx.Err() != nil {
 		return Kit{}, ctx.Err()
 	}
@@ -202,7 +204,7 @@ func (k Kit) lacks() (reasons []string) {
 // sameCompiler is true of gcc, gcc-12 and ccache's link to either.
 func (k Kit) sameCompiler(other Kit) bool {
 	return k.Family == other.Family && k.flavour == other.flavour && k.Version == other.Version &&
-		k.target == other.target && k.withArguments == other.withArguments
+		k.target == other.target && k.withArguments == other.withArguments && (k.Cross == nil) == (other.Cross == nil)
 }
 
 // newID returns the shortest name that no earlier kit has. The major version
@@ -214,7 +216,9 @@ func (k Kit) newID(earlier []Kit) string {
 		return prefix + major + "-env"
 	}
 	short := prefix + cmp.Or(k.series, major)
-	if k.TargetArch != archName(runtime.GOARCH) {
+	if k.Cross != nil {
+		short += "-" + k.target
+	} else if k.TargetArch != archName(runtime.GOARCH) {
 		short += "-" + k.TargetArch
 	}
 	for _, id := range []string{short, prefix + k.Version} {

@@ -3,6 +3,7 @@ package cmake
 import (
 	"context"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"forgemcp.example/forgemcp/gen/api"
@@ -52,6 +53,12 @@ func (s *System) describeKit(kit toolchain.Kit) api.Kit {
 		Generators: kit.Generators, DebugFormat: kit.DebugFormat, Ready: kit.Ready(), Reasons: kit.Reasons,
 		BinaryDir: kitDir(kit.ID), Selected: kit.ID == s.StandingKit(),
 	}
+	if cross := kit.Cross; cross != nil {
+		entry.CrossTarget, entry.StandardHeaders = cross.Triple, cross.StandardHeaders()
+		if cross.Emulator != nil {
+			entry.Emulator = filepath.Base(cross.Emulator[0])
+		}
+	}
 	if s.BuildDir != "" {
 		entry.BinaryDir, _ = s.FS.ResolveTree(s.BuildDir)
 	}
@@ -61,7 +68,7 @@ func (s *System) describeKit(kit toolchain.Kit) api.Kit {
 // findKit takes an id, or a family for the first kit of it. It looks at the
 // host only if no known kit matches.
 func (s *System) findKit(ctx context.Context, name string) (*toolchain.Kit, error) {
-	matches := func(kit toolchain.Kit) bool { return kit.ID == name || kit.Family == name }
+	matches := func(kit toolchain.Kit) bool { return kit.ID == name || kit.Family == name && kit.Cross == nil }
 	kits := s.Tools.CachedKits()
 	if !slices.ContainsFunc(kits, matches) {
 		kits = s.Tools.Kits(ctx)
