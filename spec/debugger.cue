@@ -23,6 +23,10 @@ limits: {
 	debug_preview_depth: {value: 2, unit: "count", doc: "The levels of members in the preview of a value."}
 	debug_preview_parts: {value: 8, unit: "count", doc: "The members or elements in the preview of a value."}
 	debug_value: {value: 200, unit: "bytes", doc: "The length of a value in a list."}
+	debug_registers: {value: 48, unit: "count", doc: "The registers of a frame that are shown."}
+	debug_instructions: {value: 100, unit: "count", doc: "The instructions that one call disassembles."}
+	debug_memory: {value: 1024, unit: "bytes", doc: "The memory that one call dumps."}
+	debug_code_compared: {value: 64 * KiB, unit: "bytes", doc: "The code, and the constants, of a program that are compared with what a debug server's target holds."}
 	debug_result: {value: 4100, unit: "bytes", doc: "The length of one value that was asked for."}
 }
 
@@ -193,7 +197,7 @@ _debugMove: {
 toolsets: debugger: {
 	doc:         "Run a program under lldb-dap or GDB, and look inside it."
 	enabled:     "default"
-	model_bytes: 8500
+	model_bytes: 9000
 
 	tools: debugger__status: {
 		title:       "Debugger status"
@@ -242,6 +246,8 @@ toolsets: debugger: {
 			on_throw?:     bool
 			stop_on_entry: *false | bool
 			adapter?:      "lldb-dap" | "gdb"
+			// Use the operator's gdbserver or OpenOCD. Default: if one is set.
+			remote?: bool @zero()
 		}
 		#Out: {
 			#DebugState
@@ -350,16 +356,24 @@ toolsets: debugger: {
 
 	tools: debugger__variables: {
 		title:       "List variables"
-		description: "A page of the members or elements behind a variables_id, else of a frame's locals."
+		description: "A page of the members or elements behind a variables_id, else a frame's locals, registers or disassembly."
 		effect:      "read"
 		#In: {
 			variables_id?: string
 			frame_id?:     string
 			start:         *0 | int & >=0 & <=1000000000
 			count:         *50 | int & >=1 & <=200
+			// The frame's registers instead.
+			registers?: bool
+			// This many instructions around the frame's next one instead.
+			disassemble?: int & >=1 & <=limits.debug_instructions.value
 		}
 		#Out: {
 			variables!: [...#Variable]
+			// As name=value.
+			registers?: string
+			// The next one to run starts with =>.
+			instructions?: [...string]
 			// Of a container.
 			total?: int & >=0
 			// When there are more.
@@ -379,11 +393,15 @@ toolsets: debugger: {
 			expression!: _expression
 			// Default: the first workspace frame.
 			frame_id?: string
+			// Also dump this many bytes at the pointer, address or variable.
+			memory?: int & >=1 & <=limits.debug_memory.value
 		}
 		#Out: {
 			result!:       string
 			type!:         string
 			variables_id?: string
+			// Lines of an address, bytes and their text. A secret's bytes are **.
+			memory?: [...string]
 			// It ran code in the program, so earlier ids have expired.
 			side_effects_possible?: bool
 		}

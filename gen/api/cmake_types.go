@@ -58,6 +58,12 @@ type Kit struct {
 	CompilerFamily  string `json:"compiler_family"`
 	CompilerVersion string `json:"compiler_version"`
 	TargetArch      string `json:"target_arch,omitzero"`
+	// The triple of a cross compiler, which is used only when it is named.
+	CrossTarget string `json:"cross_target,omitzero"`
+	// Of a cross compiler: c and c++, where their standard headers are installed.
+	StandardHeaders []string `json:"standard_headers,omitempty"`
+	// What runs a cross compiler's programs and tests here.
+	Emulator string `json:"emulator,omitzero"`
 	// The first is preferred.
 	Generators  []string `json:"generators"`
 	DebugFormat string   `json:"debug_format,omitzero"`

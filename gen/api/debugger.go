@@ -113,6 +113,8 @@ type DebuggerEvaluateInput struct {
 	Expression string `json:"expression"`
 	// Default: the first workspace frame.
 	FrameID string `json:"frame_id,omitzero"`
+	// Also dump this many bytes at the pointer, address or variable.
+	Memory int `json:"memory,omitzero"`
 }
 
 // DebuggerEvaluateOutput is the result of debugger__evaluate.
@@ -120,6 +122,8 @@ type DebuggerEvaluateOutput struct {
 	Result      string `json:"result"`
 	Type        string `json:"type"`
 	VariablesID string `json:"variables_id,omitzero"`
+	// Lines of an address, bytes and their text. A secret's bytes are **.
+	Memory []string `json:"memory,omitempty"`
 	// It ran code in the program, so earlier ids have expired.
 	SideEffectsPossible bool             `json:"side_effects_possible,omitzero"`
 	Truncated           *wire.Truncation `json:"truncated,omitzero"`
@@ -136,9 +140,10 @@ var specDebuggerEvaluate = tool.Spec{
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "expression", Required: true, Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
 		{Name: "frame_id", Type: args.Type{Kind: args.String}},
+		{Name: "memory", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}, Max: &args.Bound{Value: 1024.0}}},
 	}},
-	InputSchema:  `{"properties":{"expression":{"type":"string","maxLength":1000},"frame_id":{"type":"string","description":"Default: the first workspace frame."}},"additionalProperties":false,"type":"object","required":["expression"]}`,
-	OutputSchema: `{"properties":{"result":{"type":"string"},"type":{"type":"string"},"variables_id":{"type":"string"},"side_effects_possible":{"type":"boolean"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["result","type"]}`,
+	InputSchema:  `{"properties":{"expression":{"type":"string","maxLength":1000},"frame_id":{"type":"string","description":"Default: the first workspace frame."},"memory":{"type":"integer","maximum":1024,"minimum":1,"description":"Also dump this many bytes at the pointer, address or variable."}},"additionalProperties":false,"type":"object","required":["expression"]}`,
+	OutputSchema: `{"properties":{"result":{"type":"string"},"type":{"type":"string"},"variables_id":{"type":"string"},"memory":{"items":{"type":"string"},"type":"array"},"side_effects_possible":{"type":"boolean"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["result","type"]}`,
 }
 
 // DebuggerEventsInput is the arguments of debugger__events.
@@ -192,6 +197,8 @@ type DebuggerLaunchInput struct {
 	OnThrow     bool     `json:"on_throw,omitzero"`
 	StopOnEntry bool     `json:"stop_on_entry"`
 	Adapter     string   `json:"adapter,omitzero"`
+	// Use the operator's gdbserver or OpenOCD. Default: if one is set.
+	Remote *bool `json:"remote,omitzero"`
 	// Alone: wait again for a running job.
 	JobID       string   `json:"job_id,omitzero"`
 	WaitSeconds *float64 `json:"wait_seconds,omitzero"`
@@ -247,11 +254,12 @@ var specDebuggerLaunch = tool.Spec{
 		{Name: "on_throw", Type: args.Type{Kind: args.Boolean}},
 		{Name: "stop_on_entry", Default: "false", Type: args.Type{Kind: args.Boolean}},
 		{Name: "adapter", Type: args.Type{Kind: args.String, Enum: []string{"lldb-dap", "gdb"}}},
+		{Name: "remote", Type: args.Type{Kind: args.Boolean}},
 		{Name: "job_id", Type: args.Type{Kind: args.String}},
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"program":{"type":"string"},"target":{"type":"string"},"test":{"type":"string","description":"A test or one of its cases."},"core_file":{"type":"string","description":"Open this dump of the program instead of running it."},"args":{"items":{"type":"string"},"type":"array","maxItems":256},"cwd":{"type":"string"},"environment":{"properties":{},"additionalProperties":{"type":"string"},"type":"object"},"initial_breakpoints":{"properties":{},"additionalProperties":{"items":{"properties":{"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"condition":{"type":"string","maxLength":1000},"hit_count":{"type":"integer","minimum":1,"description":"Stop from this hit on."},"log_message":{"type":"string","maxLength":1000,"description":"Print this instead of stopping; {expr} is filled in."}},"additionalProperties":false,"type":"object","required":["line"]},"type":"array","maxItems":100},"type":"object","description":"By source path."},"functions":{"items":{"type":"string"},"type":"array","maxItems":32,"description":"Stop in these."},"on_throw":{"type":"boolean"},"stop_on_entry":{"type":"boolean","default":false},"adapter":{"type":"string","enum":["lldb-dap","gdb"]},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"program":{"type":"string"},"target":{"type":"string"},"test":{"type":"string","description":"A test or one of its cases."},"core_file":{"type":"string","description":"Open this dump of the program instead of running it."},"args":{"items":{"type":"string"},"type":"array","maxItems":256},"cwd":{"type":"string"},"environment":{"properties":{},"additionalProperties":{"type":"string"},"type":"object"},"initial_breakpoints":{"properties":{},"additionalProperties":{"items":{"properties":{"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"condition":{"type":"string","maxLength":1000},"hit_count":{"type":"integer","minimum":1,"description":"Stop from this hit on."},"log_message":{"type":"string","maxLength":1000,"description":"Print this instead of stopping; {expr} is filled in."}},"additionalProperties":false,"type":"object","required":["line"]},"type":"array","maxItems":100},"type":"object","description":"By source path."},"functions":{"items":{"type":"string"},"type":"array","maxItems":32,"description":"Stop in these."},"on_throw":{"type":"boolean"},"stop_on_entry":{"type":"boolean","default":false},"adapter":{"type":"string","enum":["lldb-dap","gdb"]},"remote":{"type":"boolean","description":"Use the operator's gdbserver or OpenOCD. Default: if one is set."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"state":{"type":"string","enum":["stopped","running","paused","terminated","failed"]},"stop":{"properties":{"reason":{"type":"string"},"description":{"type":"string"},"signal":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"thread_id":{"type":"string"},"frames":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"folded":{"type":"integer","minimum":1},"frame_id":{"type":"string"},"repeats":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object"},"type":"array"},"more_frames":{"type":"boolean"},"locals":{"items":{"properties":{"name":{"type":"string"},"type":{"type":"string"},"value":{"type":"string"},"variables_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","type","value"]},"type":"array"},"other_threads":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"inside":{"type":"string"},"thread_id":{"type":"string"},"count":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object","required":["function"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["reason","frames","locals"]},"exit_code":{"type":"integer"},"signal":{"type":"string"},"output":{"type":"string"},"failure":{"type":"string"},"warnings":{"items":{"type":"string"},"type":"array"},"breakpoints":{"items":{"properties":{"kind":{"type":"string","enum":["source","function","throw","watch"]},"name":{"type":"string"},"verified":{"type":"boolean"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"requested_line":{"type":"integer","minimum":1},"message":{"type":"string"}},"additionalProperties":false,"type":"object","required":["kind","verified"]},"type":"array"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
 }
 
@@ -643,12 +651,20 @@ type DebuggerVariablesInput struct {
 	FrameID     string `json:"frame_id,omitzero"`
 	Start       int    `json:"start"`
 	Count       int    `json:"count"`
-	MaxBytes    int    `json:"max_bytes"`
+	// The frame's registers instead.
+	Registers bool `json:"registers,omitzero"`
+	// This many instructions around the frame's next one instead.
+	Disassemble int `json:"disassemble,omitzero"`
+	MaxBytes    int `json:"max_bytes"`
 }
 
 // DebuggerVariablesOutput is the result of debugger__variables.
 type DebuggerVariablesOutput struct {
 	Variables []Variable `json:"variables"`
+	// As name=value.
+	Registers string `json:"registers,omitzero"`
+	// The next one to run starts with =>.
+	Instructions []string `json:"instructions,omitempty"`
 	// Of a container.
 	Total int `json:"total,omitzero"`
 	// When there are more.
@@ -660,7 +676,7 @@ var specDebuggerVariables = tool.Spec{
 	Name:        "debugger__variables",
 	Toolset:     "debugger",
 	Title:       "List variables",
-	Description: "A page of the members or elements behind a variables_id, else of a frame's locals.",
+	Description: "A page of the members or elements behind a variables_id, else a frame's locals, registers or disassembly.",
 	Effect:      tool.Read,
 	Budget:      8192,
 	Shed: []bound.Rule{
@@ -671,8 +687,10 @@ var specDebuggerVariables = tool.Spec{
 		{Name: "frame_id", Type: args.Type{Kind: args.String}},
 		{Name: "start", Default: "0", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 1e+09}}},
 		{Name: "count", Default: "50", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}, Max: &args.Bound{Value: 200.0}}},
+		{Name: "registers", Type: args.Type{Kind: args.Boolean}},
+		{Name: "disassemble", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}, Max: &args.Bound{Value: 100.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"variables_id":{"type":"string"},"frame_id":{"type":"string"},"start":{"type":"integer","maximum":1000000000,"minimum":0,"default":0},"count":{"type":"integer","maximum":200,"minimum":1,"default":50},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
-	OutputSchema: `{"properties":{"variables":{"items":{"properties":{"name":{"type":"string"},"type":{"type":"string"},"value":{"type":"string"},"variables_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","type","value"]},"type":"array"},"total":{"type":"integer","minimum":0},"next_start":{"type":"integer","minimum":1},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["variables"]}`,
+	InputSchema:  `{"properties":{"variables_id":{"type":"string"},"frame_id":{"type":"string"},"start":{"type":"integer","maximum":1000000000,"minimum":0,"default":0},"count":{"type":"integer","maximum":200,"minimum":1,"default":50},"registers":{"type":"boolean","description":"The frame's registers instead."},"disassemble":{"type":"integer","maximum":100,"minimum":1,"description":"This many instructions around the frame's next one instead."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	OutputSchema: `{"properties":{"variables":{"items":{"properties":{"name":{"type":"string"},"type":{"type":"string"},"value":{"type":"string"},"variables_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","type","value"]},"type":"array"},"registers":{"type":"string"},"instructions":{"items":{"type":"string"},"type":"array"},"total":{"type":"integer","minimum":0},"next_start":{"type":"integer","minimum":1},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["variables"]}`,
 }

@@ -28,10 +28,15 @@ func TestDebugger(t *testing.T) {
 			Tool: "debugger__evaluate",
 			Valid: []string{
 				`{"expression":"n-\u003enext-\u003eid"}`,
+				`{"expression":"n-\u003enext-\u003eid","memory":1}`,
+				`{"expression":"n-\u003enext-\u003eid","memory":1024}`,
 			},
 			Invalid: []string{
 				`{"expression":"n-\u003enext-\u003eid","no_such_argument":1}`,
 				`{}`,
+				`{"expression":"n-\u003enext-\u003eid","memory":1.5}`,
+				`{"expression":"n-\u003enext-\u003eid","memory":0}`,
+				`{"expression":"n-\u003enext-\u003eid","memory":1025}`,
 			},
 		},
 		{
@@ -73,6 +78,7 @@ func TestDebugger(t *testing.T) {
 				`{"initial_breakpoints":{"src/main.cpp":[{"condition":"factor == 2","line":14}]},"on_throw":2,"target":"app"}`,
 				`{"initial_breakpoints":{"src/main.cpp":[{"condition":"factor == 2","line":14}]},"stop_on_entry":2,"target":"app"}`,
 				`{"adapter":"no such value","initial_breakpoints":{"src/main.cpp":[{"condition":"factor == 2","line":14}]},"target":"app"}`,
+				`{"initial_breakpoints":{"src/main.cpp":[{"condition":"factor == 2","line":14}]},"remote":2,"target":"app"}`,
 			},
 		},
 		{
@@ -224,6 +230,8 @@ func TestDebugger(t *testing.T) {
 				`{"count":10,"start":1000000000,"variables_id":"v7"}`,
 				`{"count":1,"start":1000,"variables_id":"v7"}`,
 				`{"count":200,"start":1000,"variables_id":"v7"}`,
+				`{"count":10,"disassemble":1,"start":1000,"variables_id":"v7"}`,
+				`{"count":10,"disassemble":100,"start":1000,"variables_id":"v7"}`,
 			},
 			Invalid: []string{
 				`{"count":10,"no_such_argument":1,"start":1000,"variables_id":"v7"}`,
@@ -233,6 +241,10 @@ func TestDebugger(t *testing.T) {
 				`{"count":1.5,"start":1000,"variables_id":"v7"}`,
 				`{"count":0,"start":1000,"variables_id":"v7"}`,
 				`{"count":201,"start":1000,"variables_id":"v7"}`,
+				`{"count":10,"registers":2,"start":1000,"variables_id":"v7"}`,
+				`{"count":10,"disassemble":1.5,"start":1000,"variables_id":"v7"}`,
+				`{"count":10,"disassemble":0,"start":1000,"variables_id":"v7"}`,
+				`{"count":10,"disassemble":101,"start":1000,"variables_id":"v7"}`,
 			},
 		},
 	})

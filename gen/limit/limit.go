@@ -126,6 +126,9 @@ const (
 	CursorLife = 300 * time.Second
 	// How many folders deep clang-tidy looks for a compilation database.
 	DatabaseDepth = 3
+	// The code, and the constants, of a program that are compared with what a debug server's
+	// target holds.
+	DebugCodeCompared = 65536
 	// The frames of a stack that can be reached.
 	DebugDepth = 10000
 	// The size of the events that one call returns.
@@ -136,8 +139,12 @@ const (
 	DebugExpression = 1000
 	// The frames of a stack that are searched for those in the workspace.
 	DebugFramesSearched = 100
+	// The instructions that one call disassembles.
+	DebugInstructions = 100
 	// The entries of a map that are searched for a key.
 	DebugMapScan = 1000
+	// The memory that one call dumps.
+	DebugMemory = 1024
 	// The size of a message from a debug adapter.
 	DebugMessage = 67108864
 	// The latest output of a debugged program that is kept.
@@ -146,6 +153,8 @@ const (
 	DebugPreviewDepth = 2
 	// The members or elements in the preview of a value.
 	DebugPreviewParts = 8
+	// The registers of a frame that are shown.
+	DebugRegisters = 48
 	// How long a debug adapter may take over one request before its session is ended.
 	DebugRequest = 45 * time.Second
 	// The length of one value that was asked for.

@@ -108,6 +108,11 @@ func (h *Handler) SetBreakpoints(_ context.Context, in api.DebuggerSetBreakpoint
 		states = states[:1]
 	}
 	err = h.during(states, func(s *session) error {
+		if s.plan.stub.isDeafWhileRunning() {
+			if err := s.require(paused); err != nil {
+				return err
+			}
+		}
 		err := s.install(change)
 		out.Breakpoints = s.describeBreakpoints(change)
 		return err

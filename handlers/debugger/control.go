@@ -95,6 +95,9 @@ func (s *session) move(command, threadID string) error {
 		if threadID != "" {
 			s.chosenThread = thread
 		}
+		if s.plan.stub.interrupt() {
+			return nil
+		}
 	case isStep:
 		s.step = &step{command: command, thread: thread}
 		if signals, _ := s.survivedSignals(); len(signals) > 0 || s.breakpoints.mayPass() {

@@ -16,6 +16,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/redact"
 	"forgemcp.example/forgemcp/runtime/toolchain"
 	"forgemcp.example/forgemcp/runtime/workfs"
 	"forgemcp.example/forgemcp/runtime/workfs/place"
@@ -33,6 +34,10 @@ type Options struct {
 	NamedLLDB, NamedGDB bool
 	// AllowCalls lets expressions call functions and assign.
 	AllowCalls bool
+	// Server is the host and port of the operator's debug server, or "".
+	Server string
+	// Secrets are kept out of registers and memory, where a result's redaction would not find them.
+	Secrets *redact.Redactor
 	// Wait is the longest that a call may wait unless it asks for more.
 	Wait time.Duration
 }

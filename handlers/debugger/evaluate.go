@@ -55,7 +55,10 @@ func (h *Handler) Evaluate(_ context.Context, in api.DebuggerEvaluateInput) (out
 		}
 		d := s.describe("", v, limit.DebugResult)
 		out = api.DebuggerEvaluateOutput{Result: d.Value, Type: d.Type, VariablesID: d.VariablesID, SideEffectsPossible: e.parsed == nil}
-		return nil
+		if in.Memory > 0 {
+			out.Memory, err = s.memory(frame.ID, v, in.Memory, h.opts.Secrets)
+		}
+		return err
 	})
 	return out, err
 }

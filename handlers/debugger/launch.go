@@ -29,12 +29,12 @@ func (h *Handler) Launch(ctx context.Context, in api.DebuggerLaunchInput) (out a
 		}
 	}
 	cleanUp := func() {}
+	// The previous session's clean-up could undo this one's fixtures, and a debug server takes one debugger.
+	if previous, err := h.active(); err == nil && (p.setUp != nil || p.stub != nil) {
+		end(previous)
+		previous.awaitCleanUp(ctx, limit.MaxWait)
+	}
 	if p.setUp != nil {
-		// The previous session's clean-up could undo this one's fixtures.
-		if previous, err := h.active(); err == nil {
-			end(previous)
-			previous.awaitCleanUp(ctx, limit.MaxWait)
-		}
 		if cleanUp, err = p.setUp(ctx); err != nil {
 			return out, err
 		}
@@ -63,6 +63,9 @@ func (h *Handler) Launch(ctx context.Context, in api.DebuggerLaunchInput) (out a
 		return out, s.require()
 	}
 	out.Status, out.DebugState, out.Breakpoints = wire.StatusPassed, s.report(), s.listBreakpoints()
+	if p.stub != nil {
+		p.warnings = append(p.stub.warnings, p.warnings...)
+	}
 	out.Warnings = append(p.warnings, out.Warnings...)
 	return out, nil
 }
@@ -84,6 +87,9 @@ func launchPatience(ctx context.Context, asked bool) time.Duration {
 // start returns a session whose program runs, or has already stopped.
 func (h *Handler) start(ctx context.Context, adapter string, p plan) (*session, error) {
 	d, program, err := h.chooseAdapter(ctx, adapter)
+	if err == nil && p.stub != nil {
+		d, program, err = h.fitAdapter(ctx, d, program, adapter != "", p.stub)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -91,8 +97,16 @@ func (h *Handler) start(ctx context.Context, adapter string, p plan) (*session, 
 	if err != nil {
 		return nil, err
 	}
+	if p.stub != nil && p.stub.guest != nil {
+		if err := h.startGuest(ctx, s); err != nil {
+			s.kill()
+			return nil, err
+		}
+	}
 	keep := context.AfterFunc(ctx, s.kill)
-	err = s.handshake(ctx)
+	if err = s.handshake(ctx); err == nil && p.stub != nil {
+		err = s.resumeAttached(ctx)
+	}
 	if keep() && err == nil {
 		go s.follow()
 		return s, nil
@@ -101,6 +115,8 @@ func (h *Handler) start(ctx context.Context, adapter string, p plan) (*session, 
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case isRefusal(err) && p.stub != nil:
+		return nil, p.stub.unreachable(d.id(), err)
 	case strings.Contains(err.Error(), "personality") && !p.randomAddresses:
 		// A container may forbid turning address randomization off.
 		p.randomAddresses = true
@@ -123,8 +139,11 @@ func (s *session) handshake(ctx context.Context) error {
 		return err
 	}
 	command := "launch"
-	if s.plan.core != "" {
+	if s.plan.core != "" || s.plan.stub != nil {
 		command = "attach"
+	}
+	if err := s.showGDBSysroot(); err != nil {
+		return err
 	}
 	sent := s.client.Send(command, s.dialect.launchArguments(s.plan, s.terminal.name))
 	ctx, cancel := context.WithTimeout(ctx, limit.DebugRequest)

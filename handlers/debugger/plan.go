@@ -12,6 +12,7 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
+	"forgemcp.example/forgemcp/handlers/internal/emulator"
 	"forgemcp.example/forgemcp/handlers/internal/workflow"
 	"forgemcp.example/forgemcp/runtime/coredump"
 	"forgemcp.example/forgemcp/runtime/fault"
@@ -24,6 +25,8 @@ type plan struct {
 	core string
 	// dump describes core, if the server wrote it.
 	dump coredump.Dump
+	// stub is nil unless the program runs under an emulator, or on the debug server.
+	stub *stub
 	// input is the file that the program reads, or "" for none.
 	input       string
 	breakpoints breakpoints
@@ -46,6 +49,10 @@ func (h *Handler) plan(ctx context.Context, in api.DebuggerLaunchInput) (p plan,
 	}
 	if in.CoreFile != "" && in.Program == "" {
 		return p, invalid("core_file needs program").WithHint("a build could replace the program that the dump belongs to")
+	}
+	remote, err := h.usesServer(in)
+	if err != nil {
+		return p, err
 	}
 	env, err := workflow.Environment(in.Environment, in.Args)
 	if err != nil {
@@ -87,7 +94,33 @@ func (h *Handler) plan(ctx context.Context, in api.DebuggerLaunchInput) (p plan,
 		}
 	}
 	p.Path, p.Env = program, append(p.Env, libraries...)
+	if remote {
+		if p.stub, err = newStub(p.Path); err != nil {
+			return p, err
+		}
+		p.stub.address = h.opts.Server
+	} else if in.CoreFile == "" {
+		if err := h.emulate(ctx, &p); err != nil {
+			return p, err
+		}
+	}
 	return p, p.prepare()
+}
+
+// emulate gives a program for another machine its emulator, and refuses one that the debugger cannot see through.
+func (h *Handler) emulate(ctx context.Context, p *plan) (err error) {
+	given := p.Path
+	if p.Command, err = workflow.Emulated(ctx, h.opts.Builds, p.Command); err != nil {
+		return err
+	}
+	if err := workflow.NeedsEmulator(p.Path); err != nil {
+		return err
+	}
+	_, isOwn := h.opts.FS.Rel(p.Path)
+	if guest, found := emulator.Find(p.Command); found && !guest.QEMU && (!isOwn || p.Path != given) {
+		return guest.NotDebuggable()
+	}
+	return nil
 }
 
 // file returns the absolute path of a regular file in the workspace.
@@ -114,6 +147,11 @@ func (h *Handler) folder(name string) (string, error) {
 
 // prepare looks at the program, and fits its environment to a debugger.
 func (p *plan) prepare() error {
+	if p.core == "" && p.stub == nil {
+		if err := p.unwrapGuest(); err != nil {
+			return err
+		}
+	}
 	// GDB puts these paths into commands, which a line break would end.
 	if strings.ContainsFunc(p.Path+p.Dir+p.core+p.input, unicode.IsControl) {
 		return invalid("a path with a control character cannot be given to a debugger")

@@ -203,6 +203,7 @@ func (s *session) enter(outcome api.DebugState, e api.DebugEvent) {
 // disconnect, of which lldb-dap 19 dies with a core dump.
 func (s *session) end(outcome api.DebugState, e api.DebugEvent) {
 	s.enter(outcome, e)
+	s.plan.stub.release(s)
 	_, _ = s.process.Stop(0) // how the adapter ends says nothing about the program
 	s.terminal.close()
 }

@@ -53,6 +53,9 @@ func (h *Handler) Variables(_ context.Context, in api.DebuggerVariablesInput) (o
 		if err != nil {
 			return err
 		}
+		if in.Registers || in.Disassemble > 0 {
+			return s.describeMachine(of.frame, in, &out, h.opts.Secrets)
+		}
 		var more bool
 		if out.Variables, more, err = s.variables(of, in.Start, in.Count); more {
 			out.NextStart = in.Start + in.Count

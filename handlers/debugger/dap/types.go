@@ -35,6 +35,9 @@ type Body struct {
 	Declarations []Declaration
 	EnteringLine bool
 
+	// readMemory
+	Data []byte
+
 	Error struct{ Format string }
 }
 

@@ -169,12 +169,15 @@ func (q *inquiry) ownCommand(f keptFailure) (c proc.Command, ok bool) {
 		return c, false
 	}
 	c = Unwrap(q.runner.Command(f.result.Test, f.result.Cases))
-	return c, q.runner.isOwnProgram(c.Path)
+	return c, q.runner.isOwnProgram(programOf(c))
 }
 
 func (q *inquiry) findHang(ctx context.Context, i int) (api.DebugStop, error) {
 	f := q.kept[i]
 	test, timeout := f.result.Test, max(q.took(f.result.Test), time.Second)
+	if guest, ok := q.runner.guestOf(f.result.Test); ok {
+		return q.rerunGuest(ctx, f, guest, timeout)
+	}
 	if !coredump.Supported {
 		return q.rerunInDebugger(ctx, f, timeout)
 	}
@@ -195,6 +198,9 @@ func (q *inquiry) findHang(ctx context.Context, i int) (api.DebugStop, error) {
 func (q *inquiry) findCrash(ctx context.Context, i int) (api.DebugStop, error) {
 	f := q.kept[i]
 	timeout := 2*cmp.Or(q.took(f.result.Test), limit.StackRerun) + limit.ExplainTimeout
+	if guest, ok := q.runner.guestOf(f.result.Test); ok {
+		return q.rerunGuest(ctx, f, guest, timeout)
+	}
 	if !coredump.Supported {
 		return q.rerunInDebugger(ctx, f, timeout)
 	}

@@ -26,6 +26,9 @@ func (m *monitor) sample(t *runningTest) (coredump.Dump, error) {
 	if !coredump.Supported {
 		return coredump.Dump{}, errors.New("a running test can be sampled only on Linux")
 	}
+	if guest, ok := m.runner.guestOf(t.test); ok {
+		return coredump.Dump{}, NotSampled(guest)
+	}
 	return SampleBusiest(m.watch, m.processesOf(t), m.runner.isOwnProgram)
 }
 

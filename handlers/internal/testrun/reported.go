@@ -49,7 +49,7 @@ func (q *inquiry) findReport(ctx context.Context, i int) (api.DebugStop, error) 
 	}
 	e.Command, _ = q.ownCommand(f)
 	// The arguments are left out, since they would keep doctest from stopping at a failure.
-	env, _ := framework.DebugSettings(e.Command.Path)
+	env, _ := framework.DebugSettings(programOf(e.Command))
 	e.Command.Env = append(e.Command.Env, env...)
 	if source := q.sourceOf(f); source != nil {
 		e.FirstLine, e.LastLine = statementAround(source, f.Line)

@@ -9,6 +9,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/emulator"
 	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
@@ -144,10 +145,11 @@ func (r *Runner) listCases(ctx context.Context, test *build.Test, selectors map[
 	args := test.Command[1:]
 	// Tests that are discovered have one case each, and this spares reading their programs.
 	only, filtered := framework.WrappedFilter(args, test.Environment)
-	selector, known := selectors[test.Command[0]]
+	program := emulator.ProgramOf(test.Command, test.Dir)
+	selector, known := selectors[program]
 	if !known && !filtered {
-		selector = framework.SelectorOf(test.Command[0])
-		selectors[test.Command[0]] = selector
+		selector = framework.SelectorOf(program)
+		selectors[program] = selector
 	}
 	if selector != nil && !filtered {
 		only, filtered = selector.OwnFilter(args, test.Environment)

@@ -15,7 +15,7 @@ import (
 // its framework leaves crashes to a debugger.
 func Debuggable(c proc.Command) proc.Command {
 	c = Unwrap(c)
-	env, args := framework.DebugSettings(c.Path)
+	env, args := framework.DebugSettings(programOf(c))
 	c.Env, c.Args = slices.Concat(c.Env, env), slices.Concat(c.Args, args)
 	return c
 }

@@ -5,9 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/emulator"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
@@ -56,4 +59,38 @@ func NeedsEmulator(program string) error {
 		filepath.Base(program), machine).
 		WithHint("set CMAKE_CROSSCOMPILING_EMULATOR or Meson's exe_wrapper; for a board, " +
 			"the operator can name a GDB server with --debug-server")
+}
+
+// rerunGuest has a program under an emulator crash or hang again in the debugger. A dump would show the emulator.
+func (w *watchedRun) rerunGuest(
+	ctx context.Context, ending proc.Result, out *api.ProjectRunOutput,
+) (api.DebugStop, error) {
+	if !w.guest.QEMU || ending.TimedOut && ending.Duration > limit.StackRerun {
+		return api.DebugStop{}, testrun.NotSampled(w.guest)
+	}
+	c, timeout := w.command, ending.Duration
+	if c.Stdin = inputOf(w.input); !ending.TimedOut {
+		timeout = 2*timeout + limit.ExplainTimeout
+	}
+	out.Warnings = append(out.Warnings, "the program was run a second time, for its stack")
+	return testrun.Rerun(ctx, w.debugger, c, ending.TimedOut, timeout)
+}
+
+// withoutLeakCheck turns LeakSanitizer off for a tree whose programs run under qemu-user, where it fails each of them.
+func withoutLeakCheck(ctx context.Context, lease *build.Lease, sanitizers, env []string) ([]string, error) {
+	if !slices.Contains(sanitizers, "address") && !slices.Contains(sanitizers, "leak") {
+		return env, nil
+	}
+	if command, err := build.EmulatorOf(ctx, lease.Tree, ""); err != nil || !emulator.Runs(command) {
+		return env, err
+	}
+	if !slices.Contains(sanitizers, "address") {
+		return nil, fault.New(errcode.Unsupported, "LeakSanitizer does not work under qemu-user").
+			WithHint("look for leaks in a tree for this machine")
+	}
+	lease.Warn("leaks were not checked, since LeakSanitizer does not work under qemu-user")
+	for _, name := range []string{"ASAN_OPTIONS", "LSAN_OPTIONS"} {
+		env = append(env, name+"="+proc.Getenv(env, name)+":detect_leaks=0")
+	}
+	return env, nil
 }

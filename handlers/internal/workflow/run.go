@@ -17,6 +17,7 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/handlers/internal/emulator"
 	"forgemcp.example/forgemcp/handlers/internal/sanitizerout"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
 	"forgemcp.example/forgemcp/runtime/fault"
@@ -64,16 +65,19 @@ func Run(
 	if err != nil {
 		return api.ProjectRunOutput{}, blameSanitizers(err, req.Sanitizers)
 	}
-	p.Args, p.Timeout = req.Args, cmp.Or(req.Timeout, builds.TestTimeout)
+	p.Args, p.Timeout = append(p.Args, req.Args...), cmp.Or(req.Timeout, builds.TestTimeout)
 	output := newProgramOutput(builds.FS, p.dirs)
-	watched := watchedRun{
-		builds: builds, debugger: d, command: p.Command, input: req.Input, watch: proc.NewWatch(proc.TraceProgram),
+	watched, tracing := watchedRun{builds: builds, debugger: d, command: p.Command, input: req.Input}, proc.TraceProgram
+	if p.emulated {
+		watched.guest, _ = emulator.Find(p.Command)
+		tracing = proc.TraceNothing
 	}
+	watched.watch = proc.NewWatch(tracing)
 	defer watched.watch.Close()
 	progress.Report(ctx, "running the program", 0, 0)
 	ending, err := watched.run(ctx, io.MultiWriter(job.Log(ctx), output.lines))
 	if err != nil {
-		return api.ProjectRunOutput{}, err
+		return api.ProjectRunOutput{}, cmp.Or(ctx.Err(), NeedsEmulator(p.Path), err)
 	}
 
 	out = api.ProjectRunOutput{Status: wire.StatusFailed, TimedOut: ending.TimedOut, Warnings: p.warnings}
@@ -109,6 +113,8 @@ type program struct {
 	// dirs are where the relative paths in its debug information may start.
 	dirs     []string
 	warnings []string
+	// emulated means that the command starts an emulator, and has the program as an argument.
+	emulated bool
 }
 
 // findProgram builds what a request names. The tree is not kept locked, since the program may run for long.
@@ -120,7 +126,12 @@ func findProgram(ctx context.Context, builds *build.Workspace, req RunRequest) (
 			return program{}, err
 		}
 		if target = targetThatMakes(ctx, builds, builds.FS.Abs(rel)); target == "" {
-			return programAsItIs(builds, rel, req)
+			p, err := programAsItIs(builds, rel, req)
+			if err == nil {
+				p.Command, err = Emulated(ctx, builds, p.Command)
+				p.emulated = len(p.Args) > 0
+			}
+			return p, err
 		}
 	}
 	lease, env, err := take(ctx, builds, setUp{
@@ -135,8 +146,11 @@ func findProgram(ctx context.Context, builds *build.Workspace, req RunRequest) (
 		err = checkLateBuilds(lease, req.Sanitizers)
 	}
 	c.Env = append(c.Env, env...)
+	if err == nil {
+		c, err = emulate(ctx, lease.Tree, target, c)
+	}
 	tree := lease.Tree.Info()
-	return program{c, []string{tree.Dir, tree.Source}, lease.Warnings()}, err
+	return program{c, []string{tree.Dir, tree.Source}, lease.Warnings(), len(c.Args) > 0}, err
 }
 
 // targetThatMakes returns the current tree's target whose program a file is, or "" if none is known.

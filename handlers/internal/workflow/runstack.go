@@ -13,6 +13,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/handlers/internal/emulator"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
 	"forgemcp.example/forgemcp/runtime/coredump"
 	"forgemcp.example/forgemcp/runtime/job"
@@ -27,6 +28,8 @@ type watchedRun struct {
 	command  proc.Command
 	input    string
 	watch    *proc.Watch
+	// guest is zero unless the command is an emulator's.
+	guest emulator.Guest
 
 	hang    coredump.Dump
 	hangErr error
@@ -62,6 +65,9 @@ func (w *watchedRun) sample() (coredump.Dump, error) {
 	if !coredump.Supported {
 		return coredump.Dump{}, errors.New("a running program can be sampled only on Linux")
 	}
+	if w.guest.Program != "" {
+		return coredump.Dump{}, testrun.NotSampled(w.guest)
+	}
 	return testrun.SampleBusiest(w.watch, w.watch.Processes(), func(program string) bool {
 		return program == treefile.RealPath(w.command.Path) || place.NewLocator(w.builds.FS).Inside(program)
 	})
@@ -90,6 +96,8 @@ func (w *watchedRun) addStack(ctx context.Context, ending proc.Result, out *api.
 	var stop api.DebugStop
 	var err error
 	switch crashed := testrun.IsCrashSignal(ending.Signal); {
+	case w.guest.Program != "" && (crashed || ending.TimedOut):
+		stop, err = w.rerunGuest(ctx, ending, out)
 	case ending.TimedOut:
 		if err = w.hangErr; err == nil {
 			stop, err = w.debugger.Inspect(ctx, w.hang)

@@ -62,7 +62,12 @@ func takeSanitized(ctx context.Context, builds *build.Workspace, s setUp) (*buil
 		lease.Release()
 		return nil, nil, err
 	}
-	return lease, slices.Concat(s.env, sanitizerOptions(ctx, lease, s.env)), nil
+	env, err := withoutLeakCheck(ctx, lease, sanitizers, slices.Concat(s.env, sanitizerOptions(ctx, lease, s.env)))
+	if err != nil {
+		lease.Release()
+		return nil, nil, err
+	}
+	return lease, env, nil
 }
 
 // combine returns the sanitizers once each and in order, if one program can have them all.

@@ -72,7 +72,7 @@ func (ws *Workspace) addToolsets(cfg *config.Config) {
 	debugging := debugger.New(debugger.Options{
 		FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs, Builds: builds,
 		Workspace: cfg.Workspace, NamedLLDB: cfg.LLDBDAP != "", NamedGDB: cfg.GDB != "",
-		AllowCalls: cfg.AllowDebuggerCalls, Wait: cfg.Wait,
+		AllowCalls: cfg.AllowDebuggerCalls, Server: cfg.DebugServer, Secrets: ws.secrets, Wait: cfg.Wait,
 	})
 	ws.Tools.Add(api.DebuggerTools(debugging))
 

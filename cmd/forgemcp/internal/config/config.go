@@ -42,6 +42,7 @@ type Config struct {
 
 	GDB                string
 	AllowDebuggerCalls bool
+	DebugServer        string
 	Ripgrep            string
 	NoRipgrep          bool
 
@@ -115,6 +116,8 @@ func (c *Config) declare() []*setting {
 		{flag: "lldb-dap", value: path(&c.LLDBDAP), help: "the `path` of lldb-dap"},
 		{flag: "gdb", value: path(&c.GDB), help: "the `path` of GDB, which is then preferred unless --lldb-dap is given too"},
 		{flag: "allow-debugger-calls", value: boolean(&c.AllowDebuggerCalls), initial: "false", help: "let debugger expressions call functions and assign"},
+		{flag: "debug-server", value: loopback(&c.DebugServer),
+			help: "the loopback `address` of a gdbserver or OpenOCD, to which debugger__launch then connects"},
 		{flag: "ripgrep", value: path(&c.Ripgrep), help: "the `path` of rg"},
 		{flag: "no-ripgrep", value: boolean(&c.NoRipgrep), initial: "false", help: "search without ripgrep"},
 		{flag: "toolchain", value: choice(&c.Toolchain, "auto", "gcc", "llvm", "msvc"), initial: "auto", help: "the family of the automatic kit"},

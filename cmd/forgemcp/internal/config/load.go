@@ -152,7 +152,7 @@ func (c *Config) Resolve() error {
 			names[i] = c.absolute(name, c.Workspace)
 		}
 	}
-	return nil
+	return c.checkDebugServer()
 }
 
 // setting returns the setting with a flag, or nil.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,12 +88,12 @@ func (t *Tree) Emulator(ctx context.Context, target string) ([]string, error) {
 func (t *Tree) isCrossCompiling() bool {
 	version := t.cache["CMAKE_CACHE_MAJOR_VERSION"] + "." + t.cache["CMAKE_CACHE_MINOR_VERSION"] + "." +
 		t.cache["CMAKE_CACHE_PATCH_VERSION"]
-	folders, _ := hostfs.List(filepath.Join(t.dir, "CMakeFiles"))
-	return slices.ContainsFunc(folders, func(name string) bool {
-		if !strings.HasPrefix(name, version) { // A version may have a suffix.
+	folders, _ := os.ReadDir(filepath.Join(t.dir, "CMakeFiles"))
+	return slices.ContainsFunc(folders, func(folder os.DirEntry) bool {
+		if !strings.HasPrefix(folder.Name(), version) { // A version may have a suffix.
 			return false
 		}
-		text, _ := treefile.Read(filepath.Join(t.dir, "CMakeFiles", name, "CMakeSystem.cmake"))
+		text, _ := treefile.Read(filepath.Join(t.dir, "CMakeFiles", folder.Name(), "CMakeSystem.cmake"))
 		return strings.Contains(string(text), `set(CMAKE_CROSSCOMPILING "TRUE")`)
 	})
 }
@@ -103,6 +104,12 @@ func (t *Tree) toolchainEmulator(ctx context.Context) (string, error) {
 	var text strings.Builder
 	variables := map[string]string{"CMAKE_SOURCE_DIR": t.source, "CMAKE_BINARY_DIR": t.dir}
 	maps.Copy(variables, t.cache)
+	// CMake looks for a relative file in the build folder first.
+	file := hostfs.Abs(t.dir, t.cache["CMAKE_TOOLCHAIN_FILE"])
+	if !hostfs.IsFile(file) {
+		file = hostfs.Abs(t.source, t.cache["CMAKE_TOOLCHAIN_FILE"])
+	}
+	variables["CMAKE_TOOLCHAIN_FILE"] = filepath.ToSlash(file)
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		fmt.Fprintf(&text, "set([==[%s]==] [==[%s]==] CACHE STRING \"\")\n", name, variables[name])
 	}

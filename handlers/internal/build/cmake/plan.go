@@ -104,6 +104,7 @@ func (t *Tree) plan(ctx context.Context, req configureRequest) (*plan, error) {
 	if err := t.chooseAutomaticKit(ctx, generator, variables); err != nil {
 		return nil, err
 	}
+	t.defineCrossTarget(variables, define)
 	if err := t.findDeveloperEnv(ctx, variables); err != nil {
 		return nil, err
 	}
