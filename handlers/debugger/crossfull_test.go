@@ -59,12 +59,18 @@ func TestCrossFirmware(t *testing.T) {
 	assert.NilError(t, err)
 	defer socket.Close()
 	board := exec.Command("qemu-system-arm", "-M", "mps2-an385", "-nodefaults", "-display", "none", "-S",
-		"-kernel", "build/forgemcp/"+kit+"/fw",
+		"-qmp", "stdio", "-kernel", "build/forgemcp/"+kit+"/fw",
 		"-chardev", "socket,id=stub,fd=3,server=on,wait=off,nodelay=on", "-gdb", "chardev:stub")
 	board.Dir, board.ExtraFiles = dir, []*os.File{socket}
+	_, err = board.StdinPipe()
+	assert.NilError(t, err)
+	greeting, err := board.StdoutPipe()
+	assert.NilError(t, err)
 	assert.NilError(t, board.Start())
 	defer board.Wait()
 	defer board.Process.Kill()
+	_, err = greeting.Read(make([]byte, 1))
+	assert.NilError(t, err)
 
 	server.Call("debugger__launch", `{"target":"fw","functions":["tick"]}`).
 		Want(`{"stop":{"line":3,"frames":[{"function":"tick"},{"function":"reset"}],"locals":[{"value":"3"}]},"warnings":null}`)

@@ -3,7 +3,9 @@ package debugger
 import (
 	"bytes"
 	"debug/elf"
+	"errors"
 	"strconv"
+	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -34,6 +36,9 @@ func (h *Handler) usesServer(in api.DebuggerLaunchInput) (bool, error) {
 
 // unreachable words an adapter's refusal to connect.
 func (st *stub) unreachable(adapter toolchain.ID, err error) error {
+	if strings.Contains(err.Error(), "process unloaded") { // This is all that lldb-dap says.
+		err = errors.New("it did not answer")
+	}
 	if st.guest != nil {
 		return fault.New(errcode.DebuggerFailed, "%s could not connect to %s: %.500s", adapter, st.guest.Emulator, err)
 	}

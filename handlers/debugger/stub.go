@@ -80,6 +80,7 @@ func (d stubDialect) launchArguments(p plan, terminal string) dap.Args {
 		return dap.Args{"program": p.Path, "target": st.address}
 	}
 	setUp, _ := d.dialect.launchArguments(p, terminal)["initCommands"].([]string)
+	setUp = append(setUp, "settings set plugin.process.gdb-remote.packet-timeout 20")
 	url := "connect://" + st.address
 	if st.guest != nil {
 		setUp = append(setUp, "platform select remote-linux --sysroot '"+st.guest.sysroot+"'")
