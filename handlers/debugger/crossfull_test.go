@@ -16,7 +16,10 @@ import (
 
 // These tests are slow, or need qemu-system-arm. `go run ./cmd/dev matrix cross` runs them.
 
-func TestCrossFullScenarios(t *testing.T) { mcptest.RunScenarios(t, "cross/full") }
+// GDB is preferred here, and so must give way to lldb-dap for a processor that it does not know.
+func TestCrossFullScenarios(t *testing.T) {
+	mcptest.RunScenarios(t, "cross/full", "FORGEMCP_GDB="+gdb(t))
+}
 
 var firmware = map[string]string{
 	"CMakeLists.txt": `cmake_minimum_required(VERSION 3.20)
@@ -61,7 +64,7 @@ func TestCrossFirmware(t *testing.T) {
 	board := exec.Command("qemu-system-arm", "-M", "mps2-an385", "-nodefaults", "-display", "none", "-S",
 		"-qmp", "stdio", "-kernel", "build/forgemcp/"+kit+"/fw",
 		"-chardev", "socket,id=stub,fd=3,server=on,wait=off,nodelay=on", "-gdb", "chardev:stub")
-	board.Dir, board.ExtraFiles = dir, []*os.File{socket}
+	board.Dir, board.ExtraFiles, board.Stderr = dir, []*os.File{socket}, t.Output()
 	_, err = board.StdinPipe()
 	assert.NilError(t, err)
 	greeting, err := board.StdoutPipe()

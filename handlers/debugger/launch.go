@@ -115,6 +115,10 @@ func (h *Handler) start(ctx context.Context, adapter string, p plan) (*session, 
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case isRefusal(err) && p.stub != nil && p.stub.guest == nil && !p.stub.retried:
+		// A server may halt a running target for a new connection, and upset LLDB by announcing that.
+		p.stub = &stub{address: p.stub.address, machine: p.stub.machine, retried: true}
+		return h.start(ctx, adapter, p)
 	case isRefusal(err) && p.stub != nil:
 		return nil, p.stub.unreachable(d.id(), err)
 	case strings.Contains(err.Error(), "personality") && !p.randomAddresses:

@@ -135,7 +135,7 @@ func (s *session) memory(frame int64, v expr.Value, size int, secrets *redact.Re
 		body, err = s.request("evaluate", dap.Args{"expression": v.Path, "context": "hover", "frameId": frame})
 		text = body.Result
 	case !strings.HasPrefix(text, "0x"):
-		v, err = reader{s, frame}.Address(v)
+		v, err = reader{s: s, frame: frame}.Address(v)
 		text = v.Text
 	}
 	if err != nil {

@@ -31,6 +31,9 @@ func survivedSignals(status string) (names []string, known bool) {
 }
 
 func (s *session) survivedSignals() (names []string, known bool) {
+	if s.plan.stub != nil { // Its process ids are not this machine's.
+		return nil, false
+	}
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid.Load())) // Other systems have no such file.
 	return survivedSignals(string(status))
 }

@@ -29,6 +29,7 @@ type stub struct {
 	machine elf.Machine
 	// warnings are what connecting brought to light.
 	warnings []string
+	retried  bool
 	detached sync.Once
 }
 
@@ -47,28 +48,30 @@ func newStub(program string) (*stub, error) {
 func (h *Handler) fitAdapter(
 	ctx context.Context, d dialect, program toolchain.Program, asked bool, st *stub,
 ) (dialect, toolchain.Program, error) {
-	if d.id() != toolchain.GDB || h.gdbKnows(ctx, program.Path, st.machine) {
+	if d.id() != toolchain.GDB || h.gdbSuits(ctx, program.Path, st) {
 		return stubDialect{d}, program, nil
 	}
 	if d, program, err := h.chooseAdapter(ctx, string(toolchain.LLDBDAP)); err == nil && !asked {
 		return stubDialect{d}, program, nil
 	}
-	return nil, program, fault.New(errcode.ToolUnavailable, "this GDB cannot debug programs for %s",
+	return nil, program, fault.New(errcode.ToolUnavailable, "this GDB was built without support for this %s target",
 		strings.ToLower(strings.TrimPrefix(st.machine.String(), "EM_"))).
 		WithHint("use lldb-dap, or have the operator name gdb-multiarch or the target's own GDB with --gdb")
 }
 
-func (h *Handler) gdbKnows(ctx context.Context, gdb string, machine elf.Machine) bool {
+// gdbSuits reports whether a GDB knows a stub's processor, and for QEMU can read the XML that describes its registers.
+func (h *Handler) gdbSuits(ctx context.Context, gdb string, st *stub) bool {
 	name := cmp.Or(map[elf.Machine]string{
 		elf.EM_X86_64: "i386:x86-64", elf.EM_386: "i386", elf.EM_PPC: "powerpc", elf.EM_PPC64: "powerpc",
-	}[machine], strings.TrimPrefix(machine.String(), "EM_"))
-	// Without an argument, the command lists those that it takes.
-	_, listing, _, _ := h.opts.Runner.Output(ctx, proc.Command{
-		Path: gdb, Args: []string{"-nx", "-batch", "-ex", "set architecture"}, Dir: filepath.Dir(gdb),
-		Env: []string{"LC_ALL=C"}, Timeout: limit.DebugRequest, Trusted: true,
+	}[st.machine], strings.TrimPrefix(st.machine.String(), "EM_"))
+	// Without an argument, set architecture lists those that it takes.
+	configuration, listing, _, _ := h.opts.Runner.Output(ctx, proc.Command{
+		Path: gdb, Args: []string{"-nx", "-batch", "-ex", "show configuration", "-ex", "set architecture"},
+		Dir: filepath.Dir(gdb), Env: []string{"LC_ALL=C"}, Timeout: limit.DebugRequest, Trusted: true,
 	})
 	_, names, listed := strings.Cut(strings.ToLower(string(listing)), "valid arguments are")
-	return !listed || strings.Contains(names, " "+strings.ToLower(name))
+	return (!listed || strings.Contains(names, " "+strings.ToLower(name))) &&
+		(st.guest == nil || !strings.Contains(string(configuration), "--without-expat"))
 }
 
 // stubDialect is an adapter's dialect when it connects to a stub.
@@ -77,7 +80,7 @@ type stubDialect struct{ dialect }
 func (d stubDialect) launchArguments(p plan, terminal string) dap.Args {
 	st := p.stub
 	if d.id() == toolchain.GDB {
-		return dap.Args{"program": p.Path, "target": st.address}
+		return dap.Args{"target": st.address}
 	}
 	setUp, _ := d.dialect.launchArguments(p, terminal)["initCommands"].([]string)
 	setUp = append(setUp, "settings set plugin.process.gdb-remote.packet-timeout 20")
@@ -109,6 +112,9 @@ func (d stubDialect) explain(s *session, e dap.Event) cause {
 		}
 	}
 	if s.pausing && c.signal == "SIGINT" { // A stub reports an interruption as this signal.
+		if d.id() == toolchain.GDB {
+			_, _ = s.console(0, "handle SIGINT nopass") // If GDB is gone, the next request says so.
+		}
 		return cause{reason: "pause"}
 	}
 	return c
