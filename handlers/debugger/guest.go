@@ -141,7 +141,7 @@ func sysrootOf(qemu proc.Running, dir string) string {
 // showGDBSysroot tells GDB where a guest's libraries are. LLDB is told in its attach request.
 func (s *session) showGDBSysroot() (err error) {
 	if st := s.plan.stub; st != nil && st.guest != nil && s.dialect.id() == toolchain.GDB {
-		_, err = s.console(0, "set sysroot "+st.guest.sysroot)
+		_, err = s.runCommand(0, "set sysroot "+st.guest.sysroot)
 	}
 	return err
 }

@@ -64,7 +64,7 @@ func (h *Handler) Launch(ctx context.Context, in api.DebuggerLaunchInput) (out a
 	}
 	out.Status, out.DebugState, out.Breakpoints = wire.StatusPassed, s.report(), s.listBreakpoints()
 	if p.stub != nil {
-		p.warnings = append(p.stub.warnings, p.warnings...)
+		p.warnings = append(s.plan.stub.warnings, p.warnings...)
 	}
 	out.Warnings = append(p.warnings, out.Warnings...)
 	return out, nil

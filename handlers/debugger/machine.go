@@ -22,8 +22,8 @@ import (
 // This file reads registers, instructions and memory. It uses the debuggers' own commands, because lldb-dap 19 has
 // no request for memory, and disassembles from the middle of an instruction. Only numbers go into those commands.
 
-// console runs one of the debugger's commands in a frame, or with 0 in none.
-func (s *session) console(frame int64, command string) (string, error) {
+// runCommand runs one of the debugger's commands in a frame, or with 0 in none.
+func (s *session) runCommand(frame int64, command string) (string, error) {
 	args := dap.Args{"expression": command, "context": "repl"}
 	if frame != 0 {
 		args["frameId"] = frame
@@ -173,11 +173,11 @@ func (s *session) readMemory(address uint64, size int) (data []byte, err error) 
 		return body.Data, err
 	}
 	// With the cache, LLDB would also read the device registers around these.
-	if _, err := s.console(0, "settings set target.process.disable-memory-cache true"); err != nil {
+	if _, err := s.runCommand(0, "settings set target.process.disable-memory-cache true"); err != nil {
 		return nil, err
 	}
-	listing, err := s.console(0, fmt.Sprintf("memory read --force --size 1 --format x --count %d %#x", size, address))
-	_, _ = s.console(0, "settings clear target.process.disable-memory-cache") // Only speed depends on it.
+	listing, err := s.runCommand(0, fmt.Sprintf("memory read --force --size 1 --format x --count %d %#x", size, address))
+	_, _ = s.runCommand(0, "settings clear target.process.disable-memory-cache") // Only speed depends on it.
 	for _, m := range dumpLine().FindAllStringSubmatch(listing, -1) {
 		for word := range strings.FieldsSeq(m[1]) {
 			b, _ := strconv.ParseUint(word, 0, 8)

@@ -66,7 +66,7 @@ func (s *session) runsOtherCode() bool {
 			// The program comes first. LLDB may have replaced it with the file at the path that the server names.
 			command, pattern = "image dump sections", lldbTextSection()
 		}
-		listing, _ := s.console(0, command)
+		listing, _ := s.runCommand(0, command)
 		m := pattern.FindStringSubmatch(listing)
 		if m == nil {
 			return false

@@ -107,13 +107,13 @@ func (d stubDialect) explain(s *session, e dap.Event) cause {
 	c := d.dialect.explain(s, e)
 	if c.reason == "signal" && c.signal == "" && d.id() == toolchain.GDB {
 		// Not every stub has $_siginfo.
-		if answer, _ := s.console(0, "info program"); gdbLastSignal().MatchString(answer) {
+		if answer, _ := s.runCommand(0, "info program"); gdbLastSignal().MatchString(answer) {
 			c.signal = gdbLastSignal().FindStringSubmatch(answer)[1]
 		}
 	}
 	if s.pausing && c.signal == "SIGINT" { // A stub reports an interruption as this signal.
 		if d.id() == toolchain.GDB {
-			_, _ = s.console(0, "handle SIGINT nopass") // If GDB is gone, the next request says so.
+			_, _ = s.runCommand(0, "handle SIGINT nopass") // If GDB is gone, the next request says so.
 		}
 		return cause{reason: "pause"}
 	}
