@@ -43,7 +43,9 @@ func (t Tree) stage(run build.TestRun) (string, error) {
 // whenever CTest starts, so the tests keep their numbers only if every listing is made without it.
 const caseFilter = "GTEST_FILTER"
 
-func (t Tree) caseFilter() string { return proc.Getenv(slices.Concat(t.Runner.Env(), t.Env), caseFilter) }
+func (t Tree) caseFilter() string {
+	return proc.Getenv(slices.Concat(t.Runner.Env(), t.Env), caseFilter)
+}
 
 // unfiltered returns a script that lifts the filter while it declares the tests.
 func (t Tree) unfiltered(script string) string {
