@@ -175,7 +175,18 @@ func (c *compiler) findFolders(program string, isC bool) {
 	version := filepath.Base(filepath.Dir(c.ownFolders[0]))
 	fmt.Sscanf(version, "%d", &c.version)
 	if !c.isCross() {
-		return // Clang finds the rest by itself
+		// Clang finds the rest by itself, but for the C++ library of a GCC that is not the system's.
+		if !isC && prefix != "/usr" {
+			triple := filepath.Base(filepath.Dir(filepath.Dir(c.ownFolders[0])))
+			for _, cxx := range []string{
+				filepath.Join(c.ownFolders[0], "c++"), filepath.Join(prefix, "include", "c++", version),
+			} {
+				if hostfs.IsFile(filepath.Join(cxx, triple, "bits", "c++config.h")) {
+					c.addFolders([]string{cxx, filepath.Join(cxx, triple), filepath.Join(cxx, "backward")})
+				}
+			}
+		}
+		return
 	}
 	for _, base := range []string{filepath.Join(prefix, c.target), filepath.Join(prefix, "lib", c.target)} {
 		include := filepath.Join(base, "include")
