@@ -72,6 +72,8 @@ func (lldb) launchArguments(p plan, terminal string) dap.Args {
 		"preRunCommands": []string{
 			counter + " --breakpoint-name exiting --name _exit",
 			counter + " --breakpoint-name forking -F fork -F _Fork -F vfork -F posix_spawn -F posix_spawnp -F system -F popen",
+			// GoogleTest's threadsafe death tests call clone. The flag is that of a new thread.
+			counter + " --breakpoint-name forking -F clone --condition '($arg3 & 0x10000) == 0'",
 		},
 		// lldb-dap 18 takes no more requests once the program has ended.
 		"exitCommands": []string{listCounters},
@@ -122,7 +124,7 @@ func (lldb) explain(s *session, e dap.Event) cause {
 // exitSignal tells exit(11) from signal 11, which LLDB reports alike: only the
 // first goes through _exit. Without glibc, the last stop has to tell.
 func (l lldb) exitSignal(s *session, code int) string {
-	hits, isSet := l.hits(s, "_exit")
+	hits, isSet := hitsIn(l.counters(s), "_exit")
 	if signal := signalName(code); isSet && hits == 0 || !isSet && signal == s.cause.signal {
 		return signal
 	}
@@ -152,23 +154,25 @@ func (l lldb) passSignal(s *session, name string) error {
 }
 
 func (l lldb) hasForked(s *session) bool {
-	hits, _ := l.hits(s, "vfork")
-	return hits > 0
+	listing := l.counters(s)
+	forks, _ := hitsIn(listing, "vfork")
+	clones, _ := hitsIn(listing, "clone")
+	return forks+clones > 0
 }
 
 const listCounters = "breakpoint list --brief exiting forking"
 
-// hits counts the calls that the server's own breakpoint on a function has seen.
-func (l lldb) hits(s *session, function string) (hits int, isSet bool) {
-	var listing string
+// counters lists the server's own breakpoints, which count calls and do not stop.
+func (l lldb) counters(s *session) (listing string) {
 	if s.hasExited.Load() {
 		s.update(func() { listing = s.console })
 	} else {
 		listing, _ = l.command(s, 0, listCounters)
 	}
-	return hitsIn(listing, function)
+	return listing
 }
 
+// hitsIn reads the count of the breakpoint that is on a function.
 func hitsIn(listing, function string) (hits int, isSet bool) {
 	for line := range strings.Lines(listing) {
 		if m := lldbHits().FindStringSubmatch(line); m != nil && strings.Contains(line, "'"+function+"'") {
