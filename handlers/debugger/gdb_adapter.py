@@ -8,7 +8,7 @@ import signal
 import threading
 import types
 import gdb
-from gdb.dap import breakpoint, events, frames, launch, varref
+from gdb.dap import breakpoint, events, frames, launch, state, varref
 
 server = importlib.import_module("gdb.dap.server")  # The package also has a variable of this name.
 MAJOR = int(re.search(r"\d+", gdb.VERSION)[0])
@@ -107,6 +107,26 @@ def list_threads(original, **args):
     return {"threads": sorted(original(**args)["threads"], key=lambda thread: thread["id"])}
 
 
+frame_threads = {}
+
+
+def list_frames(original, **args):
+    body = original(**args)
+    frame_threads.update((frame["id"], args["threadId"]) for frame in body["stackFrames"])
+    return body
+
+
+def in_thread_of_frame(original, **args):
+    # An old adapter looks for a frame in whichever thread it was last asked about.
+    if args.get("frameId") in frame_threads:
+        in_gdb(lambda: state.set_thread(frame_threads[args["frameId"]]))
+    return original(**args)
+
+
+if not hasattr(frames, "thread_ids"):
+    commands["stackTrace"] = functools.partial(list_frames, commands["stackTrace"])
+    for name in ("scopes", "evaluate", "forgemcp/declarations"):
+        commands[name] = functools.partial(in_thread_of_frame, commands[name])
 if MAJOR < 18:
     commands["attach"] = attach
 if MAJOR < 17:
