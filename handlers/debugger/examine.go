@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"forgemcp.example/forgemcp/gen/api"
@@ -20,7 +21,30 @@ import (
 )
 
 // Inspect implements [testrun.Debugger].
-func (h *Handler) Inspect(ctx context.Context, dump coredump.Dump) (stop api.DebugStop, err error) {
+func (h *Handler) Inspect(ctx context.Context, dump coredump.Dump) (api.DebugStop, error) {
+	stop, err := h.inspectDump(ctx, "", dump)
+	if err != nil || !endsEarly(stop) || h.opts.NamedLLDB {
+		return stop, err
+	}
+	// LLDB 19 loses its way in a function that lies between the hot and cold parts of another,
+	// as in a libstdc++ that has debug information. GDB gets through.
+	if first, _, _ := h.chooseAdapter(ctx, ""); first == (lldb{}) {
+		if second, err := h.inspectDump(ctx, string(gdb{}.id()), dump); err == nil && second.Line > 0 {
+			return second, nil
+		}
+	}
+	return stop, ctx.Err()
+}
+
+// endsEarly reports whether a stack reaches neither the workspace nor the start of its thread.
+func endsEarly(stop api.DebugStop) bool {
+	return stop.Line == 0 && !slices.ContainsFunc(stop.Frames, func(f api.DebugFrame) bool {
+		name := strings.TrimLeft(f.Function, "_")
+		return slices.Contains([]string{"main", "start", "start_thread", "clone", "clone3"}, name)
+	})
+}
+
+func (h *Handler) inspectDump(ctx context.Context, adapter string, dump coredump.Dump) (stop api.DebugStop, err error) {
 	stop.Signal, stop.Description = dump.Signal, dump.Description
 	p := plan{Command: proc.Command{Path: dump.Program}, core: dump.File, dump: dump}
 	if !hostfs.IsFile(p.Path) && dump.Copy != "" {
@@ -29,7 +53,7 @@ func (h *Handler) Inspect(ctx context.Context, dump coredump.Dump) (stop api.Deb
 	if err := p.prepare(); err != nil {
 		return stop, err
 	}
-	s, err := h.start(ctx, "", p)
+	s, err := h.start(ctx, adapter, p)
 	if err != nil {
 		return stop, err
 	}
