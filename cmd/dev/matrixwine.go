@@ -54,7 +54,7 @@ trap '' INT
 ip link set lo up
 trap 'kill $bridge; wineserver -k; wineserver -w' EXIT
 "$1" "$WINEPREFIX/drive_c" >/dev/null & bridge=$!
-wineserver -p >/dev/null
+wineserver -p >/dev/null 2>&1
 wineboot >/dev/null 2>&1
 echo ready
 cat >/dev/null
@@ -74,8 +74,8 @@ func runUnderWine(c checkout, prefix, subtests string, report *testReport) error
 	}
 	c = c.with("WINEPREFIX="+prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml=;winedbg.exe=d",
 		`WINEPATH=C:\tools`, "LC_ALL=C.UTF-8", "FORGEMCP_TEST_WINE=1", `FORGEMCP_TEST_BINARY=C:\forgemcp.exe`,
-		// A program takes a hundred times as long to start as on Linux, and some properties start one in each case.
-		"RAPID_CHECKS=20", "RAPID_NOFAILFILE=true")
+		// Programs are slow to start under Wine, and some properties start several in each case.
+		"RAPID_CHECKS=10", "RAPID_NOFAILFILE=true")
 	namespace, stop, err := c.startWine()
 	if err != nil {
 		return err

@@ -49,7 +49,7 @@ func RunScenarios(t *testing.T, folder string, env ...string) {
 			return nil
 		},
 		// [with:NAME=value] holds if env has that entry, and [before:clangd:16] if that program is older.
-		// [wine] holds in that row of the matrix. Wine makes no links, and has no CMake, clangd or sh.
+		// [wine] holds in that row of the matrix. Wine makes no links, and has no CMake, LLVM or sh.
 		Condition: func(condition string) (bool, error) {
 			if condition == "wine" {
 				return os.Getenv("FORGEMCP_TEST_WINE") != "", nil

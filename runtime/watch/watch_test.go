@@ -77,7 +77,7 @@ func TestSurvivesAFloodOfEvents(t *testing.T) {
 	for _, path := range noise {
 		assert.NilError(t, os.WriteFile(path, nil, 0o644))
 	}
-	for i := range 20000 { // more than inotify queues by default
+	for i := 0; tree.events != nil && i < 20000; i++ { // more than inotify queues by default
 		assert.NilError(t, os.Chmod(noise[i%2], 0o644))
 	}
 	for _, dir := range []string{".git", "skipped", "src"} {

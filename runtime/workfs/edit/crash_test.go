@@ -1,5 +1,3 @@
-//go:build unix
-
 package edit
 
 import (
@@ -48,13 +46,14 @@ func TestMain(m *testing.M) {
 		w, _ := open(os.Args[3], workfs.Options{StateDir: os.Args[4]})
 		w.beforeStep = func() error {
 			if left--; left < 0 {
-				syscall.Kill(os.Getpid(), syscall.SIGKILL)
+				self, _ := os.FindProcess(os.Getpid())
+				self.Kill()
 				select {}
 			}
 			return nil
 		}
 		if _, err := w.Commit(context.Background(), mixedWrites()); err != nil {
-			os.Exit(1)
+			os.Exit(2)
 		}
 		os.Exit(0)
 	}
@@ -71,7 +70,8 @@ func afterEachCrash(t *testing.T, check func(t *testing.T, w *Editor)) {
 			assert.Assert(t, step > 10)
 			return
 		}
-		assert.ErrorContains(t, err, "killed")
+		// On Windows a killed process exits with 1.
+		assert.Assert(t, err.Error() == "signal: killed" || err.Error() == "exit status 1", err)
 		t.Run(fmt.Sprint(step), func(t *testing.T) { check(t, w) })
 	}
 }
@@ -163,7 +163,7 @@ func TestFullDisk(t *testing.T) {
 
 func TestARecordOfAnotherVersionIsKept(t *testing.T) {
 	w := oldWorkspace(t)
-	records := tree{filepath.Join(journalFolder, w.journalPrefix()+"x.json"): `{"phase":1,"version":2,"files":"?"}`}
+	records := tree{journalFolder + "/" + w.journalPrefix() + "x.json": `{"phase":1,"version":2,"files":"?"}`}
 	records.write(t, w.fs.Options().StateDir)
 	w.Repair()
 	assert.DeepEqual(t, onDisk(t, w.fs.Options().StateDir), records)
