@@ -7,9 +7,13 @@ func debuggerRows() (rows []matrixRow) {
 	// The stacks that a test run adds for crashes, hangs and exceptions.
 	stacks := suite{"./handlers/cmake", "^TestCTestScenarios$/^(stacks|explain|explain_gtest)$"}
 	for _, version := range []string{"18.1.8", "20.1.8", "21.1.8"} {
+		reported := major(version)
+		if reported < "21" {
+			reported = "" // lldb-dap has no --version before that.
+		}
 		rows = append(rows, matrixRow{
 			name: "lldb-" + version, packages: []string{"lldb=" + version},
-			programs: map[string]string{"lldb-dap": major(version)},
+			programs: map[string]string{"lldb-dap": reported},
 			suites:   []suite{{"./handlers/debugger", "^TestScenarios$|^TestCoreFile$"}, stacks},
 		})
 	}
