@@ -109,6 +109,7 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 				}
 				whole = r.review(ctx, whole)
 				whole.reconcile()
+				r.recoverLostFailure(&whole)
 				if e.ended != nil {
 					e.ended(whole)
 				}

@@ -15,7 +15,6 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
 	"forgemcp.example/forgemcp/runtime/coredump"
-	"forgemcp.example/forgemcp/runtime/lazy"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/progress"
 	"forgemcp.example/forgemcp/runtime/workfs/place"
@@ -48,11 +47,6 @@ func (q *inquiry) close() {
 	q.monitor.close()
 }
 
-// crashWords are how shells, Make and CMake say that a program which they started has crashed.
-var crashWords = lazy.Regexp(`Segmentation fault|SEGFAULT|\bAborted\b|(?i:subprocess|child) aborted|Bus error|` +
-	`Floating[- ]point exception|Illegal instruction|Trace/breakpoint trap|\(core dumped\)|` +
-	`\bSIG(?:SEGV|ABRT|BUS|FPE|ILL)\b|(?:status|code|Error) (?:13[24569])\b`)
-
 // isFatal reports whether a failure is one that the C or C++ library prints before it aborts.
 func (f keptFailure) isFatal() bool {
 	return f.Kind == string(framework.Assertion) && strings.HasPrefix(f.Message, "assert(") ||
@@ -63,7 +57,7 @@ func (f keptFailure) isFatal() bool {
 // hasSignal reports whether a failure came with a signal, or may have behind a wrapper.
 func (f keptFailure) hasSignal() bool {
 	return f.Kind == string(framework.Crash) || f.isFatal() ||
-		f.Kind == string(framework.Exit) && crashWords().MatchString(f.Message+"\n"+f.Output)
+		f.Kind == string(framework.Exit) && (f.result.Report.Signs.CrashWords || framework.HasCrashWords(f.Message))
 }
 
 // finder returns what finds the stack of the failure at an index, or nil if its line says all.
@@ -97,7 +91,7 @@ func (q *inquiry) addStack(ctx context.Context, i int, out *api.TestFailure) (wa
 		return warning
 	}
 
-	out.Frames, out.OtherThreads, out.Output = stop.Frames, stop.OtherThreads, lastLines(out.Output)
+	out.Frames, out.OtherThreads, out.Output = stop.Frames, stop.OtherThreads, outputBeside(stop, out.Output)
 	out.Locals = append([]api.Variable{}, stop.Locals...) // An empty list is an answer.
 	if stop.Line > 0 && (f.Kind != string(framework.Assertion) || out.Line == 0 || out.External) {
 		out.Location = stop.Location
@@ -217,6 +211,9 @@ func (q *inquiry) findCrash(ctx context.Context, i int) (api.DebugStop, error) {
 		}
 		return stop, err
 	}
+	if dump, ok := q.abortOf(i, crashes); ok {
+		return q.settings.Debugger.Inspect(ctx, dump)
+	}
 	if n := q.crashIndex(i, len(crashes)); n >= 0 {
 		return q.settings.Debugger.Inspect(ctx, crashes[n].Dump)
 	}
@@ -233,6 +230,21 @@ func (q *inquiry) findCrash(ctx context.Context, i int) (api.DebugStop, error) {
 
 func (r *Runner) ownCrashes(all []proc.Crash) []proc.Crash {
 	return slices.DeleteFunc(slices.Clone(all), func(c proc.Crash) bool { return !r.isOwnProgram(c.Program) })
+}
+
+// abortOf finds the crash of a failed assert outside any case, when a script went on to other programs.
+func (q *inquiry) abortOf(i int, crashes []proc.Crash) (dump coredump.Dump, ok bool) {
+	aborts := slices.DeleteFunc(slices.Clone(crashes), func(c proc.Crash) bool { return c.Signal != "SIGABRT" })
+	var fatal []int
+	for j, f := range q.kept {
+		if f.result.Test == q.kept[i].result.Test && f.isFatal() && f.failure.Case == "" {
+			fatal = append(fatal, j)
+		}
+	}
+	if n := slices.Index(fatal, i); n >= 0 && len(fatal) == len(aborts) {
+		return aborts[n].Dump, true
+	}
+	return dump, false
 }
 
 // crashIndex says which of its test's crashes the failure at an index is, or returns -1 if their order does not tell.

@@ -70,6 +70,24 @@ func BriefFrames(frames []api.DebugFrame, n int) []api.DebugFrame {
 	return frames
 }
 
+// outputBeside returns what a program's last words add to its stack.
+func outputBeside(stop api.DebugStop, output string) string {
+	if stop.Line == 0 {
+		return lastLines(output)
+	}
+	// Whatever is printed before an abort is likely its reason, and a hang's last line shows how far it came.
+	anyLine := stop.Signal == "SIGABRT" || !IsCrashSignal(stop.Signal)
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "[… ") || framework.HasCrashWords(line) || framework.TellsOfSuccess(line)
+	})
+	if len(lines) == 0 {
+		return ""
+	}
+	return lastLines(strings.Join(slices.DeleteFunc(lines[max(0, len(lines)-2):], func(line string) bool {
+		return !anyLine && !framework.TellsOfFailure(line)
+	}), "\n"))
+}
+
 // lastLines returns the last words of a program whose stack says more than they do.
 func lastLines(output string) string {
 	const lines, size = 2, 160

@@ -12,6 +12,14 @@ import (
 
 type boostTest struct{}
 
+func (boostTest) functions() functions {
+	return functions{
+		own:       inNamespace("boost::(?:unit_test|execution_monitor|detail)") + `|_invoker$`,
+		assertion: "boost::unit_test::output::compiler_log_formatter::log_entry_start",
+		exception: "boost::unit_test::output::compiler_log_formatter::log_exception_start",
+	}
+}
+
 func (boostTest) newReader(p *Parser) func(string) bool {
 	var b boostState
 	return func(line string) bool { return b.line(p, line) }

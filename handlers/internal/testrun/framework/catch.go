@@ -12,6 +12,14 @@ import (
 
 type catch2 struct{}
 
+func (catch2) functions() functions {
+	return functions{
+		own:       inNamespace("Catch"),
+		assertion: "Catch::RunContext::populateReaction",
+		exception: "Catch::RunContext::handleUnexpectedInflightException",
+	}
+}
+
 func (catch2) newReader(p *Parser) func(string) bool {
 	var c catchState
 	return func(line string) bool { return c.line(p, line) }

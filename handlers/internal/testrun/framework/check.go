@@ -14,6 +14,13 @@ import (
 // only whole groups of them, whose names it cannot list, so its programs run whole.
 type check struct{}
 
+func (check) functions() functions {
+	return functions{
+		own:       `^(?:srunner|tcase_run)_\w+$`,
+		assertion: "_ck_assert_failed",
+	}
+}
+
 func (check) newReader(p *Parser) func(string) bool {
 	return func(line string) bool { return checkLine(p, line) }
 }

@@ -13,6 +13,13 @@ import (
 // cmocka's programs take no arguments, and always run every case.
 type cmocka struct{}
 
+func (cmocka) functions() functions {
+	return functions{
+		own:       `^_?cmocka_run_\w+$`,
+		assertion: "_fail",
+	}
+}
+
 func (cmocka) newReader(p *Parser) func(string) bool {
 	var c cmockaState
 	return func(line string) bool { return c.line(p, line) }

@@ -14,6 +14,13 @@ import (
 // cppUTest is CppUTest. Its cases are named as in "Group.Case".
 type cppUTest struct{}
 
+func (cppUTest) functions() functions {
+	return functions{
+		own:       inNamespace("Utest|UtestShell|TestRegistry|CommandLineTestRunner"),
+		assertion: "TestResult::addFailure",
+	}
+}
+
 func (cppUTest) newReader(p *Parser) func(string) bool {
 	var c cppUTestState
 	return func(line string) bool { return c.line(p, line) }

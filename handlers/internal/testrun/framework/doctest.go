@@ -12,6 +12,13 @@ import (
 
 type doctest struct{}
 
+func (doctest) functions() functions {
+	return functions{
+		own:       inNamespace("doctest"),
+		exception: "ConsoleReporter::test_case_exception",
+	}
+}
+
 func (doctest) newReader(p *Parser) func(string) bool {
 	var d doctestState
 	return func(line string) bool { return d.heading(p, line) || d.line(p, line) }

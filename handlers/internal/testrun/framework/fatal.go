@@ -59,7 +59,7 @@ func fatalLine(p *Parser, line string) bool {
 
 func (p *Parser) beginFatal(f Failure, finish func(*Failure, []string)) {
 	p.begin(f, finish)
-	p.report.fatal = true
+	p.report.fatal, p.aborted = true, true
 	if n := len(p.report.Failures); n < limit.TestFailures && !slices.Contains(p.aborts, n) {
 		p.aborts = append(p.aborts, n)
 	}

@@ -7,7 +7,10 @@ package framework
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 
 	"forgemcp.example/forgemcp/runtime/proc"
 )
@@ -17,7 +20,7 @@ import (
 func frameworks() []Framework {
 	return []Framework{
 		cmocka{}, googleTest{}, doctest{}, catch2{}, boostTest{}, qtTest{}, cppUTest{}, check{},
-		unityFixture{}, unity{}, standardLibrary{},
+		unityFixture{}, unity{}, tap{}, standardLibrary{},
 	}
 }
 
@@ -115,4 +118,53 @@ func DebugSettings(program string) (env, args []string) {
 		return g.debugSettings()
 	}
 	return nil, nil
+}
+
+// A library is a framework whose own functions are on the stack of a test.
+type library interface{ functions() functions }
+
+type functions struct {
+	// own is a regular expression for their names.
+	own string
+	// assertion and exception are called once for each failure of that kind. Either may be empty.
+	assertion, exception string
+}
+
+func allFunctions() (all []functions) {
+	for _, f := range frameworks() {
+		if l, ok := f.(library); ok {
+			all = append(all, l.functions())
+		}
+	}
+	return all
+}
+
+// inNamespace returns the regular expression for the functions of namespaces or classes. A template's name
+// starts with its result's type.
+func inNamespace(names string) string { return `^(?:\w+ )?(?:` + names + `)::` }
+
+var ownFunction = sync.OnceValue(func() *regexp.Regexp {
+	var patterns []string
+	for _, f := range allFunctions() {
+		patterns = append(patterns, f.own)
+	}
+	return regexp.MustCompile(strings.Join(patterns, "|"))
+})
+
+// OwnsFunction reports whether a function on a stack is part of a test framework.
+func OwnsFunction(name string) bool { return ownFunction().MatchString(name) }
+
+// ReportingFunctions names those that the frameworks call once for each failure of a kind, and where a debugger
+// can therefore stop. For an Assertion, the code that failed is then still on the stack.
+func ReportingFunctions(kind Kind) (names []string) {
+	for _, f := range allFunctions() {
+		name := f.assertion
+		if kind == Exception {
+			name = f.exception
+		}
+		if name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -258,3 +258,42 @@ func FuzzParse(f *testing.F) {
 		Parse(output).Only([]string{"adds"})
 	})
 }
+
+func TestSigns(t *testing.T) {
+	const assertion = "t: t.c:2: main: Assertion `0' failed.\n"
+	for output, want := range map[string]Signs{
+		"Segmentation fault\ndone":                              {Signal: "Segmentation fault"},
+		"r.sh: line 2:  71 Bus error               ./t":         {Signal: "Bus error"},
+		"make: [Makefile:2: test] Aborted (ignored)":            {Signal: "Aborted"},
+		"make: [Makefile:2: test] Error 1 (ignored)":            {},
+		"a Segmentation fault is reported as such":              {},
+		assertion + "Aborted (core dumped)":                     {Signal: "Aborted", Aborted: true},
+		assertion + "Aborted\nXFAIL: t":                         {},
+		"this should abort\n" + assertion + "Aborted":           {},
+		"Aborted\ndied as expected\nSegmentation fault":         {Signal: "Segmentation fault"},
+		"[ RUN      ] A.B\nAborted\n[       OK ] A.B (0 ms)":    {},
+		"1..2\nok 1\nnot ok 2 - b":                              {NotOK: "not ok 2 - b"},
+		"not ok - b\n1..1":                                      {NotOK: "not ok - b"},
+		"1..1\n    not ok 1 - inner\nnot ok 1 - b # TODO later": {},
+		"not ok to call this twice":                             {},
+	} {
+		got := Parse([]byte(output)).Signs
+		got.CrashWords = false
+		assert.Equal(t, got, want, output)
+	}
+	buried := strings.Repeat("error: failed\n", 50)
+	assert.Assert(t, Parse([]byte(buried+"Segmentation fault\n"+buried)).Signs.CrashWords)
+}
+
+func TestGTestTotalsOverrulePrintedLines(t *testing.T) {
+	const run = "[==========] Running 2 tests from 1 test suite.\n[ RUN      ] A.B\n[  FAILED  ] Foo.Bar (0 ms)\n" +
+		"[       OK ] A.B (0 ms)\n[==========] 2 tests from 1 test suite ran. (0 ms total)\n"
+	for totals, failed := range map[string]bool{
+		"[  PASSED  ] 2 tests.": false,
+		"[  PASSED  ] 1 test.\n[  SKIPPED ] 1 test, listed below:": false,
+		"[  PASSED  ] 1 test.\n[  FAILED  ] 1 test, listed below:": true,
+		"": true,
+	} {
+		assert.Equal(t, Parse([]byte(run+totals)).Cases.Failed > 0, failed, totals)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/printed"
 	"forgemcp.example/forgemcp/runtime/lazy"
 	"forgemcp.example/forgemcp/runtime/proc"
@@ -16,6 +17,14 @@ import (
 )
 
 type googleTest struct{}
+
+func (googleTest) functions() functions {
+	return functions{
+		own:       inNamespace("testing") + `|^RUN_ALL_TESTS$`,
+		assertion: "testing::internal::AssertHelper::operator=",
+		exception: "testing::internal::ReportFailureInUnknownLocation",
+	}
+}
 
 func (googleTest) newReader(p *Parser) func(string) bool {
 	var g gtestState
@@ -34,6 +43,10 @@ type gtestState struct {
 	suite, blockedSuite string
 	// announced means that the run had a first line, as it has without --gtest_brief.
 	announced bool
+	// failed names the cases of this run that have a FAILED line, which another case may only have printed.
+	// unsettled is how many cases the run's totals have not yet called passed or skipped.
+	failed    []string
+	unsettled int
 	// outer is the case that was running when another run began. Either it printed that run, or it never ended.
 	outer *outerCase
 }
@@ -51,6 +64,7 @@ var (
 		`\[( RUN      |       OK |  FAILED  |  SKIPPED |  PASSED  | DISABLED |==========|----------)\] (.*)`)
 	gtestName      = lazy.Regexp(`^[^ ,]*`)
 	gtestParameter = lazy.Regexp(`, (where .*?)(?: \(\d+ ms\))?$`)
+	gtestTotal     = lazy.Regexp(`^\d+ tests?\b`)
 	gtestDisabled  = lazy.Regexp(`^  YOU HAVE (\d+) DISABLED TEST`)
 	gtestWindows   = lazy.Regexp(`^(.+\(\d+\)|unknown file): error: (.*)`)
 	gmockExpected  = lazy.Regexp(`^(.+?): (?:tried expectation #\d+: )?EXPECT_CALL\(`)
@@ -128,6 +142,7 @@ func (g *gtestState) marker(p *Parser, marker, text string) {
 			g.startRun(p)
 		}
 		g.summary = strings.Contains(text, " ran.")
+		g.unsettled = printed.Number(name)
 		p.report.Counted = p.report.Counted || g.summary
 		if g.summary && !g.announced {
 			g.countOutside(p) // No list of failures follows.
@@ -145,14 +160,28 @@ func (g *gtestState) marker(p *Parser, marker, text string) {
 		// With --gtest_brief this is the only word of the passes.
 		cases.Passed += max(0, printed.Number(name)-g.passed)
 		g.passed = 0
+		g.settle(p, printed.Number(name))
 	case "OK", "FAILED", "SKIPPED":
 		if !g.summary {
 			g.verdict(p, marker, name, text)
 			p.running, g.named, p.current = false, len(p.report.Failures), ""
 		} else if marker == "FAILED" {
 			g.countOutside(p)
+			g.failed, cases.Failed = nil, max(cases.Failed, 1)
+		} else if marker == "SKIPPED" && gtestTotal().MatchString(text) {
+			g.settle(p, printed.Number(name))
 		}
 	}
+}
+
+// settle takes a count of the totals. If they leave no case that failed, the FAILED lines were only printed.
+func (g *gtestState) settle(p *Parser, count int) {
+	if g.unsettled -= count; !g.summary || g.unsettled != 0 || len(g.failed) == 0 {
+		return
+	}
+	p.report.Cases.Failed -= len(g.failed)
+	wasPrinted := func(f Failure) bool { return slices.Contains(g.failed, f.Case) }
+	p.report.Failures, p.aborts, g.failed = slices.DeleteFunc(p.report.Failures, wasPrinted), nil, nil
 }
 
 func (g *gtestState) startRun(p *Parser) {
@@ -161,7 +190,7 @@ func (g *gtestState) startRun(p *Parser) {
 		p.report.Unfinished = p.current
 		p.report.Cases.Failed++
 	}
-	p.running, p.current, g.passed = false, "", 0
+	p.running, p.current, g.passed, g.failed = false, "", 0, nil
 	g.announced, g.outside, g.blocked, g.suite = true, false, false, ""
 }
 
@@ -189,6 +218,9 @@ func (g *gtestState) verdict(p *Parser, marker, name, text string) {
 		cases.Skipped++
 	default:
 		cases.Failed++
+		if len(g.failed) < limit.TestFailures {
+			g.failed = append(g.failed, clip(name))
+		}
 		// With --gtest_brief a case is named only after its failures.
 		if !p.running {
 			g.outside, g.blocked = false, false

@@ -13,6 +13,9 @@ type Parser struct {
 	readers []func(line string) bool
 	report  Report
 	excerpt excerpt
+	crashes crashReader
+	// aborted means that the latest line is the last word of the C or C++ library.
+	aborted bool
 	// current is the case that a framework last named. running means that it has started, and not ended.
 	current string
 	running bool
@@ -43,6 +46,13 @@ func Parse(output []byte) Report {
 func (p *Parser) Line(raw []byte) {
 	line := printed.Plain(bytes.TrimRight(raw, "\r\n"))
 	p.excerpt.add(line)
+	p.aborted = false
+	p.offer(line)
+	p.crashes.line(line, p.aborted, p.running)
+}
+
+// offer gives a line to the first framework that knows it, or else to the open failure.
+func (p *Parser) offer(line string) {
 	if p.readers == nil {
 		for _, f := range frameworks() {
 			p.readers = append(p.readers, f.newReader(p))
@@ -62,7 +72,9 @@ func (p *Parser) Line(raw []byte) {
 // Report ends the reading and returns what was found.
 func (p *Parser) Report() Report {
 	p.end()
+	p.crashes.confirm()
 	r := p.report
+	r.Signs = p.crashes.Signs
 	if p.running {
 		r.Unfinished = p.current
 	}

@@ -12,6 +12,13 @@ import (
 
 type qtTest struct{}
 
+func (qtTest) functions() functions {
+	return functions{
+		own:       inNamespace("QTest") + `|::qt_static_metacall$`,
+		assertion: "QTestResult::addFailure",
+	}
+}
+
 func (qtTest) newReader(p *Parser) func(string) bool {
 	var q qtState
 	return func(line string) bool { return q.line(p, line) }

@@ -20,6 +20,9 @@ var sourceExtensions = []string{"c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx"
 
 // rankOf judges a line by its words. It sees every line of every test, and regular expressions are too slow for that.
 func rankOf(line string) rank {
+	if HasCrashWords(line) && crashNotice().MatchString(line) {
+		return saysFailed
+	}
 	line = strings.ToLower(line)
 	says, complaint := strings.Contains(line, "✗") || strings.Contains(line, "❌"), strings.Contains(line, "!=")
 	var hasPlace, chatter bool
@@ -93,4 +96,20 @@ func countsNone(before, after string) bool {
 func startsLineNumber(text string) bool {
 	number := strings.TrimPrefix(strings.TrimLeft(text, `:(", `), "line ")
 	return len(number) < len(text) && number != "" && '0' <= number[0] && number[0] <= '9'
+}
+
+// TellsOfFailure reports whether a line may say why a program failed. A shell's notice of a crash does not.
+func TellsOfFailure(line string) bool {
+	return rankOf(line) != plain && !crashNotice().MatchString(line)
+}
+
+// TellsOfSuccess reports whether a line says that something passed, and that nothing failed.
+func TellsOfSuccess(line string) bool {
+	lower := strings.ToLower(line)
+	for start, end := nextWord(lower, 0); start < len(lower); start, end = nextWord(lower, end) {
+		if isPassWord(lower[start:end]) {
+			return rankOf(line) == plain
+		}
+	}
+	return false
 }

@@ -47,7 +47,8 @@ type Report struct {
 	// Unfinished is the case that had started, and not ended, when the output did.
 	Unfinished string
 	// Tail is the lines that tell of a failure, and the last ones. Each cut is marked.
-	Tail string
+	Tail  string
+	Signs Signs
 
 	// fatal means that one of the failures ended the program.
 	fatal bool
@@ -99,7 +100,7 @@ func (r Report) Explain(kind Kind, message string) []Failure {
 	ending := Failure{Kind: kind, Case: r.Unfinished, Message: message, Count: 1, Output: r.Tail}
 	if s := r.suspect; kind == Exit && len(r.Failures) == 0 && r.Unfinished == "" && !r.stopped {
 		ending.File, ending.Line, ending.Expected, ending.Actual = s.File, s.Line, s.Expected, s.Actual
-		if s.Kind == Assertion {
+		if s.Kind == Assertion && r.Signs.Signal == "" {
 			ending.Kind, ending.Message = Assertion, s.Message
 		}
 	}

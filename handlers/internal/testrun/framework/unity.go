@@ -13,6 +13,13 @@ import (
 // unity is ThrowTheSwitch's Unity. Its programs take no arguments, and always run every case.
 type unity struct{}
 
+func (unity) functions() functions {
+	return functions{
+		own:       `^Unity(?:Default)?TestRun(?:ner)?$`,
+		assertion: "UnityTestResultsFailBegin",
+	}
+}
+
 func (unity) newReader(p *Parser) func(string) bool {
 	var u unityState
 	return func(line string) bool { return u.line(p, line) }
