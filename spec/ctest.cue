@@ -11,6 +11,9 @@ limits: {
 	test_output_line: {value: 64 * KiB, unit: "bytes", doc: "The length of a line read from a test's output."}
 	test_failures: {value: 200, unit: "count", doc: "Failures kept from one test's output; the rest are counted."}
 	run_failures: {value: 2000, unit: "count", doc: "Failures kept from one test run; the rest are counted."}
+	full_failures: {value: 5, unit: "count", doc: "The failures that a long list gives in full, unless the call raises max_bytes."}
+	long_failure_list: {value: 3000, unit: "bytes", doc: "The size from which a list of failures counts as long."}
+	namesake_search: {value: 65536 * KiB, unit: "bytes", doc: "The size of the test programs that are searched for a case with the name of a chosen test."}
 	test_grace: {value: 3, unit: "seconds", doc: "How long a test run may go on past its time-out, so that the tests after a hung one get their turn."}
 	test_listing_time: {value: 120, unit: "seconds", doc: "How long CTest may take to list the tests."}
 	case_listing_time: {value: 10, unit: "seconds", doc: "How long a test program may take to list its cases."}
@@ -60,6 +63,8 @@ _failureKind: "assertion" | "exception" | "crash" | "timeout" | "sanitizer" | "e
 	other_threads?: [...#OtherThread]
 	// Other tests that failed in the same way at the same line.
 	also_in?: [...string]
+	// Further failed cases of this test, in a list that was shortened.
+	other_cases?: [...string]
 	// The lines of the test's output that best show the failure, when it has no recognised cause.
 	output?: string
 }
@@ -152,6 +157,7 @@ toolsets: cmake: tools: cmake__ctest_run: {
 		[
 			{field: "findings", keep: 3, hint: _findingsLogHint},
 			{field: "failures.also_in", keep: 10, hint: _testLogHint},
+			{field: "failures.other_cases", keep: 10, hint: _testLogHint},
 			{field: "failures", keep: 1, hint: _testLogHint},
 			{field: "findings", keep: 1, hint: _findingsLogHint},
 			{field: "failures.output", drop: "start", hint: _testLogHint},

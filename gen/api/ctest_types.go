@@ -50,6 +50,8 @@ type TestFailure struct {
 	OtherThreads []OtherThread `json:"other_threads,omitempty"`
 	// Other tests that failed in the same way at the same line.
 	AlsoIn []string `json:"also_in,omitempty"`
+	// Further failed cases of this test, in a list that was shortened.
+	OtherCases []string `json:"other_cases,omitempty"`
 	// The lines of the test's output that best show the failure, when it has no recognised cause.
 	Output string `json:"output,omitzero"`
 }

@@ -226,6 +226,8 @@ const (
 	FoundryFile = 262144
 	// The folders, from the workspace upwards, in which foundry.toml is looked for.
 	FoundryLevels = 8
+	// The failures that a long list gives in full, unless the call raises max_bytes.
+	FullFailures = 5
 	// The git aliases that may lead to one another.
 	GitAliasDepth = 10
 	// The commits in one page of a log.
@@ -299,6 +301,8 @@ const (
 	LogRate = 20
 	// How long a log event may take to send.
 	LogSendTime = 500 * time.Millisecond
+	// The size from which a list of failures counts as long.
+	LongFailureList = 3000
 	// The largest timeoutSeconds.
 	LongestHookTimeout = 300 * time.Second
 	// The files on one page of forgemcp://workspace/files.
@@ -311,6 +315,8 @@ const (
 	MaxWait = 3600 * time.Second
 	// The smallest max_bytes.
 	MinBudget = 256
+	// The size of the test programs that are searched for a case with the name of a chosen test.
+	NamesakeSearch = 67108864
 	// Requests for approval that are open at once in a workspace.
 	OpenApprovals = 64
 	// The workspaces that are open beside the default one, with worktrees, relayed ones and

@@ -67,6 +67,7 @@ func (h *Handler) RunTests(ctx context.Context, in api.CMakeCTestRunInput) (api.
 			Jobs: in.ParallelJobs, Debugger: h.debugger,
 		},
 	})
+	r.OfferBrief(ctx)
 	return api.CMakeCTestRunOutput{
 		Status: r.Status, Summary: r.Summary, Failures: r.Failures, Affected: r.Affected, Findings: r.Findings,
 		BinaryDir: r.BinaryDir, Configuration: r.Configuration, Warnings: r.Warnings, Truncated: r.Truncated,

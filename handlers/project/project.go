@@ -76,6 +76,7 @@ func (h *Handler) Test(ctx context.Context, in api.ProjectTestInput) (api.Projec
 			Jobs: in.ParallelJobs, Debugger: h.debugger,
 		},
 	})
+	r.OfferBrief(ctx)
 	return api.ProjectTestOutput{
 		Status: r.Status, Summary: r.Summary, Failures: r.Failures, Affected: r.Affected, Findings: r.Findings,
 		BinaryDir: r.BinaryDir, Configuration: r.Configuration, Warnings: r.Warnings, Truncated: r.Truncated,

@@ -25,6 +25,7 @@ func (h *Handler) RunSanitizers(ctx context.Context, in api.SanitizerRunInput) (
 		Sanitizers: in.Sanitizers, Names: in.TestNames,
 		Settings: testrun.Settings{Timeout: workflow.Seconds(in.TimeoutSeconds), Debugger: h.opts.Debugger},
 	})
+	run.OfferBrief(ctx)
 	return api.SanitizerRunOutput{
 		Status: run.Status, Findings: run.Findings, Summary: run.Summary, Failures: run.Failures,
 		BinaryDir: run.BinaryDir, Warnings: run.Warnings, Truncated: run.Truncated,

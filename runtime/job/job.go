@@ -34,6 +34,7 @@ type Job struct {
 	latest  progress.Update
 	awaited time.Time
 	offers  []*Partial
+	brief   map[string]any
 }
 
 type key struct{}

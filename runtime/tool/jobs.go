@@ -54,6 +54,13 @@ func (d *Dispatcher) callJob(ctx context.Context, t Tool, given args.Values) (Re
 		for _, name := range slices.Sorted(maps.Keys(soFar)) {
 			result = bound.Set(result, name, soFar[name])
 		}
+	default:
+		if budget, _ := values.Int("max_bytes"); budget <= t.Budget {
+			brief := j.Brief()
+			for _, name := range slices.Sorted(maps.Keys(brief)) {
+				result = bound.Set(result, name, brief[name])
+			}
+		}
 	}
 	return Result{spec: t.Spec, values: values, data: bound.Set(result, "job_id", j.ID), jobID: j.ID}, err
 }

@@ -87,6 +87,7 @@ func (s *search) folderHint(files []string, wanted string, user *Target, source 
 	if shown == "." || shown == "" {
 		shown = "the top folder"
 	}
+	provider := s.interfaceOwner(folder)
 	switch {
 	case slices.Contains(s.foldersOfSource(source, user), folder):
 		if !within(file, s.Dir) || s.Dir == s.Source {
@@ -94,6 +95,9 @@ func (s *search) folderHint(files []string, wanted string, user *Target, source 
 		}
 		h.text = "it exists now, and the compiler looks here: make " + nameOf(user) +
 			" depend on the step that generates it"
+	case provider != "" && user != nil && provider != user.Name:
+		h.text = fmt.Sprintf("target %s gives its users the include folder %s: add %s to target_link_libraries(%s)",
+			provider, shown, provider, user.Name)
 	case owner == nil || user == nil:
 		h.text = fmt.Sprintf("it is here: add %s to the include folders of %s", shown, nameOf(user))
 		if owner != nil {

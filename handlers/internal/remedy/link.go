@@ -133,6 +133,9 @@ func (l link) whyNotLinked(n name, source, object string, hidden bool) string {
 	switch {
 	case onCommand:
 		return ""
+	case (len(targets) == 0 || targets[0].Program) && l.definesMain(source):
+		return fmt.Sprintf("defined in %s, which has a main of its own: move the definition to a source or "+
+			"library that %s can share", file, l.userName())
 	case len(targets) > 0 && targets[0].Program:
 		return fmt.Sprintf("defined in %s, which is compiled into %s but not into %s: add it to the sources of %s",
 			file, targets[0].Name, l.name, l.userName())

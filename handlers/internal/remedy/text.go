@@ -63,6 +63,20 @@ func (s *search) readSourceText(words []string) map[string]bool {
 	return having
 }
 
+// definesMain reports whether a source has a main function that no #if can leave out.
+func (s *search) definesMain(path string) bool {
+	source := cxxlex.Lex(string(s.read(path)))
+	for i, token := range source.Tokens {
+		if token.Text != "main" {
+			continue
+		}
+		if d, ok := declarationAt(source, i, path); ok && d.function && d.defines && len(d.scopes) == 0 {
+			return d.condition == ""
+		}
+	}
+	return false
+}
+
 // read returns a file of the workspace, or nil if it is not one or may not be read.
 func (s *search) read(path string) []byte {
 	rel, inside := s.FS.Rel(path)

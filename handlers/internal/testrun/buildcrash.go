@@ -23,7 +23,7 @@ var listingWords = lazy.Regexp(`(?i)test executable|AddTests|discover_tests|list
 // is then returned as a failed run, and that of any other is added to the error. Otherwise the report is nil.
 func (r *Runner) ChooseOrCrash(ctx context.Context, d Debugger, choose func(context.Context) error) (*Report, error) {
 	err := choose(ctx)
-	if err == nil || d == nil || !coredump.Supported || !crashWords().MatchString(err.Error()) {
+	if err == nil || d == nil || !coredump.Supported || !framework.HasCrashWords(err.Error()) {
 		return nil, err
 	}
 	watch := proc.NewWatch(proc.TraceAll)

@@ -1,6 +1,8 @@
 package testrun
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,7 +10,9 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
@@ -51,6 +55,50 @@ func (s Selection) namesakes(names []string, fits map[string][]*build.Test) stri
 	for _, name := range names {
 		if tests := fits[name]; len(tests) > 1 && !slices.Contains(tests[0].Aliases, name) {
 			return s.candidates(name, tests)
+		}
+	}
+	return ""
+}
+
+// caseWithTestsName returns a warning if a name that chose a test is also that of a case in another test's
+// program, or "". Only a program that is built, and that holds the name's last word, is asked for its cases.
+func (r *Runner) caseWithTestsName(ctx context.Context, s Selection, names []string) string {
+	const mostNames = 10
+	seen := map[string]bool{}
+	names = slices.Clone(names[:min(len(names), mostNames)])
+	for _, test := range s.Tests {
+		if len(test.Command) > 0 {
+			seen[test.Command[0]] = true
+			// A test that is named after its program is plainly the one that is meant.
+			names = slices.DeleteFunc(names, func(name string) bool { return name == filepath.Base(test.Command[0]) })
+		}
+	}
+	left := int64(limit.NamesakeSearch)
+	for _, test := range s.All {
+		if len(names) == 0 || left <= 0 {
+			break
+		}
+		if len(test.Command) == 0 || seen[test.Command[0]] {
+			continue
+		}
+		if _, filtered := framework.WrappedFilter(test.Command[1:], test.Environment); filtered {
+			continue
+		}
+		if seen[test.Command[0]] = true; !r.isOwnProgram(test.Command[0]) {
+			continue
+		}
+		program := readStart(test.Command[0], left)
+		left -= int64(len(program))
+		if !slices.ContainsFunc(names, func(name string) bool {
+			return bytes.Contains(program, []byte(name[strings.LastIndexAny(name, "./:")+1:]))
+		}) {
+			continue
+		}
+		for _, name := range r.listCases(ctx, test, map[string]framework.Selector{}).Names {
+			if slices.Contains(names, name) {
+				return fmt.Sprintf("%.200q is also a case of the test %s, which did not run; its name there is %.200q",
+					name, test.Name, numbered(name, test))
+			}
 		}
 	}
 	return ""

@@ -95,6 +95,8 @@ func (r *Runner) Select(ctx context.Context, q Query) (Selection, error) {
 		if err := r.selectCases(ctx, &s, candidates, m); err != nil {
 			return s, err
 		}
+	} else {
+		r.lease.Warn(r.caseWithTestsName(ctx, s, q.Names))
 	}
 	switch missing := m.unknown(); {
 	case len(missing) > 0:

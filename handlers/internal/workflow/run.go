@@ -66,6 +66,10 @@ func Run(
 		return api.ProjectRunOutput{}, blameSanitizers(err, req.Sanitizers)
 	}
 	p.Args, p.Timeout = append(p.Args, req.Args...), cmp.Or(req.Timeout, builds.TestTimeout)
+	takeReports, err := testrun.DivertReports(&p.Command)
+	if err != nil {
+		return api.ProjectRunOutput{}, err
+	}
 	output := newProgramOutput(builds.FS, p.dirs)
 	watched, tracing := watchedRun{builds: builds, debugger: d, command: p.Command, input: req.Input}, proc.TraceProgram
 	if p.emulated {
@@ -76,6 +80,11 @@ func Run(
 	defer watched.watch.Close()
 	progress.Report(ctx, "running the program", 0, 0)
 	ending, err := watched.run(ctx, io.MultiWriter(job.Log(ctx), output.lines))
+	if reports := takeReports(); len(reports) > 0 {
+		output.endLine()
+		fmt.Fprintf(job.Log(ctx), "\n%s", reports)
+		output.lines.Write(reports)
+	}
 	if err != nil {
 		return api.ProjectRunOutput{}, cmp.Or(ctx.Err(), NeedsEmulator(p.Path), err)
 	}
@@ -212,16 +221,24 @@ func newProgramOutput(files *workfs.FS, dirs []string) *programOutput {
 		whole: stream.NewEnds(limit.RunOutput), beforeReport: stream.NewEnds(limit.RunOutput),
 	}
 	o.parser = o.sanitizers.Parser("", nil)
-	o.lines = proc.NewLineWriter(limit.TestOutputLine, func(line []byte) {
-		line = bytes.TrimRight(line, "\r\n")
-		o.parser.Line(line)
-		fmt.Fprintf(o.whole, "%s\n", line)
-		o.reportSeen = o.reportSeen || reportStart().Match(line)
-		if !o.reportSeen {
-			fmt.Fprintf(o.beforeReport, "%s\n", line)
-		}
-	})
+	o.lines = proc.NewLineWriter(limit.TestOutputLine, o.line)
 	return o
+}
+
+func (o *programOutput) line(line []byte) {
+	line = bytes.TrimRight(line, "\r\n")
+	o.parser.Line(line)
+	fmt.Fprintf(o.whole, "%s\n", line)
+	o.reportSeen = o.reportSeen || reportStart().Match(line)
+	if !o.reportSeen {
+		fmt.Fprintf(o.beforeReport, "%s\n", line)
+	}
+}
+
+// endLine ends a last line that has no newline, and renews lines for what follows.
+func (o *programOutput) endLine() {
+	o.lines.Close()
+	o.lines = proc.NewLineWriter(limit.TestOutputLine, o.line)
 }
 
 // addTo ends the reading.

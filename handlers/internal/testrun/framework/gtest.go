@@ -141,6 +141,9 @@ func (g *gtestState) marker(p *Parser, marker, text string) {
 		if strings.HasPrefix(text, "Running ") {
 			g.startRun(p)
 		}
+		if g.summary {
+			g.failed = nil // They are those of an earlier run.
+		}
 		g.summary = strings.Contains(text, " ran.")
 		g.unsettled = printed.Number(name)
 		p.report.Counted = p.report.Counted || g.summary
