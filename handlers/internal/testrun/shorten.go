@@ -42,8 +42,15 @@ func shorten(f *api.TestFailure) (omitted int) {
 			f.Locals, omitted = slices.Delete(f.Locals, i, i+1), omitted+1
 		}
 	}
-	return omitted
+	// If some are left out anyway, so are the ordinary addresses that the line does not use.
+	kept := len(f.Locals)
+	f.Locals = slices.DeleteFunc(f.Locals, func(v api.Variable) bool {
+		return bareAddress().MatchString(v.Value) && omitted > 0 && !slices.Contains(onLine, v.Name)
+	})
+	return omitted + kept - len(f.Locals)
 }
+
+var bareAddress = lazy.Regexp(`^0x0*[57][0-9a-f]{11}$`)
 
 var addressOfText = lazy.Regexp(`^0x[0-9a-f]+ "`)
 

@@ -74,6 +74,9 @@ func StackWarning(fs *workfs.FS, stop api.DebugStop, err error) string {
 
 // crashMessage words the signal of a stop.
 func crashMessage(stop api.DebugStop) string {
+	if address, ok := strings.CutPrefix(stop.Description, "address not mapped to object (fault address: "); ok {
+		stop.Description = "invalid address " + strings.TrimSuffix(address, ")")
+	}
 	if stop.Description == "" || stop.Signal == "" || strings.Contains(stop.Description, stop.Signal) {
 		return "crashed: " + cmp.Or(stop.Description, stop.Signal)
 	}

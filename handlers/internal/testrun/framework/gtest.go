@@ -170,7 +170,7 @@ func (g *gtestState) marker(p *Parser, marker, text string) {
 			p.running, g.named, p.current = false, len(p.report.Failures), ""
 		} else if marker == "FAILED" {
 			g.countOutside(p)
-			g.failed, cases.Failed = nil, max(cases.Failed, 1)
+			g.failed, cases.Failed = nil, max(cases.Failed, min(1, printed.Number(name)))
 		} else if marker == "SKIPPED" && gtestTotal().MatchString(text) {
 			g.settle(p, printed.Number(name))
 		}
