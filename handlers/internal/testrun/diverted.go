@@ -16,7 +16,8 @@ import (
 func DivertReports(c *proc.Command) (take func() []byte, err error) {
 	nothing := func() []byte { return nil }
 	hasLogPath := func(entry string) bool {
-		return strings.Contains(entry, "SAN_OPTIONS=") && strings.Contains(entry, "log_path=")
+		last := strings.LastIndex(entry, "log_path=")
+		return strings.Contains(entry, "SAN_OPTIONS=") && last >= 0 && !strings.HasPrefix(entry[last:], "log_path=stderr")
 	}
 	if runtime.GOOS != "linux" || slices.ContainsFunc(c.Env, hasLogPath) {
 		return nothing, nil

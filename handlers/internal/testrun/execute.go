@@ -107,7 +107,7 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 					whole.lateExitCode = new(int)
 					exitCodes[ending.Test] = whole.lateExitCode
 				}
-				whole = r.review(ctx, whole)
+				whole = r.refine(ctx, whole)
 				whole.reconcile()
 				r.recoverLostFailure(&whole)
 				if e.ended != nil {

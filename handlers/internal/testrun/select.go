@@ -102,7 +102,7 @@ func (r *Runner) Select(ctx context.Context, q Query) (Selection, error) {
 	case len(missing) > 0:
 		return s, m.suggest(nothingNamed(missing), missing[0], about.ListTests)
 	case len(s.Tests) > 0:
-		r.lease.Warn(s.namesakes(q.Names, m.found))
+		r.lease.Warn(s.ambiguity(q.Names, m.found))
 		return s, nil
 	case q.Filter != nil:
 		e := fault.New(errcode.NoTestsRan, "no test matches the filter %q", q.Filter)

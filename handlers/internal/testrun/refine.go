@@ -8,9 +8,9 @@ import (
 	"forgemcp.example/forgemcp/runtime/bound"
 )
 
-// review settles what a test's output leaves open, and reduces the result of a
+// refine settles what a test's output leaves open, and reduces the result of a
 // program that ran more cases than were asked of it to those that were.
-func (r *Runner) review(ctx context.Context, end result) result {
+func (r *Runner) refine(ctx context.Context, end result) result {
 	if end.Report.InDoubt() && len(end.Test.Command) > 0 {
 		end.Report = end.Report.Review(ctx, r.lease.Runner, r.listingCommand(end.Test))
 	}

@@ -49,9 +49,9 @@ func (s Selection) Namer() func(test *build.Test, caseName string) string {
 	}
 }
 
-// namesakes returns a warning about the first of the names that fits several tests, or "".
+// ambiguity returns a warning about the first of the names that fits several tests, or "".
 // The name of a group of tests is meant to.
-func (s Selection) namesakes(names []string, fits map[string][]*build.Test) string {
+func (s Selection) ambiguity(names []string, fits map[string][]*build.Test) string {
 	for _, name := range names {
 		if tests := fits[name]; len(tests) > 1 && !slices.Contains(tests[0].Aliases, name) {
 			return s.candidates(name, tests)
