@@ -40,7 +40,7 @@ func NotSampled(guest emulator.Guest) error {
 }
 
 // rerunGuest has a test under an emulator crash or hang again in the debugger, between its fixtures.
-func (q *inquiry) rerunGuest(
+func (q *stackFinder) rerunGuest(
 	ctx context.Context, f keptFailure, guest emulator.Guest, timeout time.Duration,
 ) (api.DebugStop, error) {
 	if !guest.QEMU {

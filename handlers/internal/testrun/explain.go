@@ -33,7 +33,7 @@ func (r *Runner) Explain(
 	}
 	timeout = cmp.Or(timeout, min(r.lease.TestTimeout, limit.ExplainTimeout))
 	settings := Settings{Timeout: timeout, Debugger: d, oneCause: true}
-	report, err := r.run(ctx, chosen, settings, func(q *inquiry, report *Report) {
+	report, err := r.run(ctx, chosen, settings, func(q *stackFinder, report *Report) {
 		if len(q.kept) == 0 {
 			return
 		}

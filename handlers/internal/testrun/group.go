@@ -14,7 +14,7 @@ import (
 )
 
 // addStacks gives the first few failures that need one their stack.
-func (q *inquiry) addStacks(ctx context.Context, report *Report) {
+func (q *stackFinder) addStacks(ctx context.Context, report *Report) {
 	// A crash or hang says nothing without its stack, so these come before the others.
 	// Of many failures that have a line already, only the first is worth a run in the debugger.
 	var urgent, others []int

@@ -14,7 +14,7 @@ import (
 
 // canStopAtReport reports whether a framework's report of a failure lacks a place that a
 // debugger can find: the test's own line for an assertion in a helper, or an exception's throw.
-func (q *inquiry) canStopAtReport(f keptFailure) bool {
+func (q *stackFinder) canStopAtReport(f keptFailure) bool {
 	test := f.result.Test
 	// The debugger starts the program itself, and the fixtures are gone by then.
 	if f.failure.Case == "" || len(test.Requires) > 0 || q.checkIsQuick(test) != nil {
@@ -30,7 +30,7 @@ func (q *inquiry) canStopAtReport(f keptFailure) bool {
 	return ok
 }
 
-func (q *inquiry) sourceOf(f keptFailure) *textpos.Document {
+func (q *stackFinder) sourceOf(f keptFailure) *textpos.Document {
 	if f.Line == 0 || f.External {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (q *inquiry) sourceOf(f keptFailure) *textpos.Document {
 }
 
 // findReport runs a test in the debugger until its framework reports the failure at an index.
-func (q *inquiry) findReport(ctx context.Context, i int) (api.DebugStop, error) {
+func (q *stackFinder) findReport(ctx context.Context, i int) (api.DebugStop, error) {
 	f := q.kept[i]
 	e := Examination{
 		Timeout: 2*q.took(f.result.Test) + limit.ExplainTimeout, Reported: framework.Kind(f.Kind), Path: f.Path,

@@ -79,18 +79,18 @@ type Report struct {
 
 // Run runs a selection. If no test passed or failed, the error is no_tests_ran.
 func (r *Runner) Run(ctx context.Context, chosen Selection, settings Settings) (Report, error) {
-	return r.run(ctx, chosen, settings, func(q *inquiry, report *Report) {
+	return r.run(ctx, chosen, settings, func(q *stackFinder, report *Report) {
 		q.addStacks(ctx, report)
 		report.Failures = groupFailures(report.Failures)
 	})
 }
 
-// run runs a selection, and has inquire complete the report, whose failures are those that the inquiry has kept.
+// run runs a selection, and has complete finish the report, whose failures are those that the stackFinder has kept.
 func (r *Runner) run(
-	ctx context.Context, chosen Selection, settings Settings, inquire func(*inquiry, *Report),
+	ctx context.Context, chosen Selection, settings Settings, complete func(*stackFinder, *Report),
 ) (Report, error) {
 	var counts *tally
-	q := &inquiry{monitor: r.newMonitor(settings, proc.TraceNothing), reruns: map[*build.Test]*rerun{}}
+	q := &stackFinder{monitor: r.newMonitor(settings, proc.TraceNothing), reruns: map[*build.Test]*rerun{}}
 	defer q.close()
 	err := r.withFreshHelpers(ctx, chosen, func(runCtx context.Context, chosen Selection) error {
 		q.monitor.close()
@@ -116,6 +116,6 @@ func (r *Runner) run(
 	}
 	q.kept, q.locator = counts.kept(), counts.locator
 	defer job.Offer(ctx, q.soFar)()
-	inquire(q, &report)
+	complete(q, &report)
 	return report, ctx.Err()
 }

@@ -20,11 +20,11 @@ import (
 	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
-// An inquiry finds the stacks of the failures of an execution that is over.
+// A stackFinder finds the stacks of the failures of an execution that is over.
 //
 // A hang was sampled while it ran. A test that crashed is run again by its driver, with every process
 // traced, so it has its own environment and fixtures, and the crash is found behind any script or framework.
-type inquiry struct {
+type stackFinder struct {
 	*monitor
 	all     []*build.Test
 	kept    []keptFailure
@@ -40,7 +40,7 @@ type rerun struct {
 	err     error
 }
 
-func (q *inquiry) close() {
+func (q *stackFinder) close() {
 	for _, again := range q.reruns {
 		again.close()
 	}
@@ -61,7 +61,7 @@ func (f keptFailure) hasSignal() bool {
 }
 
 // finder returns what finds the stack of the failure at an index, or nil if its line says all.
-func (q *inquiry) finder(i int) func(context.Context, int) (api.DebugStop, error) {
+func (q *stackFinder) finder(i int) func(context.Context, int) (api.DebugStop, error) {
 	switch f := q.kept[i]; {
 	case q.settings.Debugger == nil:
 		return nil
@@ -76,7 +76,7 @@ func (q *inquiry) finder(i int) func(context.Context, int) (api.DebugStop, error
 }
 
 // addStack completes the failure at an index, which has a finder. It returns a warning, or "".
-func (q *inquiry) addStack(ctx context.Context, i int, out *api.TestFailure) (warning string) {
+func (q *stackFinder) addStack(ctx context.Context, i int, out *api.TestFailure) (warning string) {
 	f := q.kept[i]
 	progress.Report(ctx, "debugging", 0, 0)
 	stop, err := q.finder(i)(ctx, i)
@@ -100,7 +100,7 @@ func (q *inquiry) addStack(ctx context.Context, i int, out *api.TestFailure) (wa
 }
 
 // took returns how long a failed test ran, or zero if its driver did not say when it started.
-func (q *inquiry) took(test *build.Test) time.Duration {
+func (q *stackFinder) took(test *build.Test) time.Duration {
 	if t := q.failed[test]; t != nil {
 		return t.took
 	}
@@ -108,7 +108,7 @@ func (q *inquiry) took(test *build.Test) time.Duration {
 }
 
 // runAgain runs a failure's test once more, at most once. The error says why that gave no failure.
-func (q *inquiry) runAgain(ctx context.Context, f keptFailure, tracing proc.Tracing, timeout time.Duration) *rerun {
+func (q *stackFinder) runAgain(ctx context.Context, f keptFailure, tracing proc.Tracing, timeout time.Duration) *rerun {
 	test := f.result.Test
 	if again := q.reruns[test]; again != nil {
 		return again
@@ -138,7 +138,7 @@ func (q *inquiry) runAgain(ctx context.Context, f keptFailure, tracing proc.Trac
 	return again
 }
 
-func (q *inquiry) checkIsQuick(test *build.Test) error {
+func (q *stackFinder) checkIsQuick(test *build.Test) error {
 	if took := q.took(test); took > limit.StackRerun {
 		return fmt.Errorf("running it again would take %v; debugger__launch does that", took.Round(time.Second))
 	}
@@ -146,7 +146,7 @@ func (q *inquiry) checkIsQuick(test *build.Test) error {
 }
 
 // rerunInDebugger is for the systems that have no dumps.
-func (q *inquiry) rerunInDebugger(ctx context.Context, f keptFailure, timeout time.Duration) (api.DebugStop, error) {
+func (q *stackFinder) rerunInDebugger(ctx context.Context, f keptFailure, timeout time.Duration) (api.DebugStop, error) {
 	c, ok := q.ownCommand(f)
 	if !ok {
 		return api.DebugStop{}, errNotOurs
@@ -158,7 +158,7 @@ func (q *inquiry) rerunInDebugger(ctx context.Context, f keptFailure, timeout ti
 }
 
 // ownCommand returns the program of a failure's test, if that is one of the project's.
-func (q *inquiry) ownCommand(f keptFailure) (c proc.Command, ok bool) {
+func (q *stackFinder) ownCommand(f keptFailure) (c proc.Command, ok bool) {
 	if len(f.result.Test.Command) == 0 {
 		return c, false
 	}
@@ -166,7 +166,7 @@ func (q *inquiry) ownCommand(f keptFailure) (c proc.Command, ok bool) {
 	return c, q.runner.isOwnProgram(programOf(c))
 }
 
-func (q *inquiry) findHang(ctx context.Context, i int) (api.DebugStop, error) {
+func (q *stackFinder) findHang(ctx context.Context, i int) (api.DebugStop, error) {
 	f := q.kept[i]
 	test, timeout := f.result.Test, max(q.took(f.result.Test), time.Second)
 	if guest, ok := q.runner.guestOf(f.result.Test); ok {
@@ -189,7 +189,7 @@ func (q *inquiry) findHang(ctx context.Context, i int) (api.DebugStop, error) {
 	return q.settings.Debugger.Inspect(ctx, t.sample)
 }
 
-func (q *inquiry) findCrash(ctx context.Context, i int) (api.DebugStop, error) {
+func (q *stackFinder) findCrash(ctx context.Context, i int) (api.DebugStop, error) {
 	f := q.kept[i]
 	timeout := 2*cmp.Or(q.took(f.result.Test), limit.StackRerun) + limit.ExplainTimeout
 	if guest, ok := q.runner.guestOf(f.result.Test); ok {
@@ -233,7 +233,7 @@ func (r *Runner) ownCrashes(all []proc.Crash) []proc.Crash {
 }
 
 // abortOf finds the crash of a failed assert outside any case, when a script went on to other programs.
-func (q *inquiry) abortOf(i int, crashes []proc.Crash) (dump coredump.Dump, ok bool) {
+func (q *stackFinder) abortOf(i int, crashes []proc.Crash) (dump coredump.Dump, ok bool) {
 	aborts := slices.DeleteFunc(slices.Clone(crashes), func(c proc.Crash) bool { return c.Signal != "SIGABRT" })
 	var fatal []int
 	for j, f := range q.kept {
@@ -248,7 +248,7 @@ func (q *inquiry) abortOf(i int, crashes []proc.Crash) (dump coredump.Dump, ok b
 }
 
 // crashIndex says which of its test's crashes the failure at an index is, or returns -1 if their order does not tell.
-func (q *inquiry) crashIndex(i, crashes int) int {
+func (q *stackFinder) crashIndex(i, crashes int) int {
 	isLast := func(f keptFailure) bool {
 		return f.failure.Case == "" || f.failure.Case == f.result.Report.Unfinished
 	}
