@@ -22,7 +22,9 @@ func decoded(t assert.TestingT, output io.Reader, codePage encoding.Encoding) st
 
 func TestEachLineIsUTF8OrInTheCodePage(t *testing.T) {
 	for codePage, lines := range map[encoding.Encoding][][2]string{
-		charmap.CodePage850: {{"Gr\x94\xe1e", "Größe"}, {"gro\xe1", "groß"}, {"Größe 日本", "Größe 日本"}, {"", ""}},
+		charmap.CodePage850: {
+			{"Gr\x94\xe1e", "Größe"}, {"gro\xe1", "groß"}, {"Größe 日本", "Größe 日本"}, {"", ""},
+		},
 		japanese.ShiftJIS: {
 			{"\x83\x47\x83\x89\x81\x5b: \x95\x5c", "エラー: 表"}, {"エラー", "エラー"},
 			{strings.Repeat("\x95\x5c", 3000), strings.Repeat("表", 3000)},
@@ -62,7 +64,7 @@ func FuzzDecodeConsole(f *testing.F) {
 
 func TestWindowsCrash(t *testing.T) {
 	for code, want := range map[uint32]string{
-		0: "", 3: "", 0xffffffff: "", 0x80070005: "", 0xc0001234: "0xc0001234",
+		0: "", 3: "", 0xffffffff: "", 0x80070005: "", 0xc0001234: "Exit code 0xc0001234",
 		0xc0000135: "0xc0000135 (STATUS_DLL_NOT_FOUND, a DLL is missing from PATH)",
 	} {
 		assert.Equal(t, WindowsCrash(code), want)

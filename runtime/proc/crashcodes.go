@@ -32,7 +32,7 @@ func WindowsCrash(code uint32) string {
 	if meaning, known := windowsCrashes[code]; known {
 		return fmt.Sprintf("%#x (%s)", code, meaning)
 	} else if code>>16 == systemErrors {
-		return fmt.Sprintf("%#x", code)
+		return fmt.Sprintf("Exit code %#x", code) // CTest's words
 	}
 	return ""
 }
