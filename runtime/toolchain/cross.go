@@ -23,6 +23,8 @@ type Cross struct {
 	System string
 	// Sysroot holds the target's libraries. It is empty if the compiler has none.
 	Sysroot string
+	// OwnSysroot means that the compiler itself takes that folder for the root, as it does with --sysroot.
+	OwnSysroot bool
 	// IncludeDirs are where the compiler looks for system headers.
 	IncludeDirs []string
 	// Emulator is the command that runs the target's programs here, or nil.
@@ -127,7 +129,8 @@ func (f *Finder) describeCross(ctx context.Context, kit Kit) *Cross {
 		return ""
 	}
 	// Debian's compilers have no sysroot of their own, and keep the libraries in /usr/TRIPLE/lib.
-	if cross.Sysroot = printedPath("-print-sysroot"); cross.Sysroot == "" || cross.Sysroot == "/" {
+	cross.Sysroot = printedPath("-print-sysroot")
+	if cross.OwnSysroot = cross.Sysroot != "" && cross.Sysroot != "/"; !cross.OwnSysroot {
 		cross.Sysroot = ""
 		if libc := printedPath("-print-file-name=libc.a"); filepath.Base(filepath.Dir(libc)) == "lib" {
 			cross.Sysroot = filepath.Dir(filepath.Dir(libc))

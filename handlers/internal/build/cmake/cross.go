@@ -28,9 +28,11 @@ func (t *Tree) defineCrossTarget(variables map[string]string, define func(key, v
 	cross := t.kit.Cross
 	settings := map[string]string{
 		"CMAKE_SYSTEM_NAME": cross.System, "CMAKE_SYSTEM_PROCESSOR": cross.Processor,
-		emulatorVariable: strings.Join(cross.Emulator, ";"), "CMAKE_FIND_ROOT_PATH": filepath.ToSlash(cross.Sysroot),
+		emulatorVariable: strings.Join(cross.Emulator, ";"),
 	}
-	if cross.Sysroot != "" {
+	if cross.OwnSysroot {
+		// The find commands then look there first, except for the programs that the build runs.
+		settings["CMAKE_SYSROOT"] = filepath.ToSlash(cross.Sysroot)
 		settings["CMAKE_FIND_ROOT_PATH_MODE_PROGRAM"] = "NEVER"
 	}
 	if cross.System == "Generic" {
