@@ -52,7 +52,8 @@ func matrixRows() []matrixRow {
 func (c checkout) matrix(words []string) error {
 	var subtests string
 	if i := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "/") }); i >= 0 {
-		subtests, words = words[i], slices.Delete(words, i, i+1)
+		subtests = words[i]
+		words = slices.Delete(words, i, i+1)
 	}
 	rows, err := chooseRows(matrixRows(), words)
 	if err != nil {
