@@ -9,6 +9,7 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/emulator"
+	"forgemcp.example/forgemcp/runtime/lazy"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
@@ -58,4 +59,19 @@ func (q *stackFinder) rerunGuest(
 		}
 	}
 	return q.rerunInDebugger(ctx, f, timeout)
+}
+
+// notExecutable is what comes of starting a program for another machine: a shell tries to read it as a script.
+var notExecutable = lazy.Regexp(`: \d+: Syntax error|cannot execute binary file|(?i:exec format error)`)
+
+// blameMissingEmulator names the cause of a failure whose program never started.
+func blameMissingEmulator(f *api.TestFailure, test *build.Test) {
+	if len(test.Command) == 0 || !notExecutable().MatchString(f.Message+"\n"+f.Output) {
+		return
+	}
+	if machine := emulator.ForeignMachine(test.Command[0]); machine != "" {
+		f.Output, f.ExitCode = "", 0
+		f.Message = "built for " + machine + " and started without an emulator, " +
+			"which CMake adds only where add_test's COMMAND is a target's name"
+	}
 }

@@ -185,6 +185,7 @@ func (t *tally) keep(list *[]keptFailure, r result, f framework.Failure, cause *
 	if cause != nil && (f.Kind == kindSanitizer || f.Output != "" && !r.shouldHaveFailed()) {
 		blameFinding(&failure, cause)
 	}
+	blameMissingEmulator(&failure, r.Test)
 	*list = append(*list, keptFailure{failure, r, f})
 }
 
