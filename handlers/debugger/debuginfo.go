@@ -52,7 +52,8 @@ func unitsOf(f *elf.File) (units []unit) {
 			return units
 		}
 		dir, _ := entry.Val(dwarf.AttrCompDir).(string)
-		if name, ok := entry.Val(dwarf.AttrName).(string); ok && entry.Tag == dwarf.TagCompileUnit && name != "<artificial>" {
+		name, ok := entry.Val(dwarf.AttrName).(string)
+		if ok && entry.Tag == dwarf.TagCompileUnit && name != "<artificial>" {
 			units = append(units, unit{dir, name})
 		}
 	}

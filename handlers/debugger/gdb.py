@@ -14,7 +14,8 @@ LONGEST = 4096  # characters of a text
 STRING = r"std::__cxx11::basic_string<(char|wchar_t|char16_t|char32_t), .*>$"
 # For each kind of character: how its literals start, its size and its encoding.
 CHARACTERS = {
-    "char": ("", 1, "utf-8"), "wchar_t": ("L", 4, "utf-32"), "char16_t": ("u", 2, "utf-16"), "char32_t": ("U", 4, "utf-32"),
+    "char": ("", 1, "utf-8"), "wchar_t": ("L", 4, "utf-32"),
+    "char16_t": ("u", 2, "utf-16"), "char32_t": ("U", 4, "utf-32"),
 }
 make_visualizer = gdb.printing.make_visualizer
 

@@ -30,7 +30,8 @@ type prefix struct{ recorded, root string }
 func newSourceMap(workspace string, p plan) *sourceMap {
 	m := &sourceMap{roots: []string{workspace}, resolved: map[string]string{}}
 	m.readUnits = func() []unit { return readUnits(p.Command) }
-	for dir := filepath.Dir(p.Path); strings.HasPrefix(dir, workspace+string(filepath.Separator)); dir = filepath.Dir(dir) {
+	inside := workspace + string(filepath.Separator)
+	for dir := filepath.Dir(p.Path); strings.HasPrefix(dir, inside); dir = filepath.Dir(dir) {
 		m.roots = slices.Insert(m.roots, 1, dir)
 	}
 	entries, _ := os.ReadDir(workspace) // The workspace itself remains.
@@ -131,7 +132,8 @@ func (m *sourceMap) resolve(recorded string) string {
 func (m *sourceMap) ending(file string) (ending string) {
 	m.learn()
 	for _, p := range m.prefixes {
-		if rel, err := filepath.Rel(p.root, file); err == nil && filepath.IsLocal(rel) && (ending == "" || len(rel) < len(ending)) {
+		rel, err := filepath.Rel(p.root, file)
+		if err == nil && filepath.IsLocal(rel) && (ending == "" || len(rel) < len(ending)) {
 			ending = filepath.ToSlash(rel)
 		}
 	}
