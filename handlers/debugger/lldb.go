@@ -81,7 +81,7 @@ func (lldb) launchArguments(p plan, terminal string) dap.Args {
 }
 
 var (
-	lldbSignal     = lazy.Regexp(`^(?:signal )?(SIG[A-Z0-9]+):? ?(.*)`) // For a core file, version 21 omits the word.
+	lldbSignal     = lazy.Regexp(`^(?:signal )?(SIG[A-Z0-9]+):? ?(.*)`) // For a core file, 20 and later omit the word.
 	lldbWatchpoint = lazy.Regexp(`(?i)^watchpoint (?:created: watchpoint )?(\d+)`)
 	lldbHits       = lazy.Regexp(`locations = [1-9].*hit count = (\d+)`)
 )

@@ -219,6 +219,9 @@ func (s *session) fail(how string) {
 
 // request makes one exchange. An error other than a dap.Refusal means that the session is over.
 func (s *session) request(command string, arguments dap.Args) (dap.Body, error) {
+	if value, isGiven := arguments["sourceInitFile"]; isGiven {
+		arguments["$__lldb_sourceInitFile"] = value // lldb-dap 21 has renamed it, and would run ~/.lldbinit.
+	}
 	return s.collect(command, s.client.Send(command, arguments))
 }
 
