@@ -25,7 +25,7 @@ type planter struct {
 	*run
 	original         string
 	plain, sanitized *twin
-	// functions are those that have not had their turn.
+	// functions take turns.
 	functions []*plant.Function
 }
 
@@ -56,17 +56,16 @@ func (r *run) checkPlantings(ctx context.Context) error {
 	if err := p.mustBuild(ctx); err != nil {
 		return err
 	}
-	for p.planted.plantings < int(r.plantings) {
+	for tries := 0; p.planted.plantings < int(r.plantings); tries++ {
 		turn := p.planted.plantings + r.seed - 1
 		kind, way := faultKinds[uint(turn)%uint(len(faultKinds))], swaps[uint(turn)%uint(len(swaps))]
-		if len(p.functions) == 0 {
-			return errors.New("the tests run too few functions for so many faults")
+		if tries >= len(p.functions)*int(r.plantings) {
+			return errors.New("the tests run no function that takes the next fault")
 		}
 		if kind == plant.UseAfterFree && !p.sanitized.passing.Passed {
 			kind = plant.WrongValue
 		}
-		fault, ok := p.functions[0].With(kind)
-		p.functions = p.functions[1:]
+		fault, ok := p.functions[tries%len(p.functions)].With(kind)
 		if way.name == shadowing {
 			fault, ok = plant.ShadowingHeader(filepath.Join(headerFolder(p.original), "stdio.h")), true
 		}
