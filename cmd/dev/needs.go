@@ -71,7 +71,7 @@ func (c checkout) testNeeds() []need {
 		{"arm-none-eabi-g++", onPath("arm-none-eabi-g++"),
 			"gcc-arm-none-eabi", "arm-none-eabi-gcc-cs-c++", "arm-none-eabi-gcc", "gcc-arm-embedded"},
 		{"newlib's C++ headers", c.hasARMHeaders,
-			"libstdc++-arm-none-eabi-dev", "arm-none-eabi-newlib", "arm-none-eabi-newlib", "gcc-arm-embedded"},
+			"libstdc++-arm-none-eabi-dev libnewlib-dev", "arm-none-eabi-newlib", "arm-none-eabi-newlib", "gcc-arm-embedded"},
 		{"aarch64-linux-gnu-g++", onPath("aarch64-linux-gnu-g++"),
 			"g++-aarch64-linux-gnu", "gcc-c++-aarch64-linux-gnu", "aarch64-linux-gnu-gcc", "aarch64-elf-gcc"},
 		{"qemu-user", onPath("qemu-aarch64"), "qemu-user", "qemu-user", "qemu-user", "qemu"},
