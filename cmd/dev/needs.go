@@ -18,7 +18,7 @@ const oldestLLVM = 19
 type need struct {
 	name    string
 	present func() bool
-	// Its package for each installer. In apt's, "{llvm}" is the LLVM version.
+	// Its packages for each installer, with spaces between them. In apt's, "{llvm}" is the LLVM version.
 	apt, dnf, pacman, brew string
 }
 

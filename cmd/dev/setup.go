@@ -171,8 +171,10 @@ func names(needs []need) string {
 // packages lists each need's package, once.
 func packages(needs []need, packageOf func(need) string) (list []string) {
 	for _, n := range needs {
-		if name := packageOf(n); !slices.Contains(list, name) {
-			list = append(list, name)
+		for name := range strings.FieldsSeq(packageOf(n)) {
+			if !slices.Contains(list, name) {
+				list = append(list, name)
+			}
 		}
 	}
 	return list
