@@ -16,6 +16,13 @@ import (
 	"forgemcp.example/forgemcp/runtime/args"
 )
 
+var activityCommand = &command{
+	use: "activity [ID | FILTER=VALUE...]", short: "Show the recorded calls, newest first",
+	long:    "The filters are the arguments of activity__list.",
+	example: "  forgemcp activity outcome=not_ok since=2h",
+	most:    8, shows: "json workspace state-dir", run: showActivity,
+}
+
 // showActivity prints one call or a list of them, whether or not the toolset is on.
 func showActivity(ctx context.Context, inv *invocation) error {
 	ws, err := app.Open(inv.program(), slog.New(slog.DiscardHandler))

@@ -4,10 +4,18 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/spf13/pflag"
+
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/runtime/approval"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
+
+var approveCommand = &command{
+	use: "approve [ID]", short: "Approve a call, or list those that wait",
+	most: 1, shows: "state-dir", run: approve,
+	flags: func(flags *pflag.FlagSet) { flags.Bool("deny", false, "decline instead") },
+}
 
 // approve answers a request, or with no id lists those that are open.
 func approve(_ context.Context, inv *invocation) error {

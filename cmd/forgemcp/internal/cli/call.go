@@ -10,12 +10,30 @@ import (
 	"golang.org/x/term"
 
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
+	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/media"
 	"forgemcp.example/forgemcp/runtime/progress"
 )
+
+var callCommand = &command{
+	use: "call TOOL [JSON|-]", short: "Call one tool, and print its result as JSON",
+	long: "The arguments are a JSON object, or - to read one from stdin. The call runs to its end.\n" +
+		"The exit status is 1 if its status is failed, and 2 on an error.",
+	example: `  forgemcp call clangd__references '{"symbol": "Box::area"}'`,
+	least:   1, most: 2, shows: "workspace toolsets mode build-dir", choices: toolNames, run: callTool,
+}
+
+func toolNames() (names []string) {
+	for _, toolset := range api.Catalog {
+		for _, spec := range toolset.Specs {
+			names = append(names, spec.Name)
+		}
+	}
+	return names
+}
 
 // callTool runs one call and prints its result. A job cannot outlive the
 // program, so it is waited for to its end.

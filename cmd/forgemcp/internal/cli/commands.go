@@ -10,6 +10,16 @@ import (
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 )
 
+var toolsCommand = &command{
+	use: "tools", short: "List the tools that the settings offer", shows: "json toolsets mode", run: listTools,
+}
+
+var printConfigCommand = &command{
+	use: "print-config", short: "Show where each setting comes from", shows: "config", run: printConfig,
+}
+
+var versionCommand = &command{use: "version", short: "Print the version", run: printVersion}
+
 func listTools(_ context.Context, inv *invocation) error {
 	surface, err := app.SelectSurface(inv.config)
 	if err != nil {

@@ -13,6 +13,11 @@ import (
 	"forgemcp.example/forgemcp/runtime/hook"
 )
 
+var hooksCommand = &command{
+	use: "hooks list|check", short: "Show the hooks, or exit with 1 if one cannot run",
+	least: 1, most: 1, shows: "workspace config-dir", choices: oneOf("list", "check"), run: showHooks,
+}
+
 // showHooks lists or checks the rules. It runs none.
 func showHooks(_ context.Context, inv *invocation) error {
 	check := inv.operands[0] == "check"

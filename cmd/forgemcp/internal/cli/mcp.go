@@ -12,6 +12,12 @@ import (
 
 const mcpUsage = "list | test [NAME] | auth NAME | logout NAME"
 
+var mcpCommand = &command{
+	use: "mcp " + mcpUsage, short: "List, test, or log in to the servers in mcp.json",
+	least: 1, most: 2, shows: "json workspace config-dir allow-elevated", run: runMCP,
+	choices: oneOf("list", "test", "auth", "logout"),
+}
+
 // runMCP is the mcp subcommand, which looks after the servers in mcp.json.
 func runMCP(ctx context.Context, inv *invocation) error {
 	ws, err := app.Open(inv.program(), slog.New(slog.DiscardHandler))

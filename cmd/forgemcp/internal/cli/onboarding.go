@@ -9,12 +9,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/config"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/doctor"
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/setup"
 	"forgemcp.example/forgemcp/runtime/statefile"
 )
+
+var doctorCommand = &command{
+	use: "doctor", short: "Show the programs that were found, and what to install",
+	shows: "json workspace", run: runDoctor,
+}
+
+var setupCommand = &command{
+	use: "setup CLIENT", short: "Print or write the entry with which a client starts the server",
+	long:    "CLIENT is claude-code, codex, cursor, vscode or gemini. Any setting that you give goes into the entry.",
+	example: "  forgemcp setup claude-code --write",
+	most:    1, shows: "workspace toolsets mode", run: setUpClient,
+	choices: oneOf("claude-code", "codex", "cursor", "vscode", "gemini"),
+	flags: func(flags *pflag.FlagSet) {
+		flags.Bool("write", false, "merge the entry into the project's file")
+	},
+}
 
 func runDoctor(ctx context.Context, inv *invocation) error {
 	ws, err := app.Open(inv.program(), slog.New(slog.DiscardHandler))

@@ -17,6 +17,12 @@ import (
 
 const relayUsage = "add ALIAS PORT | list | test [ALIAS] | remove ALIAS"
 
+var relayCommand = &command{
+	use: "relay " + relayUsage, short: "Register other ForgeMCP servers to work through",
+	example: "  ssh board forgemcp token | forgemcp relay add board 47124",
+	least:   1, most: 3, shows: "config-dir", choices: oneOf("add", "list", "test", "remove"), run: runRelay,
+}
+
 // runRelay is the relay subcommand.
 func runRelay(ctx context.Context, inv *invocation) error {
 	registry := app.Relays(inv.program())

@@ -12,6 +12,17 @@ import (
 	"forgemcp.example/forgemcp/runtime/serve"
 )
 
+var serveCommand = &command{
+	use: "serve", short: "Serve MCP on HTTP, on 127.0.0.1 only",
+	long:  "Clients need the token that `forgemcp token` prints. `forgemcp --help` lists the server's other settings.",
+	shows: "port workspace toolsets mode", run: serveHTTP,
+}
+
+var tokenCommand = &command{
+	use: "token [rotate]", short: "Show, or replace, the bearer token of serve",
+	most: 1, shows: "config-dir", choices: oneOf("rotate"), run: showToken,
+}
+
 // withServer runs a transport, and then ends every call, job and process.
 func withServer(ctx context.Context, inv *invocation, transport func(*serve.Server) error) error {
 	ws, err := app.OpenForCalls(inv.program(), inv.log)

@@ -10,9 +10,17 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/spf13/pflag"
+
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/runtime/trust"
 )
+
+var trustCommand = &command{
+	use: "trust [revoke]", short: "Review the project's hooks and MCP servers, and let them run",
+	most: 1, shows: "workspace", choices: oneOf("revoke"), run: trustProject,
+	flags: func(flags *pflag.FlagSet) { flags.Bool("yes", false, "do not ask") },
+}
 
 // trustProject shows the project's files that name programs, and records them if the person agrees.
 func trustProject(ctx context.Context, inv *invocation) error {

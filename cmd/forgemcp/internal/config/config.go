@@ -86,7 +86,7 @@ func (c *Config) declare() []*setting {
 		{flag: "toolsets", value: list(&c.Toolsets), initial: "default", help: "comma-separated `toolsets`, and the groups default, all and compact"},
 		{flag: "mode", value: choice(&c.Mode, "read-only", "workspace", "development", "full-access"), initial: "development", help: "the most that tools may do"},
 		{flag: "wait-sec", value: seconds(&c.Wait, 0), initial: inSeconds(limit.DefaultWait), help: "how long a call waits for its job"},
-		{flag: "log-level", value: choice(&c.LogLevel, "debug", "info", "warning", "error", "critical"), initial: "info", help: "of the JSON log on stderr"},
+		{flag: "log-level", value: choice(&c.LogLevel, "debug", "info", "warning", "error", "critical"), initial: "info", help: "the `level` of the JSON log on stderr"},
 		{flag: "port", value: integer(&c.Port, 0, 65535), initial: "47123", help: "serve: the port; 0 takes a free one"},
 		{flag: "allow-client-approval", value: boolean(&c.AllowClientApproval), initial: "false", help: "offer approval__resolve, with which the client approves its own calls"},
 		{flag: "config-dir", inFileFolder: true, value: path(&c.ConfigDir), help: "the `folder` of the user's settings (default: the platform's)"},
@@ -138,7 +138,7 @@ func (c *Config) declare() []*setting {
 		{flag: "max-file-read-bytes", value: integer(&c.MaxFileReadBytes, 1, math.MaxInt32), initial: strconv.Itoa(limit.FileSize), help: "the largest file that is edited; it can only lower the default"},
 
 		{flag: "network", value: choice(&c.Network, "unrestricted", "disabled"), initial: "unrestricted", help: "exec: disabled refuses the commands that are known to use the network"},
-		{flag: "default-shell", value: choice(&c.DefaultShell, "auto", "sh", "powershell", "pwsh", "cmd"), initial: "auto", help: "exec: runs shell commands"},
+		{flag: "default-shell", value: choice(&c.DefaultShell, "auto", "sh", "powershell", "pwsh", "cmd"), initial: "auto", help: "exec: the `shell` that runs commands"},
 		{flag: "allow-shell-commands", value: boolean(&c.AllowShellCommands), initial: "true", help: "exec: accept shell commands; =false leaves only argument lists"},
 		{flag: "default-timeout-sec", key: "default_timeout_seconds", value: lifetime(&c.DefaultTimeout), initial: "600", help: "exec: the time limit of a command"},
 		{flag: "max-capture-bytes", value: integer(&c.MaxCaptureBytes, 1, limit.CapturedOutput), initial: "1000000", help: "exec: what is kept of each stream of a command"},

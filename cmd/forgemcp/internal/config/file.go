@@ -143,7 +143,8 @@ func (s *setting) take(value any) error {
 }
 
 func (s *setting) wrongType() error {
-	return fmt.Errorf("has a value of the wrong type for %s, which takes: %s", s.fileKey(), s.value.kind)
+	takes := cmp.Or(strings.Join(s.value.choices, "|"), s.value.kind)
+	return fmt.Errorf("has a value of the wrong type for %s, which takes: %s", s.fileKey(), takes)
 }
 
 func scalar(value any) (text string, ok bool) {

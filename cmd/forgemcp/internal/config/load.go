@@ -72,6 +72,9 @@ func (s *setting) parse() error {
 	return nil
 }
 
+// Choices is the annotation that lists a flag's values.
+const Choices = "choices"
+
 // New adds every setting to flags. Call Resolve once they are parsed.
 func New(flags *pflag.FlagSet, env []string) *Config {
 	c := &Config{Env: withoutUnset(env)}
@@ -80,6 +83,10 @@ func New(flags *pflag.FlagSet, env []string) *Config {
 		flag := flags.VarPF(s, s.flag, "", s.help)
 		if s.value.kind == "bool" {
 			flag.NoOptDefVal = "true"
+		}
+		if s.value.choices != nil {
+			flag.Usage += ": " + strings.Join(s.value.choices, ", ")
+			flag.Annotations = map[string][]string{Choices: s.value.choices}
 		}
 		if s.alias != "" {
 			flags.Var(s, s.alias, "the same as --"+s.flag)

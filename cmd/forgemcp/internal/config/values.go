@@ -15,7 +15,9 @@ import (
 // value parses a setting's text into its field of Config.
 type value struct {
 	kind string // as the help shows it
-	set  func(text string) error
+	// choices are all the texts that the setting takes, if it takes few.
+	choices []string
+	set     func(text string) error
 	// split is there when the setting has several items. It finds them in a
 	// flag or a variable, and set is called for each.
 	split func(text string) []string
@@ -37,7 +39,7 @@ func path(field *string) value {
 }
 
 func choice(field *string, choices ...string) value {
-	return value{kind: strings.Join(choices, "|"), set: func(text string) error {
+	return value{kind: "string", choices: choices, set: func(text string) error {
 		*field = strings.ReplaceAll(strings.ToLower(text), "_", "-")
 		if !slices.Contains(choices, *field) {
 			return fmt.Errorf("must be one of %s", strings.Join(choices, ", "))
