@@ -58,6 +58,7 @@ toolsets: extra: tools: extra__try: {title: "", description: "", effect: "read"`
 		"not in the result":        tool + `, #In: {}, shed: [{field: "gone", hint: ""}]` + plain,
 		"required but not present": tool + `, #In: {n!: int}` + plain,
 		"only arguments can have":  tool + `, #In: {}, #Out: {n: *1 | int}, examples: [{arguments: {}}]}`,
+		"field not allowed":        `skill: uses: [{arguments: no_such_argument: 1}, ...]`,
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()

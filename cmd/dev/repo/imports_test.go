@@ -12,7 +12,7 @@ import (
 const module = "forgemcp.example/forgemcp/"
 
 // layers, from the bottom. A package imports only from its own layer and below.
-var layers = [][]string{{"gen/limit", "gen/errcode", "gen/wire"}, {"runtime/"}, {"gen/api"}, {"handlers/"}, {"cmd/"}}
+var layers = [][]string{{"gen/limit", "gen/errcode", "gen/wire", "gen/skill"}, {"runtime/"}, {"gen/api"}, {"handlers/"}, {"cmd/"}}
 
 func layerOf(pkg string) int {
 	return slices.IndexFunc(layers, func(prefixes []string) bool {

@@ -46,6 +46,7 @@ func Files(spec *model.Spec) (map[string][]byte, error) {
 		out.contracts(set)
 	}
 	out.discovery(spec)
+	out.skill(spec.Skill)
 	out.conformance(spec)
 	out.reference(spec)
 	out.checkSizes(spec)

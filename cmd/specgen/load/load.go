@@ -83,6 +83,7 @@ func (l *loader) spec() *model.Spec {
 		spec.Toolsets = append(spec.Toolsets, l.toolset(name, v))
 	}
 	l.discovery(spec)
+	spec.Skill = l.skill()
 	// The runtime may use a shared type that no tool does.
 	for it, _ := l.root.Fields(cue.Definitions(true)); it.Next(); {
 		if it.Selector().IsDefinition() && fileOf(it.Value()) == "types" {

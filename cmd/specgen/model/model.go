@@ -13,6 +13,7 @@ type Spec struct {
 	Errors   []Error
 	Toolsets []*Toolset
 	Types    []*Type // the named types
+	Skill    Skill
 
 	Resources             []Resource
 	Prompts               []Prompt
