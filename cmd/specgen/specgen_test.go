@@ -58,7 +58,6 @@ toolsets: extra: tools: extra__try: {title: "", description: "", effect: "read"`
 		"not in the result":        tool + `, #In: {}, shed: [{field: "gone", hint: ""}]` + plain,
 		"required but not present": tool + `, #In: {n!: int}` + plain,
 		"only arguments can have":  tool + `, #In: {}, #Out: {n: *1 | int}, examples: [{arguments: {}}]}`,
-		"field not allowed":        `skill: uses: [{arguments: no_such_argument: 1}, ...]`,
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -73,4 +72,9 @@ func TestHoldsAToolsetToItsSize(t *testing.T) {
 	err := generate(specWith(t, `toolsets: extra: {doc: "", enabled: "off", model_bytes: 10
 tools: extra__try: {title: "", description: "", effect: "read", #In: {}, #Out: {}, examples: [{arguments: {}}]}}`))
 	assert.ErrorContains(t, err, "model_bytes is 10")
+}
+
+func TestTheSkillTeachesOnlyCallsThatWork(t *testing.T) {
+	err := generate(specWith(t, `skill: uses: [{arguments: no_such_argument: 1}, ...]`))
+	assert.ErrorContains(t, err, "no_such_argument: field not allowed")
 }
