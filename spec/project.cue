@@ -22,7 +22,7 @@ _runLogHint: "job__read_log with job_id {job_id} has the whole output"
 toolsets: project: {
 	doc:         "Build, test and run the project, with whichever build system it has."
 	enabled:     "default"
-	model_bytes: 3800
+	model_bytes: 4500
 
 	tools: project__build: {
 		title:       "Build the project"

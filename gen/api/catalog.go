@@ -148,6 +148,7 @@ var Catalog = tool.Catalog{
 		&specProjectBuild,
 		&specProjectRun,
 		&specProjectTest,
+		&specProjectVerify,
 	}},
 	{Name: "quality", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
 		&specClangFormatApply,

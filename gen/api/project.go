@@ -19,6 +19,8 @@ type ProjectHandler interface {
 	Run(context.Context, ProjectRunInput) (ProjectRunOutput, error)
 	// Test implements project__test.
 	Test(context.Context, ProjectTestInput) (ProjectTestOutput, error)
+	// Verify implements project__verify.
+	Verify(context.Context, ProjectVerifyInput) (ProjectVerifyOutput, error)
 }
 
 // ProjectTools joins each tool of the toolset to its method.
@@ -27,6 +29,7 @@ func ProjectTools(h ProjectHandler) []tool.Tool {
 		tool.Bind(&specProjectBuild, h.Build),
 		tool.Bind(&specProjectRun, h.Run),
 		tool.Bind(&specProjectTest, h.Test),
+		tool.Bind(&specProjectVerify, h.Verify),
 	}
 }
 
@@ -291,4 +294,86 @@ var specProjectTest = tool.Spec{
 	}},
 	InputSchema:  `{"properties":{"test_names":{"items":{"type":"string"},"type":"array","maxItems":100000,"description":"Exact names of tests or their cases. Default: all."},"filter":{"type":"string","maxLength":10000,"description":"A regular expression on names."},"binary_dir":{"type":"string"},"preset":{"type":"string"},"configuration":{"type":"string"},"options":{"properties":{},"additionalProperties":{"type":"string"},"type":"object","description":"As in project__build."},"sanitizers":{"items":{"type":"string","enum":["address","undefined","thread","memory"]},"type":"array","maxItems":16,"description":"Build with these, in a separate tree. Any finding fails."},"environment":{"properties":{},"additionalProperties":{"type":"string"},"type":"object"},"build":{"type":"boolean","default":true},"affected":{"type":"boolean","description":"Only tests that uncommitted changes can reach."},"since":{"type":"string","maxLength":1000,"description":"Like affected, for all changes after this git revision."},"timeout_seconds":{"type":"number","maximum":3600,"exclusiveMinimum":0,"description":"For the whole run, not the build."},"test_timeout_seconds":{"type":"number","maximum":3600,"exclusiveMinimum":0,"description":"For each test."},"parallel_jobs":{"type":"integer","maximum":256,"minimum":1,"description":"Tests at once."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"summary":{"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"disabled":{"type":"integer","minimum":0},"not_run":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["passed","failed","skipped","disabled","not_run"]},"failures":{"items":{"properties":{"test":{"type":"string"},"case":{"type":"string"},"kind":{"type":"string","enum":["assertion","exception","crash","timeout","sanitizer","exit","not_run"]},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"expected":{"type":"string"},"actual":{"type":"string"},"count":{"type":"integer","minimum":2},"exit_code":{"type":"integer"},"frames":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"folded":{"type":"integer","minimum":1},"frame_id":{"type":"string"},"repeats":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object"},"type":"array"},"locals":{"items":{"properties":{"name":{"type":"string"},"type":{"type":"string"},"value":{"type":"string"},"variables_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","type","value"]},"type":"array"},"other_threads":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"inside":{"type":"string"},"thread_id":{"type":"string"},"count":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object","required":["function"]},"type":"array"},"also_in":{"items":{"type":"string"},"type":"array"},"other_cases":{"items":{"type":"string"},"type":"array"},"output":{"type":"string"}},"additionalProperties":false,"type":"object","required":["test","kind","message"]},"type":"array"},"running_tests":{"items":{"properties":{"test":{"type":"string"},"seconds":{"type":"number","minimum":0},"frames":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"folded":{"type":"integer","minimum":1},"frame_id":{"type":"string"},"repeats":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["test","seconds"]},"type":"array"},"affected":{"properties":{"changed_files":{"type":"integer","minimum":0},"left_out":{"type":"integer","minimum":0},"notes":{"items":{"type":"string"},"type":"array"}},"additionalProperties":false,"type":"object","required":["changed_files","left_out"]},"findings":{"items":{"properties":{"kind":{"type":"string","enum":["address_sanitizer","undefined_behavior_sanitizer","leak_sanitizer","thread_sanitizer","memory_sanitizer"]},"category":{"type":"string"},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"count":{"type":"integer","minimum":2},"tests":{"items":{"type":"string"},"type":"array"},"incomplete":{"type":"boolean"},"stacks":{"items":{"properties":{"label":{"type":"string"},"frames":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"folded":{"type":"integer","minimum":1}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["label","frames"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["kind","category","message","stacks"]},"type":"array"},"binary_dir":{"type":"string"},"configuration":{"type":"string"},"warnings":{"items":{"type":"string"},"type":"array"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
+}
+
+// ProjectVerifyInput is the arguments of project__verify.
+type ProjectVerifyInput struct {
+	// A git revision. Default: uncommitted changes.
+	Since string `json:"since,omitzero"`
+	// Default: all.
+	Checks []string `json:"checks,omitempty"`
+	// Alone: wait again for a running job.
+	JobID       string   `json:"job_id,omitzero"`
+	WaitSeconds *float64 `json:"wait_seconds,omitzero"`
+	MaxBytes    int      `json:"max_bytes"`
+}
+
+// ProjectVerifyOutput is the result of project__verify.
+type ProjectVerifyOutput struct {
+	Status wire.Status `json:"status"`
+	// In the order in which they ran. While running, those that have ended.
+	Checks []VerifyCheck `json:"checks"`
+	// Build errors, and what the compiler, clang-format and clang-tidy say of changed lines.
+	Diagnostics []TidyFinding   `json:"diagnostics,omitempty"`
+	Failures    []VerifyFailure `json:"failures,omitempty"`
+	// While running, the slowest first.
+	RunningTests []RunningTest `json:"running_tests,omitempty"`
+	// What sanitizers reported.
+	Findings []SanitizerFinding `json:"findings,omitempty"`
+	// Changed lines that no test ran. They do not fail the call.
+	Uncovered []LineRange `json:"uncovered,omitempty"`
+	// New or changed tests that pass without the rest of the change. They do not fail the call.
+	PassWithoutChange []string `json:"pass_without_change,omitempty"`
+	Warnings          []string `json:"warnings,omitempty"`
+	// For job__read_log, job__cancel, or waiting again.
+	JobID string `json:"job_id"`
+	// Only while running.
+	Progress  *wire.Progress   `json:"progress,omitzero"`
+	Truncated *wire.Truncation `json:"truncated,omitzero"`
+}
+
+var specProjectVerify = tool.Spec{
+	Name:        "project__verify",
+	Toolset:     "project",
+	Title:       "Verify a change",
+	Description: "Is the change ready? Builds, tests, lints and sanitizes it. Names untested lines, old failures, and tests that pass without it.",
+	Effect:      tool.Execute,
+	Compact:     true,
+	Job:         true,
+	Budget:      8192,
+	Shed: []bound.Rule{
+		{Field: "failures.output", Keep: 5, FromStart: true, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "diagnostics.notes", Keep: 2, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "findings.stacks.frames", Keep: 4, Hint: "raise max_bytes"},
+		{Field: "findings.stacks", Keep: 3, Hint: "raise max_bytes"},
+		{Field: "uncovered", Keep: 20, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "pass_without_change", Keep: 20, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "failures.also_in", Keep: 10, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "failures.other_cases", Keep: 10, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "diagnostics", Keep: 8, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "findings", Keep: 2, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "failures", Keep: 3, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "diagnostics", Keep: 1, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "findings", Keep: 1, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "failures", Keep: 1, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "findings.stacks.frames", Keep: 2, Hint: "raise max_bytes"},
+		{Field: "findings.stacks", Hint: "raise max_bytes"},
+		{Field: "uncovered", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "pass_without_change", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "warnings", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "findings", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "failures", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "diagnostics", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "checks.reason", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+	},
+	Verbatim: []string{"status", "checks.name", "checks.status", "diagnostics.severity", "diagnostics.text", "diagnostics.notes.text", "failures.kind", "failures.text", "failures.frames.text", "failures.other_threads.text", "running_tests.frames.text", "findings.kind", "findings.text", "findings.stacks.frames.text"},
+	Input: args.Type{Kind: args.Object, Fields: []args.Field{
+		{Name: "since", Type: args.Type{Kind: args.String}},
+		{Name: "checks", Type: args.Type{Kind: args.List, Elem: &args.Type{Kind: args.String, Enum: []string{"build", "tests", "format", "tidy", "sanitizers", "coverage", "baseline"}}, LoneItem: true}},
+		{Name: "job_id", Type: args.Type{Kind: args.String}},
+		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
+		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
+	}},
+	InputSchema:  `{"properties":{"since":{"type":"string","description":"A git revision. Default: uncommitted changes."},"checks":{"items":{"type":"string","enum":["build","tests","format","tidy","sanitizers","coverage","baseline"]},"type":"array","description":"Default: all."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"checks":{"items":{"properties":{"name":{"type":"string","enum":["build","tests","format","tidy","sanitizers","coverage","baseline"]},"status":{"type":"string","enum":["passed","failed","not_run"]},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","status"]},"type":"array"},"diagnostics":{"items":{"properties":{"severity":{"type":"string","enum":["error","warning","information","hint"]},"kind":{"type":"string"},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"code":{"type":"string"},"count":{"type":"integer","minimum":1},"notes":{"items":{"properties":{"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["message"]},"type":"array"},"fix_id":{"type":"string"},"fix":{"type":"string"}},"additionalProperties":false,"type":"object","required":["severity","kind","message"]},"type":"array"},"failures":{"items":{"properties":{"test":{"type":"string"},"case":{"type":"string"},"kind":{"type":"string","enum":["assertion","exception","crash","timeout","sanitizer","exit","not_run"]},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"expected":{"type":"string"},"actual":{"type":"string"},"count":{"type":"integer","minimum":2},"exit_code":{"type":"integer"},"frames":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"folded":{"type":"integer","minimum":1},"frame_id":{"type":"string"},"repeats":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object"},"type":"array"},"locals":{"items":{"properties":{"name":{"type":"string"},"type":{"type":"string"},"value":{"type":"string"},"variables_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","type","value"]},"type":"array"},"other_threads":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"inside":{"type":"string"},"thread_id":{"type":"string"},"count":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object","required":["function"]},"type":"array"},"also_in":{"items":{"type":"string"},"type":"array"},"other_cases":{"items":{"type":"string"},"type":"array"},"output":{"type":"string"},"failed_before":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["test","kind","message"]},"type":"array"},"running_tests":{"items":{"properties":{"test":{"type":"string"},"seconds":{"type":"number","minimum":0},"frames":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"folded":{"type":"integer","minimum":1},"frame_id":{"type":"string"},"repeats":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["test","seconds"]},"type":"array"},"findings":{"items":{"properties":{"kind":{"type":"string","enum":["address_sanitizer","undefined_behavior_sanitizer","leak_sanitizer","thread_sanitizer","memory_sanitizer"]},"category":{"type":"string"},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"count":{"type":"integer","minimum":2},"tests":{"items":{"type":"string"},"type":"array"},"incomplete":{"type":"boolean"},"stacks":{"items":{"properties":{"label":{"type":"string"},"frames":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"folded":{"type":"integer","minimum":1}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["label","frames"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["kind","category","message","stacks"]},"type":"array"},"uncovered":{"items":{"properties":{"path":{"type":"string"},"line_start":{"type":"integer","minimum":1},"line_end":{"type":"integer","minimum":1}},"additionalProperties":false,"type":"object","required":["path","line_start","line_end"]},"type":"array"},"pass_without_change":{"items":{"type":"string"},"type":"array"},"warnings":{"items":{"type":"string"},"type":"array"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
 }

@@ -60,5 +60,14 @@ func TestProject(t *testing.T) {
 				`{"parallel_jobs":257}`,
 			},
 		},
+		{
+			Tool: "project__verify",
+			Valid: []string{
+				`{}`,
+			},
+			Invalid: []string{
+				`{"no_such_argument":1}`,
+			},
+		},
 	})
 }

@@ -33,6 +33,7 @@ func TestLimitsAreUsed(t *testing.T) {
 		"case_filter":                "CaseFilter",
 		"case_listing_time":          "CaseListingTime",
 		"case_places":                "CasePlaces",
+		"check_reason":               "CheckReason",
 		"checked_files":              "CheckedFiles",
 		"checkpoint_bytes":           "CheckpointBytes",
 		"checkpoint_files":           "CheckpointFiles",

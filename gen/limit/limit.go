@@ -42,6 +42,8 @@ const (
 	CaseListingTime = 10 * time.Second
 	// Failures of one run that name no line, and are given that of their GoogleTest case.
 	CasePlaces = 20
+	// The length of the reason for a check's status in project__verify.
+	CheckReason = 400
 	// The files that one call formats or lints.
 	CheckedFiles = 1000
 	// The size of all the files in one checkpoint.

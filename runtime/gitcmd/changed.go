@@ -35,10 +35,26 @@ func (l Lines) Has(line int) bool {
 // by their paths from the workspace. Deleted files are left out. So are ignored
 // files and those in submodules, unless they are among named: those are whole.
 func (g *Git) Changed(ctx context.Context, named ...string) (map[string]Lines, error) {
+	return g.changed(ctx, "HEAD", named)
+}
+
+// ChangedSince is Changed for the files that differ from a commit, HEAD if since is empty.
+func (g *Git) ChangedSince(ctx context.Context, since string) (map[string]Lines, error) {
+	if since == "" {
+		return g.Changed(ctx)
+	}
+	base, err := g.commit(ctx, since)
+	if err != nil {
+		return nil, err
+	}
+	return g.changed(ctx, base, nil)
+}
+
+func (g *Git) changed(ctx context.Context, base string, named []string) (map[string]Lines, error) {
 	diff := diffParser{files: map[string]Lines{}}
 	lines := proc.NewLineWriter(16*limit.PathLength, diff.line) // two names, each byte quoted
 	err := g.Run(ctx, Command{Paths: []string{"."}, Stdout: lines, Args: []string{
-		"diff", "--unified=0", "--inter-hunk-context=0", "--relative", "--no-prefix", "--find-renames", "--diff-filter=d", "HEAD"}})
+		"diff", "--unified=0", "--inter-hunk-context=0", "--relative", "--no-prefix", "--find-renames", "--diff-filter=d", base}})
 	lines.Close()
 	list := []string{"ls-files", "-z", "--others", "--exclude-standard"}
 	if err != nil {

@@ -21,6 +21,8 @@ type Lease struct {
 	Release func()
 	// BypassCache is passed on to every later build of this lease.
 	BypassCache bool
+	// OnResult, if set, is given each result that EnsurePrepared and EnsureBuilt reduce to an error or none.
+	OnResult func(*Result)
 
 	workspace *Workspace
 	warnings  []string
@@ -125,6 +127,9 @@ func (l *Lease) EnsureDescribed(ctx context.Context) error {
 
 // require turns a failed result into an error.
 func (l *Lease) require(r *Result, err error) error {
+	if err == nil && r != nil && l.OnResult != nil {
+		l.OnResult(r)
+	}
 	if err != nil || r == nil || r.Passed {
 		return err
 	}

@@ -1,0 +1,92 @@
+package verify
+
+import (
+	"context"
+	"slices"
+
+	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/runtime/fault"
+)
+
+// checkBuild builds the default targets and the tests' programs. It fails on
+// any error, and on a warning about a changed line, whichever build printed that.
+func (r *run) checkBuild(ctx context.Context) (outcome, error) {
+	tree, err := r.takeTree(ctx)
+	if err == nil {
+		err = tree.buildAll(ctx)
+	}
+	if errors := r.noteBuildErrors(err); errors > 0 {
+		r.addWarnings()
+		return failed("%s", count(errors, "error")), nil
+	}
+	if err != nil {
+		return outcome{}, err
+	}
+	if !tree.Tree.Info().Variant && !tree.results[0].Worked {
+		return notRun("there is no --build-command"), nil
+	}
+	if warnings := r.addWarnings(); warnings > 0 {
+		return failed("it builds, with %s on changed lines", count(warnings, "warning")), nil
+	}
+	return passed(""), nil
+}
+
+func (t *ownTree) buildAll(ctx context.Context) error {
+	if err := t.tests.Build(ctx); err != nil {
+		return err
+	}
+	// Whatever else keeps the tests from being chosen is for their own check to report.
+	if _, err := t.tests.Choose(ctx, testrun.Query{}, true); fault.Is(err, errcode.CompileFailed) {
+		return err
+	}
+	return nil
+}
+
+// noteBuildErrors takes the error of some work in the run's own tree. If a build
+// failed, it adds the errors to the answer, ends the run's checks, and returns their number.
+func (r *run) noteBuildErrors(err error) int {
+	if !fault.Is(err, errcode.CompileFailed) {
+		return 0
+	}
+	for _, result := range slices.Backward(r.tree.results) {
+		if result.Passed {
+			continue
+		}
+		var errors []api.TidyFinding
+		for _, d := range result.Diagnostics {
+			if d.Severity == wire.SeverityError {
+				errors = append(errors, api.TidyFinding{Diagnostic: d})
+			}
+		}
+		r.out.Diagnostics, r.broken = append(errors, r.out.Diagnostics...), true
+		r.warn(result.Notes...)
+		return result.Errors
+	}
+	return 0
+}
+
+// addWarnings adds the builds' warnings about changed lines to the answer, and returns their number.
+func (r *run) addWarnings() (added int) {
+	for _, result := range r.tree.results {
+		for _, d := range result.Diagnostics {
+			if d.Severity == wire.SeverityWarning && r.change.has(d.Location) && r.addDiagnostic(api.TidyFinding{Diagnostic: d}) {
+				added++
+			}
+		}
+	}
+	return added
+}
+
+// addDiagnostic reports whether the answer lacked the diagnostic.
+func (r *run) addDiagnostic(d api.TidyFinding) bool {
+	known := slices.ContainsFunc(r.out.Diagnostics, func(other api.TidyFinding) bool {
+		return other.Location == d.Location && other.Message == d.Message
+	})
+	if !known {
+		r.out.Diagnostics = append(r.out.Diagnostics, d)
+	}
+	return !known
+}

@@ -1,0 +1,79 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/affected"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/runtime/fault"
+)
+
+// checkTests runs the tests that the change can reach.
+func (r *run) checkTests(ctx context.Context) (outcome, error) {
+	report, reach, err := r.runAffected(ctx)
+	if errors := r.noteBuildErrors(err); errors > 0 {
+		return failed("the build has %s", count(errors, "error")), nil
+	}
+	if err != nil {
+		return withoutTests(err, reach)
+	}
+	r.tested = &report
+	r.addFailures(report.Failures)
+	r.out.Findings = append(r.out.Findings, report.Findings...)
+	r.warn(report.Warnings...)
+	if report.Status != wire.StatusPassed {
+		return failed("%s", tally(report.Summary, reach.LeftOut)), nil
+	}
+	return passed("%s", tally(report.Summary, reach.LeftOut)), nil
+}
+
+func (r *run) runAffected(ctx context.Context) (report testrun.Report, reach *api.AffectedTests, err error) {
+	tree, err := r.takeTree(ctx)
+	if err != nil {
+		return report, nil, err
+	}
+	chosen, reach, err := affected.Choose(ctx, tree.Lease, tree.tests, affected.Request{Since: r.change.since, Build: true})
+	if err == nil {
+		report, err = tree.tests.Run(ctx, chosen, testrun.Settings{Debugger: r.Debugger})
+	}
+	return report, reach, err
+}
+
+// withoutTests is the outcome of a check whose test run ended with an error. reach may be nil.
+func withoutTests(err error, reach *api.AffectedTests) (outcome, error) {
+	if !fault.Is(err, errcode.NoTestsRan) {
+		return outcome{}, err
+	}
+	why, _, _ := strings.Cut(fault.From(err).Message, "\n")
+	if reach != nil && reach.LeftOut > 0 && strings.Contains(why, "no test is affected") {
+		return needless("no test is affected"), nil
+	}
+	return notRun("%s", why), nil
+}
+
+func (r *run) addFailures(failures []api.TestFailure) {
+	for _, failure := range failures {
+		r.out.Failures = append(r.out.Failures, api.VerifyFailure{TestFailure: failure})
+	}
+}
+
+// tally puts a run's counts into words, such as "1 failed, 4 passed".
+func tally(s wire.TestSummary, unaffected int) string {
+	var parts []string
+	for _, part := range []struct {
+		n     int
+		state string
+	}{
+		{s.Failed, "failed"}, {s.Passed, "passed"}, {s.Skipped, "skipped"}, {s.NotRun, "not run"}, {unaffected, "unaffected"},
+	} {
+		if part.n > 0 {
+			parts = append(parts, fmt.Sprint(part.n, " ", part.state))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
