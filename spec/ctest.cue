@@ -12,6 +12,8 @@ limits: {
 	test_failures: {value: 200, unit: "count", doc: "Failures kept from one test's output; the rest are counted."}
 	run_failures: {value: 2000, unit: "count", doc: "Failures kept from one test run; the rest are counted."}
 	full_failures: {value: 5, unit: "count", doc: "The failures that a long list gives in full, unless the call raises max_bytes."}
+	failure_value: {value: 120, unit: "bytes", doc: "The part of an expected or actual value, around the first difference, that is given unless the call raises max_bytes."}
+	failure_message: {value: 600, unit: "bytes", doc: "The part of a failure's message, from both ends, that is given unless the call raises max_bytes."}
 	long_failure_list: {value: 3000, unit: "bytes", doc: "The size from which a list of failures counts as long."}
 	namesake_search: {value: 65536 * KiB, unit: "bytes", doc: "The size of the test programs that are searched for a case with the name of a chosen test."}
 	test_grace: {value: 3, unit: "seconds", doc: "How long a test run may go on past its time-out, so that the tests after a hung one get their turn."}

@@ -115,6 +115,8 @@ func TestLimitsAreUsed(t *testing.T) {
 		"external_message":           "ExternalMessage",
 		"external_silence":           "ExternalSilence",
 		"external_tools":             "ExternalTools",
+		"failure_message":            "FailureMessage",
+		"failure_value":              "FailureValue",
 		"file_size":                  "FileSize",
 		"fix_preview":                "FixPreview",
 		"forced_refresh_gap":         "ForcedRefreshGap",

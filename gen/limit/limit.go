@@ -213,6 +213,12 @@ const (
 	ExternalSilence = 50 * time.Second
 	// The tools of one other MCP server.
 	ExternalTools = 2000
+	// The part of a failure's message, from both ends, that is given unless the call raises
+	// max_bytes.
+	FailureMessage = 600
+	// The part of an expected or actual value, around the first difference, that is given unless
+	// the call raises max_bytes.
+	FailureValue = 120
 	// The size of a file that is edited or read whole.
 	FileSize = 67108864
 	// The length of the text that shows a fix.
