@@ -48,6 +48,7 @@ func (c checkout) testNeeds() []need {
 		{"git", c.found(toolchain.Git, ""), "git", "git", "git", "git"},
 		{"ripgrep", c.found(toolchain.Ripgrep, ""), "ripgrep", "ripgrep", "ripgrep", "ripgrep"},
 		{"ccache", onPath("ccache"), "ccache", "ccache", "ccache", "ccache"},
+		{"script", onPath("script"), "bsdutils", "util-linux-script", "util-linux", "util-linux"},
 		{"distcc", onPath("distccd"), "distcc", "distcc-server", "distcc", "distcc"},
 		{"Clang", c.llvm(toolchain.ClangXX), "clang-{llvm}", "clang", "clang", "llvm"},
 		{"clangd", c.llvm(toolchain.Clangd), "clangd-{llvm}", "clang-tools-extra", "clang", "llvm"},

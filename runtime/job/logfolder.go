@@ -25,6 +25,9 @@ type logFolder string
 
 func (f logFolder) path(id string) string { return filepath.Join(string(f), id+".log") }
 
+// LogPath returns the file in which a table with that folder of logs keeps a job's.
+func LogPath(logDir, id string) string { return logFolder(logDir).path(id) }
+
 // prune removes the oldest logs beyond the limits, except those in use.
 func (f logFolder) prune(inUse func(id string) bool) {
 	entries, _ := os.ReadDir(string(f))

@@ -24,3 +24,8 @@ func Relays(p *Program) relay.Registry {
 func TrustStore(cfg *config.Config, root string) trust.Store {
 	return trust.Store{Workspace: root, Dir: cfg.WorkspaceStateDir(root)}
 }
+
+// JobLogs returns the folder with the jobs' logs of the workspace at root, which has its links resolved.
+func JobLogs(cfg *config.Config, root string) string {
+	return filepath.Join(cfg.WorkspaceStateDir(root), "jobs")
+}

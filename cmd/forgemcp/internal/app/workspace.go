@@ -140,7 +140,7 @@ func (ws *Workspace) assemble(cfg *config.Config, surface tool.Surface, policy w
 	secrets := ws.secrets.Concealing(func(name string) bool { return ws.Files.Conceals(name) })
 	tracker := sync.OnceValue(func() *gitcmd.Tracker { return gitcmd.NewTracker(ws.Runner, ws.Programs) })
 	ws.StateDir = cfg.WorkspaceStateDir(root)
-	ws.jobs = job.NewTable(filepath.Join(ws.StateDir, "jobs"), secrets)
+	ws.jobs = job.NewTable(JobLogs(cfg, root), secrets)
 	ws.Env = toolchain.ChildEnv(cfg.Env, root)
 	ws.Runner = proc.NewRunner(ws.Env)
 	ws.Programs = toolchain.New(toolchain.Options{

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/report"
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/handlers/activity"
 	"forgemcp.example/forgemcp/runtime/args"
@@ -102,7 +103,7 @@ func printCalls(w io.Writer, calls []api.ActivityEntry) error {
 		}
 		cells := []string{call.ID, started.Local().Format(time.DateTime), call.Tool, call.Outcome, took, paths}
 		for i, cell := range cells {
-			cells[i] = strings.ReplaceAll(harmless(cell), "\t", `\t`)
+			cells[i] = strings.ReplaceAll(report.Harmless(cell), "\t", `\t`)
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}

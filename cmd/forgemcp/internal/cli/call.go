@@ -2,20 +2,15 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
-
-	"golang.org/x/term"
+	"path/filepath"
 
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
-	"forgemcp.example/forgemcp/gen/wire"
-	"forgemcp.example/forgemcp/runtime/bound"
-	"forgemcp.example/forgemcp/runtime/media"
-	"forgemcp.example/forgemcp/runtime/progress"
+	"forgemcp.example/forgemcp/runtime/job"
 )
 
 var callCommand = &command{
@@ -35,8 +30,7 @@ func toolNames() (names []string) {
 	return names
 }
 
-// callTool runs one call and prints its result. A job cannot outlive the
-// program, so it is waited for to its end.
+// callTool runs one call and prints its result.
 func callTool(ctx context.Context, inv *invocation) error {
 	name, arguments := inv.operands[0], []byte(nil)
 	if len(inv.operands) > 1 {
@@ -48,68 +42,31 @@ func callTool(ctx context.Context, inv *invocation) error {
 			return err
 		}
 	}
-	ws, err := app.OpenForCalls(inv.program(), slog.New(slog.DiscardHandler))
+	answer, err := inv.callHere(ctx, name, arguments)
 	if err != nil {
 		return err
 	}
-	defer ws.Close()
-
-	for {
-		callCtx, stopProgress := showProgress(ctx, inv)
-		whole, failure := ws.Tools.Run(callCtx, name, arguments)
-		stopProgress()
-		if failure != nil {
-			return failure
-		}
-		if content, ok := whole.Content(); ok {
-			return printContent(inv.stdout, content)
-		}
-		result := whole.Fit(limit.MaxBudget)
-		var outcome struct {
-			Status wire.Status `json:"status"`
-			JobID  string      `json:"job_id"`
-		}
-		json.Unmarshal(result, &outcome) // a tool that is no job may use these names otherwise
-		if outcome.Status == wire.StatusRunning && outcome.JobID != "" {
-			arguments = fmt.Appendf(nil, `{"job_id":%q,"wait_seconds":%v}`, outcome.JobID, limit.MaxWait.Seconds())
-			continue
-		}
-		fmt.Fprintf(inv.stdout, "%s\n", result)
-		if outcome.Status == wire.StatusFailed {
-			return errFailed
-		}
-		return nil
-	}
-}
-
-// printContent prints content as MCP has it, with images in base64.
-func printContent(w io.Writer, content media.Content) error {
-	data, err := bound.Marshal(content)
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(w, "%s\n", data)
-	if content.IsError {
+	fmt.Fprintf(inv.stdout, "%s\n", answer.JSON)
+	if answer.Failed {
 		return errFailed
 	}
 	return nil
 }
 
-// showProgress keeps one line of progress on stderr, if that is a terminal.
-func showProgress(ctx context.Context, inv *invocation) (_ context.Context, stop func()) {
-	if !term.IsTerminal(int(inv.stderr.Fd())) {
-		return ctx, func() {}
+// callHere runs a call in this process, and shows its progress.
+func (inv *invocation) callHere(ctx context.Context, name string, arguments []byte) (app.Answer, error) {
+	ws, err := app.OpenForCalls(inv.program(), slog.New(slog.DiscardHandler))
+	if err != nil {
+		return app.Answer{}, err
 	}
-	const clearLine = "\r\x1b[K"
-	ctx, stopPacing := progress.Paced(ctx, func(update progress.Update) error {
-		if update.Total > 0 {
-			update.Message += fmt.Sprintf(" %d/%d", update.Done, update.Total)
-		}
-		_, err := fmt.Fprint(inv.stderr, clearLine, update.Message)
-		return err
-	})
-	return ctx, func() {
-		stopPacing()
-		fmt.Fprint(inv.stderr, clearLine)
-	}
+	defer ws.Close()
+	ctx, stopProgress := inv.showProgress(ctx)
+	defer stopProgress()
+	return ws.CallToEnd(ctx, name, arguments)
+}
+
+// jobLog returns the file with a job's output.
+func (inv *invocation) jobLog(id string) string {
+	root, _ := filepath.EvalSymlinks(inv.config.Workspace)
+	return job.LogPath(app.JobLogs(inv.config, root), id)
 }

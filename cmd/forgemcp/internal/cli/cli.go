@@ -28,7 +28,10 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
-var errFailed error = exitStatus(1)
+var (
+	errFailed      error = exitStatus(1)
+	errInterrupted error = exitStatus(130) // as a shell reports Ctrl-C
+)
 
 // invocation is one run of the program.
 type invocation struct {

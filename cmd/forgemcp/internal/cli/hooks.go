@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/report"
 	"forgemcp.example/forgemcp/runtime/hook"
 )
 
@@ -33,10 +34,11 @@ func showHooks(_ context.Context, inv *invocation) error {
 	var problems []string
 	for _, r := range rules {
 		if !check {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", r.Scope, harmless(r.Name), cmp.Or(r.Event, "?"), harmless(cmp.Or(r.Matcher.Tool, "*")), harmless(inv.secrets.Text(r.Command)))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", r.Scope, report.Harmless(r.Name), cmp.Or(r.Event, "?"),
+				report.Harmless(cmp.Or(r.Matcher.Tool, "*")), report.Harmless(inv.secrets.Text(r.Command)))
 		}
 		if problem := app.HookProblem(inv.config, r); problem != "" {
-			problems = append(problems, harmless(fmt.Sprintf("%s hook %s: %s", r.Scope, r.Name, problem)))
+			problems = append(problems, report.Harmless(fmt.Sprintf("%s hook %s: %s", r.Scope, r.Name, problem)))
 		}
 	}
 	table.Flush()

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/report"
 	"forgemcp.example/forgemcp/handlers/workspaces/relay"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
@@ -62,12 +63,12 @@ func addRelay(ctx context.Context, inv *invocation, alias, address string) error
 	}
 	found, err := testRelay(ctx, server)
 	if err != nil {
-		return fmt.Errorf("%s; nothing was added", harmless(fault.From(err).Message))
+		return fmt.Errorf("%s; nothing was added", report.Harmless(fault.From(err).Message))
 	}
 	if err := app.Relays(inv.program()).Add(server); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(inv.stdout, "%s: %s\n", alias, harmless(found))
+	_, err = fmt.Fprintf(inv.stdout, "%s: %s\n", alias, report.Harmless(found))
 	return err
 }
 
@@ -99,7 +100,7 @@ func reportRelays(inv *invocation, aliases []string, describe func(*relay.Server
 		if err != nil {
 			line, outcome = fault.From(err).Message, errFailed
 		}
-		fmt.Fprintln(inv.stdout, harmless(inv.secrets.Text(alias+": "+line)))
+		fmt.Fprintln(inv.stdout, report.Harmless(inv.secrets.Text(alias+": "+line)))
 	}
 	return outcome
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 
@@ -35,12 +36,17 @@ type command struct {
 	badSettings func(error) error
 }
 
+// anyNumber is the most operands of a command that has no limit.
+const anyNumber = math.MaxInt
+
 // commandGroups lists the subcommands as the help does.
 var commandGroups = []struct {
 	title    string
 	commands []*command
 }{
 	{"Work on a project:", []*command{
+		buildCommand,
+		testCommand,
 		callCommand,
 		toolsCommand,
 		activityCommand,

@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/pflag"
 
 	"forgemcp.example/forgemcp/cmd/forgemcp/internal/app"
+	"forgemcp.example/forgemcp/cmd/forgemcp/internal/report"
 	"forgemcp.example/forgemcp/runtime/trust"
 )
 
@@ -46,9 +45,9 @@ func trustProject(ctx context.Context, inv *invocation) error {
 		if f.Err != nil {
 			return f.Err
 		}
-		fmt.Fprintf(inv.stdout, "%s (%s)\n", harmless(f.Name), f.State)
+		fmt.Fprintf(inv.stdout, "%s (%s)\n", report.Harmless(f.Name), f.State)
 		for line := range strings.Lines(strings.ReplaceAll(string(f.Content), "\r\n", "\n")) {
-			fmt.Fprintln(inv.stdout, "  |", harmless(strings.TrimSuffix(line, "\n")))
+			fmt.Fprintln(inv.stdout, "  |", report.Harmless(strings.TrimSuffix(line, "\n")))
 		}
 	}
 	fmt.Fprint(inv.stdout, "\nThe commands above will run with your rights. Trust covers only the text shown:\n"+
@@ -82,18 +81,4 @@ func agrees(ctx context.Context, inv *invocation, question string) bool {
 	case <-ctx.Done():
 		return false
 	}
-}
-
-// harmless spells out the characters with which a line could redraw the
-// terminal, or hide or reorder its own text.
-func harmless(line string) string {
-	var shown strings.Builder
-	for _, r := range line {
-		if unicode.IsPrint(r) || r == '\t' {
-			shown.WriteRune(r)
-		} else {
-			shown.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return shown.String()
 }

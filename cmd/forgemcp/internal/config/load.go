@@ -33,7 +33,7 @@ type setting struct {
 	source string   // cli, environment, file or default
 }
 
-func (s *setting) String() string { return s.initial }
+func (s *setting) String() string { return cmp.Or(strings.Join(s.texts, ","), s.initial) }
 func (s *setting) Type() string   { return s.value.kind }
 func (s *setting) Set(text string) error {
 	s.note(text, "cli")
