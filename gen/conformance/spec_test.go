@@ -172,6 +172,8 @@ func TestLimitsAreUsed(t *testing.T) {
 		"open_approvals":             "OpenApprovals",
 		"open_workspaces":            "OpenWorkspaces",
 		"output_tail":                "OutputTail",
+		"own_trees":                  "OwnTrees",
+		"own_trees_size":             "OwnTreesSize",
 		"partial_result_time":        "PartialResultTime",
 		"patch_size":                 "PatchSize",
 		"path_length":                "PathLength",

@@ -332,6 +332,11 @@ const (
 	OpenWorkspaces = 64
 	// Last lines of output given for a failure that no diagnostic explains.
 	OutputTail = 12
+	// The number of those trees.
+	OwnTrees = 16
+	// The size of the trees that the server keeps for a workspace's sanitizers, coverage, checks
+	// and revisions. The least recently used go first, and never one in use.
+	OwnTreesSize = 10737418240
 	// How long after wait_seconds a running answer may take to gather what is known so far.
 	PartialResultTime = 8 * time.Second
 	// The size of a patch.

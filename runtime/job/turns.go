@@ -50,6 +50,14 @@ func (t *Turns) Take(ctx context.Context, key string) (release func(), err error
 	}, nil
 }
 
+// Try is Take for a caller that does not wait.
+func (t *Turns) Try(key string) (release func(), taken bool) {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	release, err := t.Take(ended, key) // It tries once even so.
+	return release, err == nil
+}
+
 // takeHere waits for the others in this server.
 func (t *Turns) takeHere(ctx context.Context, key string) (release func(), err error) {
 	for {

@@ -2,7 +2,6 @@ package build
 
 import (
 	"context"
-	"path"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -10,7 +9,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
-// A Varier is a tree that can have a twin with more flags, such as the sanitizers'.
+// A Varier is a tree that can have a twin, with more flags such as the sanitizers' or with other sources.
 type Varier interface {
 	// Variant returns a tree that is set up like this one, with the flags added. It writes nothing.
 	// The new tree is a Varier too, and preparing it never changes this one.
@@ -20,23 +19,6 @@ type Varier interface {
 	// CompileFlags returns the options of each group of a target's C and C++
 	// sources, as words in the order of the command line.
 	CompileFlags(target string) ([][]string, error)
-}
-
-// A Variant says how a tree differs from the one whose settings it copies.
-type Variant struct {
-	// Purpose is a plural, such as "sanitizers". Name tells the variants of one purpose apart.
-	Purpose, Name           string
-	CompileFlags, LinkFlags []string
-	// Options are the project's settings in which it differs too.
-	Options map[string]string
-	// BaseNamed means that the call named the base tree, so that it must have settings to copy.
-	BaseNamed bool
-}
-
-// Dir returns the variant's folder, given that of its base. Both start at the workspace.
-func (v Variant) Dir(base string) string {
-	name := strings.ReplaceAll(base, "/", "-") + "-" + v.Name
-	return path.Join("build-"+v.Purpose, strings.TrimLeft(name, ".-"))
 }
 
 // A Compiler is the one that a tree uses.

@@ -8,6 +8,8 @@ package build
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -62,6 +64,8 @@ type Selection struct {
 	System                                           string
 	SourceDir, BinaryDir, Preset, Kit, Configuration string
 	Purpose                                          Purpose
+	// Variant, unless it is nil, asks for that twin of the tree which the rest means.
+	Variant *Variant
 }
 
 // A Purpose is what a tree is opened for. It decides between presets that share a name.
@@ -124,6 +128,8 @@ type Info struct {
 	Exists bool
 	// Variant marks a tree that a Varier made. Such a tree never becomes current.
 	Variant bool
+	// Copy is the absolute folder of the copy of the workspace in which a variant builds, if it has one.
+	Copy string
 	// DescribedByBuild means that the targets and their flags are known only after a build.
 	DescribedByBuild bool
 
@@ -134,6 +140,16 @@ type Info struct {
 	Env []string
 	// Warnings say which settings did not take effect in this call.
 	Warnings []string
+}
+
+// Original returns the workspace's file for an absolute path in the tree's Copy, and any other path as it is.
+func (i Info) Original(path string) string {
+	rel, err := filepath.Rel(i.Copy, path)
+	if i.Copy == "" || err != nil || !filepath.IsLocal(rel) {
+		return path
+	}
+	root := strings.TrimSuffix(i.Dir, filepath.FromSlash(i.RelDir))
+	return filepath.Join(root, rel)
 }
 
 // State says whether a tree is ready for use.

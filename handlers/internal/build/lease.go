@@ -39,7 +39,11 @@ func (w *Workspace) Take(ctx context.Context, sel Selection) (*Lease, error) {
 
 // Lock waits until no one else uses a tree.
 func (w *Workspace) Lock(ctx context.Context, tree Tree) (*Lease, error) {
-	release, err := w.locks.Take(ctx, tree.Info().Dir)
+	take := w.locks.Take
+	if tree.Info().Variant {
+		take = w.own.Take
+	}
+	release, err := take(ctx, tree.Info().Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +93,9 @@ func (l *Lease) Build(ctx context.Context, req Request, options map[string]strin
 	if setUp != nil && !setUp.Passed {
 		l.record(stepBuild, outcomeOf(setUp))
 		return setUp, nil
+	}
+	if err := l.checkOutputsInside(); err != nil {
+		return nil, err
 	}
 	l.workspace.makeCurrent(l.Tree.Info())
 	r, err := l.runBuild(ctx, req)

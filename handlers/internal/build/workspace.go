@@ -2,10 +2,13 @@ package build
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/build/owntree"
 	"forgemcp.example/forgemcp/handlers/internal/freshness"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/job"
@@ -17,7 +20,12 @@ type Workspace struct {
 	*Host
 	systems []System
 	locks   job.Turns // keyed by the tree's folder
+	own     owntree.Ledger
 	records freshness.Tracker
+
+	// origin and sources are set in a workspace that At has made.
+	origin  *Workspace
+	sources *Elsewhere
 
 	// restored reads the choice of an earlier server, before current is first used.
 	restored sync.Once
@@ -33,9 +41,14 @@ type Workspace struct {
 // NewWorkspace reads and starts nothing. Of two systems with equal claims, the
 // earlier one is used. lockDir is where servers keep their locks on build trees.
 func NewWorkspace(host *Host, lockDir string, systems ...System) *Workspace {
-	return &Workspace{
+	w := &Workspace{
 		Host: host, systems: systems, locks: job.Turns{LockDir: lockDir}, outcomes: map[outcomeKey]outcome{},
 	}
+	w.own = owntree.Ledger{Locks: &w.locks, MaxBytes: limit.OwnTreesSize, MaxTrees: limit.OwnTrees}
+	if lockDir != "" {
+		w.own.Dir = filepath.Join(lockDir, "own")
+	}
+	return w
 }
 
 // IsProjectFile reports whether files of this base name describe a build to any of the systems.
@@ -45,6 +58,12 @@ func (w *Workspace) IsProjectFile(name string) bool {
 
 // Open returns the tree of a call. It writes nothing and runs none of the project's code.
 func (w *Workspace) Open(ctx context.Context, sel Selection) (Tree, error) {
+	if w.origin != nil {
+		return w.openElsewhere(ctx, sel)
+	}
+	if sel.Variant != nil {
+		return w.openVariant(ctx, sel)
+	}
 	system, err := w.choose(sel)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ func Choose(root string, files []string) string {
 			continue
 		}
 		info, err := os.Stat(path)
-		if err != nil {
+		if err != nil || inOwnTree(root, path) {
 			continue
 		}
 		order := cmp.Or(len(parts)-best.depth, best.written.Compare(info.ModTime()), cmp.Compare(filepath.Dir(path), best.dir))
@@ -59,4 +59,14 @@ func Search(root string) string {
 	}
 	look(root, 0)
 	return Choose(root, files)
+}
+
+// inOwnTree reports whether a file below root is in a tree that the server has made for its own ends.
+func inOwnTree(root, path string) bool {
+	for dir := filepath.Dir(path); len(dir) > len(root); dir = filepath.Dir(dir) {
+		if buildtree.IsOwn(dir) {
+			return true
+		}
+	}
+	return false
 }

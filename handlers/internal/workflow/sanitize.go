@@ -32,29 +32,25 @@ func takeSanitized(ctx context.Context, builds *build.Workspace, s setUp) (*buil
 	if err != nil {
 		return nil, nil, err
 	}
+	s.selection.Variant = nil
 	base, err := builds.Open(ctx, s.selection)
 	if err != nil {
 		return nil, nil, err
 	}
-	varier, ok := base.(build.Varier)
-	if !ok {
+	if _, ok := base.(build.Varier); !ok {
 		return nil, nil, build.Unsupported(base, "add the sanitizers' flags").
 			WithHint("build with %s yourself; the tests' findings are reported all the same", sanitizeFlag(sanitizers))
 	}
 	variant := build.Variant{
-		Purpose: "sanitizers", Name: strings.Join(sanitizers, "-"),
-		Options: s.options, BaseNamed: s.selection.BinaryDir != "",
+		Purpose: "sanitizers", Name: strings.Join(sanitizers, "-"), Options: s.options,
 		CompileFlags: append([]string{sanitizeFlag(sanitizers)}, checkingFlags...),
 		LinkFlags:    []string{sanitizeFlag(sanitizers)},
 	}
 	if slices.Contains(sanitizers, "memory") {
 		variant.CompileFlags = append(variant.CompileFlags, "-fsanitize-memory-track-origins")
 	}
-	tree, err := varier.Variant(variant)
-	if err != nil {
-		return nil, nil, err
-	}
-	lease, err := builds.Lock(ctx, tree)
+	s.selection.Variant = &variant
+	lease, err := builds.Take(ctx, s.selection)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/bound"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
@@ -40,7 +41,7 @@ func (l *Locator) At(abs string, line, byteColumn int) wire.Location {
 	if abs == "" {
 		return wire.Location{}
 	}
-	at := wire.Location{Path: l.rel(abs)}
+	at := wire.Location{Path: l.rel(buildtree.Original(l.fs.Root(), abs))}
 	if line > 0 {
 		at.Line, at.Column = line, max(byteColumn, 0)
 	}

@@ -71,7 +71,7 @@ func (t *Tree) plan(ctx context.Context, req configureRequest) (*plan, error) {
 		p.args = append(p.args, "-D"+key+"="+value)
 	}
 
-	if preset := t.configurePreset; preset != nil && (req.reapplyPreset || t.presetPending()) {
+	if preset := t.configurePreset; preset != nil && !t.isElsewhere() && (req.reapplyPreset || t.presetPending()) {
 		p.args = append(p.args, "--preset="+preset.Name)
 		for name, value := range preset.CacheVariables {
 			variables[name] = string(value)

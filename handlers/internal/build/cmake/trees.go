@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
@@ -109,7 +110,7 @@ func (s *System) findTrees(current *Tree, used []string) (dirs []string, complet
 	add := func(dir string) bool {
 		rel, err := s.FS.ResolveTree(dir)
 		isTree := err == nil && treefile.Exists(filepath.Join(s.FS.Abs(rel), cache.FileName))
-		if isTree {
+		if isTree && !strings.HasPrefix(path.Base(rel), ".forgemcp-") {
 			dirs = append(dirs, rel)
 		}
 		return isTree

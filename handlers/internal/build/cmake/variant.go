@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -28,7 +27,7 @@ type variant struct {
 	settings *configureRequest
 }
 
-// variantScript names the file that adds a variant's flags. It also marks a tree as the server's to replace.
+// variantScript names the file that adds a variant's flags.
 func variantScript(v build.Variant) string { return path.Join(stateDir, v.Purpose+".cmake") }
 
 // Variant implements [build.Varier].
@@ -47,7 +46,44 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	twin := *t
 	twin.variant, twin.origin = &variant{Variant: v, base: t}, v.Purpose
 	twin.defaultConfiguration = cmp.Or(t.configuration, t.defaultConfiguration)
+	if v.Elsewhere != nil {
+		twin.moveTo(v.Elsewhere)
+	}
 	return &twin, twin.open(v.Dir(t.relDir), false)
+}
+
+// moveTo gives a new twin other sources. It keeps its preset as the user's files define it, since
+// those sources may define it in another way, or not at all.
+func (t *Tree) moveTo(sources *build.Elsewhere) {
+	t.system, t.source = New(sources.Host, t.system.opts), sources.Host.FS.Abs(t.relSource)
+	t.buildPreset, t.testPreset = nil, nil
+	if t.configurePreset == nil {
+		return
+	}
+	preset := *t.configurePreset
+	preset.Environment = slices.Clone(preset.Environment)
+	for i, entry := range preset.Environment {
+		preset.Environment[i] = sources.Move(entry)
+	}
+	t.configurePreset = &preset
+}
+
+func (t *Tree) isElsewhere() bool { return t.variant != nil && t.variant.Elsewhere != nil }
+
+// pendingVariables returns what the tree's preset has yet to set.
+func (t *Tree) pendingVariables() map[string]string {
+	variables := map[string]string{}
+	if !t.presetPending() {
+		return variables
+	}
+	for name, value := range t.configurePreset.CacheVariables {
+		variables[name] = string(value)
+	}
+	if file := t.configurePreset.ToolchainFile; file != "" && t.cache["CMAKE_TOOLCHAIN_FILE"] == "" {
+		variables["CMAKE_TOOLCHAIN_FILE"] = file
+	}
+	delete(variables, includeVariable)
+	return variables
 }
 
 // followBase copies the settings of a variant's base, which it only reads, once
@@ -61,6 +97,13 @@ func (t *Tree) followBase() error {
 	variables, ownInclude, err := v.base.settingsFor(t)
 	if err != nil {
 		return err
+	}
+	if t.isElsewhere() {
+		maps.Copy(variables, v.base.pendingVariables())
+		for key, value := range variables {
+			variables[key] = v.Elsewhere.Move(value)
+		}
+		ownInclude = v.Elsewhere.Move(ownInclude)
 	}
 	for key := range v.Options {
 		name, _, _ := strings.Cut(key, ":")
@@ -78,18 +121,13 @@ func (t *Tree) followBase() error {
 // startOverUnless leaves a tree whose script is the given one alone, and replaces any other of the server's.
 func (t *Tree) startOverUnless(name, script string) error {
 	old, err := treefile.Read(filepath.Join(t.dir, name))
-	if string(old) == script {
+	if err := build.UseOwnFolder(t.Info().Folders, script, err == nil); err != nil {
+		return err
+	}
+	if string(old) == script && treefile.Exists(filepath.Join(t.dir, name)) {
 		return nil
 	}
-	if entries, _ := os.ReadDir(t.dir); err != nil && len(entries) > 0 {
-		return t.conflict("was not made by this server").WithHint("nothing was changed; move that folder away")
-	}
-	if err == nil {
-		if err := os.RemoveAll(t.dir); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(treefile.Store(t.dir, name, []byte(script)), treefile.Store(t.dir, ".gitignore", []byte("*\n")))
+	return treefile.Store(t.dir, name, []byte(script))
 }
 
 // flagsScript is the script that runs after each project(). Unlike
@@ -104,17 +142,23 @@ set(_forgemcp_includes [====[%s]====])
 foreach(_forgemcp_include IN LISTS _forgemcp_includes)
   include("${_forgemcp_include}")
 endforeach()
-if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+`, formatVersion, identity, ownInclude)
+	if len(v.CompileFlags)+len(v.LinkFlags) > 0 {
+		script += fmt.Sprintf(`if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:%s>")
   add_link_options(%s)
 endif()
-foreach(_forgemcp_rule CMAKE_C_COMPILE_OBJECT CMAKE_CXX_COMPILE_OBJECT)
+`, compile, strings.Join(v.LinkFlags, " "))
+	}
+	if len(last) > 0 {
+		script += fmt.Sprintf(`foreach(_forgemcp_rule CMAKE_C_COMPILE_OBJECT CMAKE_CXX_COMPILE_OBJECT)
   if(DEFINED ${_forgemcp_rule})
-    string(REPLACE "<FLAGS> %[6]s" "<FLAGS>" ${_forgemcp_rule} "${${_forgemcp_rule}}")
-    string(REPLACE "<FLAGS>" "<FLAGS> %[6]s" ${_forgemcp_rule} "${${_forgemcp_rule}}")
+    string(REPLACE "<FLAGS> %[1]s" "<FLAGS>" ${_forgemcp_rule} "${${_forgemcp_rule}}")
+    string(REPLACE "<FLAGS>" "<FLAGS> %[1]s" ${_forgemcp_rule} "${${_forgemcp_rule}}")
   endif()
 endforeach()
-`, formatVersion, identity, ownInclude, compile, strings.Join(v.LinkFlags, " "), strings.Join(last, " "))
+`, strings.Join(last, " "))
+	}
 	if slices.ContainsFunc(v.LinkFlags, func(flag string) bool { return strings.HasPrefix(flag, "-fsanitize=") }) {
 		script += sanitizerLinking + sanitizerRTTI
 	}

@@ -272,7 +272,5 @@ func mayBeRace(d wire.Diagnostic) bool {
 func (t *Tree) execute(ctx context.Context, step build.Step, c proc.Command) (*build.Result, error) {
 	where := t.Info()
 	where.Dir = c.Dir
-	r, err := t.system.Execute(ctx, where, step, c)
-	t.pointAtOriginals(r.Diagnostics)
-	return r, err
+	return t.system.Execute(ctx, where, step, c)
 }

@@ -36,11 +36,6 @@ var (
 
 // Prepare implements [build.Tree]. Once a tree is configured, Make itself keeps it so.
 func (t *Tree) Prepare(ctx context.Context, need build.Need) (*build.Result, error) {
-	kept, _ := t.system.logs.Load(t.folders.Dir)
-	earlier, _ := kept.(*record.Log)
-	t.log = record.Reopen(earlier, t.work, t.shims())
-	t.system.logs.Store(t.folders.Dir, t.log)
-
 	options := map[string]string{}
 	maps.Copy(options, t.variant.Options)
 	maps.Copy(options, need.Options)
@@ -50,6 +45,11 @@ func (t *Tree) Prepare(ctx context.Context, need build.Need) (*build.Result, err
 	if err := t.makeFolders(ctx); err != nil {
 		return nil, err
 	}
+	kept, _ := t.system.logs.Load(t.folders.Dir)
+	earlier, _ := kept.(*record.Log)
+	t.log = record.Reopen(earlier, t.work, t.shims())
+	t.system.logs.Store(t.folders.Dir, t.log)
+
 	ready := t.isReady()
 	if ready && len(options) == 0 && t.base == nil {
 		return nil, nil
@@ -63,6 +63,9 @@ func (t *Tree) Prepare(ctx context.Context, need build.Need) (*build.Result, err
 		have = t.storedArguments()
 		if want, err = t.base.arguments(ctx); err != nil {
 			return nil, err
+		}
+		for i, arg := range want {
+			want[i] = t.variant.Elsewhere.Move(arg)
 		}
 	}
 	want = withOptions(want, options)
@@ -107,15 +110,16 @@ func (t *Tree) makeFolders(ctx context.Context) error {
 			return err
 		}
 	}
-	if entries, _ := os.ReadDir(t.folders.Dir); len(entries) == 0 {
+	if t.isCopy() {
+		if err := t.prepareCopy(ctx); err != nil {
+			return err
+		}
+	} else if entries, _ := os.ReadDir(t.folders.Dir); len(entries) == 0 {
 		if err := build.HideFromGit(t.folders.Dir); err != nil {
 			return err
 		}
 	}
-	if err := build.HideFromGit(t.stateDir()); err != nil || !t.isCopy() {
-		return err
-	}
-	return t.copySources(ctx)
+	return build.HideFromGit(t.stateDir())
 }
 
 func (t *Tree) storedArguments() (args []string) {

@@ -1,19 +1,19 @@
 package gnumake
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/gnumake/record"
 	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
@@ -24,35 +24,66 @@ import (
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
-// copyDir is the folder of a variant that holds its copy of the workspace.
-const copyDir = "copy"
-
 // Variant implements [build.Varier]. The shims add the flags, so the Makefile need not honour CFLAGS.
-// A project that builds among its sources is copied, since its outputs cannot be moved.
+// The workspace is copied, since Make builds among the sources and the autotools write there too.
 func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
-	if runtime.GOOS == "windows" {
+	if runtime.GOOS == "windows" && len(v.CompileFlags)+len(v.LinkFlags) > 0 {
 		return nil, build.Unsupported(t, "add flags on Windows")
 	}
-	base := t
-	if t.base != nil {
-		base = t.base
+	base := cmp.Or(t.base, t)
+	system, sel := t.system, build.Selection{SourceDir: base.folders.RelSource, BinaryDir: v.Dir(base.folders.RelDir)}
+	if v.Elsewhere != nil {
+		// Those sources are a copy already.
+		if system = New(v.Elsewhere.Host); base.work == base.source || !base.configures {
+			sel.BinaryDir = base.folders.RelDir
+		}
 	}
-	sel := build.Selection{SourceDir: base.folders.RelSource, BinaryDir: v.Dir(base.folders.RelDir)}
-	folders, err := t.system.Folders(sel)
+	folders, err := system.Folders(sel)
 	if err != nil {
 		return nil, err
 	}
 	twin := &Tree{
-		system: t.system, folders: folders, source: folders.Source, work: folders.Dir,
+		system: system, folders: folders, source: folders.Source, work: folders.Dir,
 		configures: base.configures, purpose: base.purpose, base: base, variant: v,
 	}
-	if !base.configures || base.work == base.source {
-		top := filepath.Join(folders.Dir, copyDir)
-		twin.source, twin.work = filepath.Join(top, folders.RelSource), filepath.Join(top, base.folders.RelDir)
+	if v.Elsewhere == nil {
+		top, work := filepath.Join(folders.Dir, buildtree.CopyDir), base.folders.RelDir
+		if !filepath.IsLocal(work) {
+			work = filepath.Base(work)
+		}
+		twin.source, twin.work = filepath.Join(top, folders.RelSource), filepath.Join(top, work)
 		nameOriginals := "-ffile-prefix-map=" + top + "=" + t.system.FS.Root()
 		twin.variant.CompileFlags = append(slices.Clone(v.CompileFlags), nameOriginals)
 	}
 	return twin, nil
+}
+
+// copyTop returns the folder of a variant's copy of the workspace, or "".
+func (t *Tree) copyTop() string {
+	if !t.isCopy() {
+		return ""
+	}
+	return filepath.Join(t.folders.Dir, buildtree.CopyDir)
+}
+
+// prepareCopy starts a variant over if its flags or its layout have changed, and copies the sources.
+func (t *Tree) prepareCopy(ctx context.Context) error {
+	settings := fmt.Sprintf("%q %q %q %q %t\n",
+		t.source, t.work, t.variant.CompileFlags, t.variant.LinkFlags, t.configures)
+	if err := build.UseOwnFolder(t.folders, settings, false); err != nil {
+		return err
+	}
+	// The marker keeps the folder out of other copies, and of this one.
+	if !has(t.folders.Dir, buildtree.CopyMarker) {
+		t.system.logs.Delete(t.folders.Dir)
+		if err := treefile.Store(t.folders.Dir, buildtree.CopyMarker, []byte("{}")); err != nil {
+			return err
+		}
+	}
+	if err := t.copySources(ctx); err != nil {
+		return err
+	}
+	return os.MkdirAll(t.work, 0o777)
 }
 
 func (t *Tree) isCopy() bool { return t.source != t.folders.Source }
@@ -88,17 +119,6 @@ func (t *Tree) CompileFlags(name string) (groups [][]string, _ error) {
 	return groups, nil
 }
 
-// pointAtOriginals moves messages from the copy to the files that the user edits.
-func (t *Tree) pointAtOriginals(diagnostics []wire.Diagnostic) {
-	prefix := path.Join(t.folders.RelDir, copyDir) + "/"
-	for i := range diagnostics {
-		d := &diagnostics[i]
-		if rel, ok := strings.CutPrefix(d.Path, prefix); ok && t.isCopy() && hostfs.IsFile(t.system.FS.Abs(rel)) {
-			d.Path = rel
-		}
-	}
-}
-
 // A copied file is remembered by its size and times. Changed tells a replacement that has the other two the same.
 type copied struct{ Size, Modified, Changed int64 }
 
@@ -117,9 +137,9 @@ func (t *Tree) copySources(ctx context.Context) error {
 			return ctx.Err()
 		}
 		rel, _ := filepath.Rel(top, file)
-		twin := filepath.Join(copyDir, rel)
+		twin := filepath.Join(buildtree.CopyDir, rel)
 		if entry.IsDir() {
-			if file != top && (record.IsForeignFolder(file) || file == filepath.Dir(t.folders.Dir)) {
+			if file != top && record.IsForeignFolder(file) {
 				return filepath.SkipDir
 			}
 			return tree.MkdirAll(twin, 0o777)
@@ -153,6 +173,9 @@ func (t *Tree) copySources(ctx context.Context) error {
 // isProduct recognises the files that would bring uninstrumented code, or the user's own tree, into the copy.
 func (t *Tree) isProduct(file string, entry fs.DirEntry) bool {
 	name := entry.Name()
+	if t.configures && t.base.work != t.base.source {
+		return buildtree.IsBookkeeping(name)
+	}
 	if wrapped, _ := libtool.Unwrap(file, nil); wrapped != file || buildtree.IsBookkeeping(name) {
 		return true
 	}
@@ -176,7 +199,7 @@ func (t *Tree) copyFile(tree *os.Root, rel, twin string, mode fs.FileMode, modif
 		if inner, inside := t.system.FS.Rel(real); !inside {
 			target = real
 		} else if filepath.IsAbs(target) {
-			target = filepath.Join(t.folders.Dir, copyDir, inner)
+			target = filepath.Join(t.folders.Dir, buildtree.CopyDir, inner)
 		}
 		return tree.Symlink(target, twin)
 	}

@@ -92,11 +92,11 @@ func (t *Tree) checkRelocatable(r *rules) error {
 		return nil
 	}
 	root := regexp.MustCompile(`(?m)^[^#\n]*(^|[\s="':(]|-[IL])` + regexp.QuoteMeta(t.system.FS.Root()) + `([/\s"']|$)`)
-	copyTop := []byte(filepath.Join(t.folders.Dir, copyDir))
+	copyTop := []byte(t.copyTop())
 	for _, file := range t.settingsOf(r.top()) {
 		if text, _ := treefile.Read(file); root.Match(bytes.ReplaceAll(text, copyTop, nil)) {
 			return fault.New(errcode.Unsupported,
-				"%s names the workspace by its absolute path, so a sanitized copy would use the ordinary files",
+				"%s names the workspace by its absolute path, so a copy of it would use the ordinary files",
 				t.nameOf(file)).WithHint("have it use $(CURDIR) or relative paths")
 		}
 	}
@@ -108,7 +108,7 @@ func (t *Tree) checkCopyIsWhole(diagnostics []wire.Diagnostic) error {
 	if !t.isCopy() || !slices.ContainsFunc(diagnostics, mayBeRace) {
 		return nil
 	}
-	top := filepath.Join(t.folders.Dir, copyDir)
+	top := t.copyTop()
 	var paths []string
 	for _, step := range t.steps().Sorted() {
 		paths = append(paths, step.IncludeDirs()...)
@@ -124,7 +124,7 @@ func (t *Tree) checkCopyIsWhole(diagnostics []wire.Diagnostic) error {
 		rel, _ := filepath.Rel(top, path)
 		if !workfs.Holds(top, path) && !hostfs.Exists(path) && hostfs.Exists(filepath.Join(t.system.FS.Root(), rel)) {
 			return fault.New(errcode.Unsupported,
-				"sanitizers build a copy of the workspace, and the project needs %s, which is outside it", rel).
+				"the server builds in a copy of the workspace, and the project needs %s, which is outside it", rel).
 				WithHint("start the server in a folder that holds both, with --source-dir at the project")
 		}
 	}

@@ -112,7 +112,7 @@ func (s *System) findTree(source string) (found string) {
 	consider := func(rel string) {
 		dir := s.FS.Abs(rel)
 		at := readSummary(dir).Directories
-		if !sameFile(at.Source, source) || !sameFile(at.Build, dir) || isVariant(dir) {
+		if !sameFile(at.Source, source) || !sameFile(at.Build, dir) || buildtree.IsOwn(dir) {
 			return
 		}
 		for _, name := range []string{"build.ninja", ".ninja_log"} {

@@ -82,7 +82,7 @@ func (t *Tree) Database() (build.Database, error) {
 	if !treefile.Exists(filepath.Join(t.Dir, compdb.FileName)) {
 		// The project may have been built in a folder that is not known for its tree.
 		if !t.exists && t.system.BuildDir == "" {
-			if dir := compdb.Search(t.system.FS.Root()); dir != "" && !isVariant(dir) {
+			if dir := compdb.Search(t.system.FS.Root()); dir != "" {
 				return build.Database{Dir: dir, Foreign: true}, nil
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,14 +15,10 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
-
-// variantFile holds a digest of a variant's settings. It also marks a tree as the server's to replace.
-const variantFile = stateDir + "/variant"
-
-func isVariant(dir string) bool { return treefile.Exists(filepath.Join(dir, variantFile)) }
 
 // A variant is what a tree with more flags remembers of where it comes from.
 type variant struct {
@@ -35,7 +30,7 @@ type variant struct {
 
 // Variant implements [build.Varier].
 func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
-	if t.variant == nil && isVariant(t.Dir) {
+	if t.variant == nil && buildtree.IsOwn(t.Dir) {
 		return nil, fault.New(errcode.InvalidArguments, "%s is itself a tree with added flags", t.RelDir).
 			WithHint("pass the ordinary tree, whose settings are to be copied, as binary_dir")
 	}
@@ -45,11 +40,15 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	if err := cmp.Or(t.checkOwner(), t.checkConfiguration(v.Options)); err != nil {
 		return nil, err
 	}
-	folders, err := t.system.Folders(build.Selection{SourceDir: t.RelSource, BinaryDir: v.Dir(t.RelDir)})
+	system := t.system
+	if v.Elsewhere != nil {
+		system = New(v.Elsewhere.Host)
+	}
+	folders, err := system.Folders(build.Selection{SourceDir: t.RelSource, BinaryDir: v.Dir(t.RelDir)})
 	if err != nil {
 		return nil, err
 	}
-	twin := &Tree{system: t.system, Folders: folders, configuration: t.configuration}
+	twin := &Tree{system: system, Folders: folders, configuration: t.configuration}
 	twin.variant = &variant{Variant: v, base: t}
 	twin.load()
 	return twin, nil
@@ -61,6 +60,9 @@ func (t *Tree) prepareVariant(ctx context.Context) (*build.Result, error) {
 	v := t.variant
 	if v.settings == nil {
 		s := v.base.settingsToCopy()
+		if v.Elsewhere != nil {
+			t.moveSettings(s)
+		}
 		maps.Copy(s.options, v.Options)
 		if err := t.startOverUnless(s); err != nil {
 			return nil, err
@@ -85,17 +87,24 @@ func (t *Tree) startOverUnless(s settings) error {
 	v := t.variant
 	digest := fmt.Sprintf("%x\n", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %q", s.options, s.machineFiles,
 		s.env, v.CompileFlags, v.LinkFlags, cmp.Or(t.configuration, t.system.Configuration), t.Source, t.Dir)))
-	old, err := treefile.Read(filepath.Join(t.Dir, variantFile))
-	if string(old) == digest {
-		return nil
+	return build.UseOwnFolder(t.Folders, digest, false)
+}
+
+// moveSettings fits the base's settings to other sources. Meson refuses an option that those do not declare.
+func (t *Tree) moveSettings(s settings) {
+	v := t.variant
+	var declared []byte
+	for _, name := range []string{"meson.options", "meson_options.txt"} {
+		text, _ := treefile.Read(filepath.Join(t.Source, name)) // A project needs neither.
+		declared = append(declared, text...)
 	}
-	if entries, _ := os.ReadDir(t.Dir); err != nil && len(entries) > 0 {
-		return t.conflict("was not made by this server").WithHint("nothing was changed; move that folder away")
+	for name, value := range s.options {
+		s.options[name] = v.Elsewhere.Move(value)
+		if v.base.option(name).Section == "user" && !strings.Contains(name, ":") &&
+			!strings.Contains(string(declared), "'"+name+"'") {
+			delete(s.options, name)
+		}
 	}
-	if err := os.RemoveAll(t.Dir); err != nil {
-		return err
-	}
-	return cmp.Or(treefile.Store(t.Dir, variantFile, []byte(digest)), treefile.Store(t.Dir, ".gitignore", []byte("*\n")))
 }
 
 // settingsToCopy returns what sets another tree up like this one.
