@@ -51,6 +51,7 @@ toolsets: checkpoints: {
 
 	tools: checkpoint__create: {
 		title:       "Create a checkpoint"
+		destructive: false
 		description: "Save all tracked and unignored files, to restore later. HEAD, the index and the files stay as they are."
 		effect:      "write"
 		#In: name?: string & strings.MaxRunes(limits.checkpoint_name.value) @alias(label, message)

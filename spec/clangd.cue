@@ -172,7 +172,6 @@ toolsets: clangd: {
 		title:       "Find a definition"
 		description: "Where a symbol is defined; its declaration if no definition is known."
 		effect:      "read"
-		compact:     true
 		#In: {#ClangdTarget}
 		#Out: {#ClangdLocations}
 		shed: [{field: "locations", hint: "raise max_bytes"}]
@@ -234,7 +233,6 @@ toolsets: clangd: {
 		title:       "Outline a file"
 		description: "A file's outline: each symbol with its line span."
 		effect:      "read"
-		compact:     true
 		#In: {
 			path!: string @alias(file) @path()
 			// Only this class or namespace.

@@ -171,6 +171,7 @@ toolsets: cmake: {
 
 	tools: cmake__select_kit: {
 		title:       "Select a compiler"
+		destructive: false
 		description: "Use a kit, in a build tree of its own, for later calls. Configures nothing."
 		effect:      "write"
 		#In: {
@@ -229,7 +230,6 @@ toolsets: cmake: {
 		description: "Configure a build tree and make it current. Needed only to change settings: cmake__build configures by itself. Never wipes a cache."
 		effect:      "execute"
 		job:         true
-		compact:     true
 		#In: {
 			source_dir?:    string @path()
 			binary_dir?:    string @path()
@@ -296,7 +296,6 @@ toolsets: cmake: {
 		description: "Build, configuring first if needed. Returns compile, link and CMake errors at the line to fix, and warnings, even those of earlier builds."
 		effect:      "execute"
 		job:         true
-		compact:     true
 		#In: {
 			// Default: all.
 			targets?: [...string] & list.MaxItems(1000) @alias(target)

@@ -31,6 +31,17 @@ errors: job_not_found: {
 	warnings?: [...string]
 }
 
+limits: found_tools: {value: 8, unit: "count", doc: "The tools that server_tools gives for a query."}
+limits: best_tools: {value: 3, unit: "count", doc: "The matches that server_tools gives with their arguments."}
+
+// A tool that can be called.
+#FoundTool: {
+	name!:        string
+	description!: string
+	// The JSON Schema of its arguments, for the best matches.
+	arguments?: {...} @verbatim()
+}
+
 limits: batch_calls: {value: 16, unit: "count", doc: "The calls in one batch."}
 
 // One call in a batch.
@@ -66,7 +77,6 @@ toolsets: core: {
 	tools: server_status: {
 		title:       "Server status"
 		description: "The server's version, mode and toolsets. Starts nothing."
-		compact:     true
 		effect:      "read"
 		immediate:   true
 		#In: {}
@@ -85,12 +95,33 @@ toolsets: core: {
 		}]
 	}
 
+	tools: server_tools: {
+		title:       "Find tools"
+		description: "Find more tools and their arguments: debugger steps, lint, format, CMake, git. Call them with batch__run."
+		compact:     true
+		effect:      "read"
+		immediate:   true
+		unrouted:    true
+		budget:      limits.text_budget.value
+		#In: {
+			// Words or a name. Default: all.
+			query?: string & strings.MaxRunes(1000)
+		}
+		#Out: {
+			// The best match first. Without a query, those that are not listed come first.
+			tools!: [...#FoundTool]
+			// When nothing matches.
+			hint?: string
+		}
+		shed: [{field: "tools", keep: 1, hint: "give a more exact query"}]
+		examples: [{arguments: query: "step over a line"}]
+	}
+
 	tools: project__status: {
 		title:       "Project status"
 		description: "What the server last saw of the project: build tree, last build and tests, sessions, running jobs. Cached; starts nothing."
 		effect:      "read"
 		method:      "ProjectStatus"
-		compact:     true
 		immediate:   true
 		#In: {}
 		#Out: {
@@ -110,7 +141,7 @@ toolsets: core: {
 
 	tools: batch__run: {
 		title:       "Run several calls"
-		description: "Run up to 16 tool calls in parallel. Each gets its own result or error, in order."
+		description: "Call up to 16 tools in parallel, listed or not. Each gets its own result or error, in order."
 		effect:      "read"
 		forwards:    true
 		compact:     true
@@ -163,7 +194,6 @@ toolsets: core: {
 		title:       "Cancel a job"
 		description: "End a running job and all of its processes."
 		effect:      "execute"
-		compact:     true
 		immediate:   true
 		#In: job_id!: string
 		#Out: {

@@ -118,7 +118,6 @@ toolsets: cmake: tools: cmake__ctest_run: {
 	description: "Configure, build and run CTest tests. Returns each failure's kind, line and values, or its stack."
 	effect:      "execute"
 	job:         true
-	compact:     true
 	#In: {
 		// Exact test or case names. Default: all.
 		test_names?: [...string] & list.MaxItems(100000)

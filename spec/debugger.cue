@@ -264,7 +264,6 @@ toolsets: debugger: {
 		title:       "Stop debugging"
 		description: "End the debugged program and its session."
 		effect:      "execute"
-		compact:     true
 		immediate:   true
 		#In: {}
 		#Out: {#DebugState}
@@ -276,7 +275,6 @@ toolsets: debugger: {
 		title:       "Set breakpoints"
 		description: "Replace one file's breakpoints, the function breakpoints or the watchpoints. [] clears; what is left out stays."
 		effect:      "execute"
-		compact:     true
 		#In: {
 			path?:        string @path()
 			breakpoints?: _breakpoints @zero()
@@ -295,17 +293,14 @@ toolsets: debugger: {
 	tools: debugger__continue: _debugMove & {
 		title:       "Continue"
 		description: "Run to the next stop or exit, or keep waiting. Returns the stack, locals and new output, or state running after wait_seconds (10)."
-		compact:     true
 	}
 	tools: debugger__pause: _debugMove & {
 		title:       "Pause"
 		description: "Interrupt the running program and show where it is."
-		compact:     true
 	}
 	tools: debugger__step_over: _debugMove & {
 		title:       "Step over"
 		description: "Run to the next line and show the stack and locals."
-		compact:     true
 	}
 	tools: debugger__step_in: _debugMove & {
 		title:       "Step in"
@@ -388,7 +383,6 @@ toolsets: debugger: {
 		description: "Read a variable path (n->next->id, v[i], m[\"key\"]), with comparisons and arithmetic. No calls or assignments unless the operator allows them."
 		// The operator can allow calls, and a host must not approve those unasked.
 		effect:  "execute"
-		compact: true
 		#In: {
 			expression!: _expression
 			// Default: the first workspace frame.

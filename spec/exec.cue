@@ -133,6 +133,7 @@ toolsets: exec: {
 	tools: {
 		process__run: {
 			title:       "Run a command"
+			destructive: true
 			description: "Run a command to its end. Whatever it leaves running is ended; use process__start for servers. Long output keeps its start and end, and job__read_log has the rest."
 			effect:      "execute"
 			job:         true
@@ -150,6 +151,7 @@ toolsets: exec: {
 		}
 		process__start: {
 			title:       "Start a process"
+			destructive: true
 			description: "Start a command that keeps running, such as a server or a REPL, and return its first output. It ends with this server."
 			effect:      "execute"
 			immediate:   true
@@ -185,6 +187,7 @@ toolsets: exec: {
 		}
 		process__write: {
 			title:       "Write to a process"
+			destructive: true
 			description: "Send text to a started process's input."
 			effect:      "execute"
 			immediate:   true
@@ -222,6 +225,7 @@ toolsets: exec: {
 		}
 		process__restart: {
 			title:       "Restart a process"
+			destructive: true
 			description: "Stop a started process if it is running, and start its command again. Its id and cursors stay valid."
 			effect:      "execute"
 			immediate:   true
@@ -235,6 +239,7 @@ toolsets: exec: {
 		}
 		process__stop: {
 			title:       "Stop a process"
+			destructive: true
 			description: "End a started process and everything that it started. Its output stays readable."
 			effect:      "execute"
 			immediate:   true
@@ -248,6 +253,7 @@ toolsets: exec: {
 		}
 		git__run: {
 			title:       "Run git"
+			destructive: true
 			description: "Run git with any arguments, and the repository's hooks. Files are staged only by name (no add -A, add . or commit -a), and private keys never."
 			effect:      "execute"
 			method:      "RunGit"

@@ -15,7 +15,6 @@ toolsets: cmake: tools: cmake__explain_failure: {
 	description: "Build and rerun one test. Returns its assertion or sanitizer finding, or for a crash or hang the stack and locals."
 	effect:      "execute"
 	job:         true
-	compact:     true
 	budget:      limits.explain_budget.value
 	#In: {
 		// A test or case name.

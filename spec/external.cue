@@ -88,6 +88,7 @@ toolsets: external: {
 
 	tools: mcp__call: {
 		title:       "Call another server's tool"
+		destructive: true
 		description: "Call a tool of another MCP server, and return its content. Paths and links in it are not followed."
 		effect:      "execute"
 		content:     true

@@ -91,6 +91,7 @@ toolsets: files: {
 
 	tools: workspace__mkdir: {
 		title:       "Make a folder"
+		destructive: false
 		description: "Make a folder and those above it."
 		effect:      "write"
 		#In: {

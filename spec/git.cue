@@ -37,7 +37,6 @@ toolsets: git: {
 	tools: git__status: {
 		title:       "Git status"
 		description: "Branch, upstream, any merge or rebase under way, and changed files, conflicts first."
-		compact:     true
 		effect:      "read"
 		#In: {
 			// Only this file or folder; opens untracked folders.

@@ -109,7 +109,6 @@ toolsets: git: tools: {
 	git__diff: {
 		title:       "Git diff"
 		description: "Unstaged or staged changes: the files, then the patch. Untracked files are not in it."
-		compact:     true
 		effect:      "read"
 		budget:      limits.text_budget.value
 		#In: {

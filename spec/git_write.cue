@@ -43,6 +43,7 @@ toolsets: "git-write": {
 
 	tools: git__stage: {
 		title:       "Stage files"
+		destructive: false
 		description: "Stage named files, once a person approves. Folders, patterns and private keys are refused."
 		effect:      "write"
 		approval:    true
@@ -53,6 +54,7 @@ toolsets: "git-write": {
 
 	tools: git__unstage: {
 		title:       "Unstage files"
+		destructive: false
 		description: "Unstage named files, once a person approves. The files on disk stay as they are."
 		effect:      "write"
 		approval:    true
@@ -95,6 +97,7 @@ toolsets: "git-write": {
 
 	tools: approval__resolve: {
 		title:       "Answer a request for approval"
+		destructive: false
 		description: "Record the user's answer to a request for approval. Then repeat the approved call with its approval_id."
 		effect:      "write"
 		method:      "ResolveApproval"

@@ -11,7 +11,7 @@ resources: [=~"^[a-z_]+$"]:         #Resource
 prompts: [=~"^forgemcp_[a-z_]+$"]:  #Prompt
 
 // What a model is told at the start. A sentence that names a tool which is
-// switched off is left out. Some hosts show only the opening.
+// not listed is left out. The opening is the first line, and some hosts show no more.
 instructions: {
 	opening!: [...string]
 	more!: [...string]
@@ -69,13 +69,15 @@ instructions: {
 	effect!: "read" | "write" | "execute"
 	// The Go method, when the part of the name after "__" will not do.
 	method?: =~"^[A-Z][A-Za-z]*$"
-	// In the compact group.
+	// Can overwrite or delete the user's files or stored data, or runs any command that it is given.
+	destructive: *(effect == "write") | bool
+	// Listed by the compact group, which is for tools that beat a host's own shell and editor.
 	compact: *false | bool
 	// Runs as a job: gains job_id and wait_seconds, and returns status.
 	job: *false | bool
 	// Does not count against the concurrency cap, so it answers on a busy server.
 	immediate: *false | bool
-	// Calls other tools, so it is annotated with the strongest effect that the mode allows.
+	// Calls other tools, so it is annotated with the most that they can do.
 	forwards: *false | bool
 	// Never takes an #Address: it is about the server, whichever workspaces that has.
 	unrouted: *false | bool

@@ -26,6 +26,7 @@ toolsets: project: {
 
 	tools: project__build: {
 		title:       "Build the project"
+		compact:     true
 		description: "Build with the project's own build system, configuring first if needed. Returns errors at the line to fix, and warnings."
 		effect:      "execute"
 		job:         true
@@ -71,6 +72,7 @@ toolsets: project: {
 
 	tools: project__test: {
 		title:       "Test the project"
+		compact:     true
 		description: "Configure, build and run the project's tests. Returns each failure's kind, line and values, or its stack."
 		effect:      "execute"
 		job:         true
@@ -119,6 +121,7 @@ toolsets: project: {
 
 	tools: project__run: {
 		title:       "Run a program"
+		compact:     true
 		description: "Build and run a target, or a program in the workspace. A crash or hang comes with its stack and locals."
 		effect:      "execute"
 		job:         true

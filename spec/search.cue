@@ -64,7 +64,6 @@ toolsets: workspace: tools: workspace__search: {
 	title:       "Search"
 	description: "Find lines by text, or by RE2 regex with fixed_string false. Skips ignored and binary files and build trees."
 	effect:      "read"
-	compact:     true
 	#In: {#SearchQuery}
 	#Out: {#SearchResult}
 	shed: [{field: "matches", resume: "offset", hint: "call again with offset {next}"}]

@@ -52,6 +52,7 @@ toolsets: todo: {
 
 	tools: todo__add: {
 		title:       "Add a todo"
+		destructive: false
 		description: "Add a task to the list."
 		effect:      "write"
 		#In: {

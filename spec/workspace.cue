@@ -111,7 +111,6 @@ toolsets: workspace: {
 		title:       "List files"
 		description: "List a folder, or find files by glob. Skips what git ignores and build trees."
 		effect:      "read"
-		compact:     true
 		#In: {
 			path:       *"." | string @alias(dir, directory) @path()
 			recursive?: bool
@@ -142,7 +141,6 @@ toolsets: workspace: {
 		title:       "Read a file"
 		description: "Read a text file or a range of its lines, with the sha256 that guards edits."
 		effect:      "read"
-		compact:     true
 		budget:      limits.text_budget.value
 		#In: {
 			path!:       string    @alias(file, target, file_path) @path()
@@ -187,7 +185,6 @@ toolsets: workspace: {
 		title:       "Replace text"
 		description: "Replace exact text in a file: old_text with new_text, or edits in order, all or none. The text must occur once unless you say otherwise. Keeps line endings and encoding."
 		effect:      "write"
-		compact:     true
 		#In: {
 			path!:     string @alias(file, target, file_path) @path()
 			old_text?: string @zero() @alias(old, find, oldText, old_string)
@@ -217,7 +214,6 @@ toolsets: workspace: {
 		title:       "Apply a patch"
 		description: "Change or create files with a unified diff, all or none. Line numbers may be off if the context is unique. No delete or rename."
 		effect:      "write"
-		compact:     true
 		#In: {
 			patch!: string @alias(diff) @path(patch)
 			// Each patched path's sha256; "" for a new file.

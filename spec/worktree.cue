@@ -45,6 +45,7 @@ errors: {
 toolsets: workspaces: tools: {
 	worktree__create: {
 		title:       "Create a worktree"
+		destructive: false
 		description: "Make a git worktree on a new branch, as a new workspace, to work apart from the source. Uncommitted changes are not copied."
 		effect:      "write"
 		method:      "CreateWorktree"

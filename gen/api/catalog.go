@@ -75,6 +75,7 @@ var Catalog = tool.Catalog{
 		&specJobReadLog,
 		&specProjectStatus,
 		&specServerStatus,
+		&specServerTools,
 	}},
 	{Name: "debugger", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
 		&specDebuggerContinue,

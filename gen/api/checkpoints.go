@@ -64,7 +64,7 @@ var specCheckpointCreate = tool.Spec{
 		{Name: "name", Aliases: []string{"label", "message"}, Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 200.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"name":{"type":"string","maxLength":200},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"name":{"type":"string","maxLength":200},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"checkpoint_id":{"type":"string"},"name":{"type":"string"},"created_at":{"type":"string"},"files":{"type":"integer","minimum":0},"left_alone":{"items":{"properties":{"path":{"type":"string"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","reason"]},"type":"array"},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["checkpoint_id","created_at","files"]}`,
 }
 
@@ -85,6 +85,7 @@ var specCheckpointDelete = tool.Spec{
 	Title:       "Delete a checkpoint",
 	Description: "Remove a checkpoint, and return it. No file changes.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "checkpoint_id", Required: true, Aliases: []string{"id"}, Type: args.Type{Kind: args.String}},
@@ -127,7 +128,7 @@ var specCheckpointInspect = tool.Spec{
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"checkpoint_id":{"type":"string"},"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["checkpoint_id"]}`,
+	InputSchema:  `{"properties":{"checkpoint_id":{"type":"string"},"offset":{"type":"integer"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object","required":["checkpoint_id"]}`,
 	OutputSchema: `{"properties":{"name":{"type":"string"},"current":{"type":"string"},"created":{"type":"integer","minimum":0},"modified":{"type":"integer","minimum":0},"deleted":{"type":"integer","minimum":0},"complete":{"type":"boolean"},"changes":{"items":{"properties":{"path":{"type":"string"},"kind":{"type":"string","enum":["created","modified","deleted"]},"sha256":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","kind"]},"type":"array"},"left_alone":{"items":{"properties":{"path":{"type":"string"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","reason"]},"type":"array"},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["current","created","modified","deleted","complete","changes"]}`,
 }
 
@@ -159,7 +160,7 @@ var specCheckpointList = tool.Spec{
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"offset":{"type":"integer"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"checkpoints":{"items":{"properties":{"checkpoint_id":{"type":"string"},"name":{"type":"string"},"created_at":{"type":"string"},"files":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["checkpoint_id","created_at","files"]},"type":"array"},"total":{"type":"integer","minimum":0},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["checkpoints","total"]}`,
 }
 
@@ -185,6 +186,7 @@ var specCheckpointRestore = tool.Spec{
 	Title:       "Restore a checkpoint",
 	Description: "Put the files back as a checkpoint has them, deleting newer ones. First saves the present state as undo_checkpoint_id. Ignored files, HEAD and the index stay as they are.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "left_alone", Keep: 10, Hint: "raise max_bytes"},
@@ -197,6 +199,6 @@ var specCheckpointRestore = tool.Spec{
 		{Name: "expected_current", Required: true, Aliases: []string{"current"}, Type: args.Type{Kind: args.String}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  "{\"properties\":{\"checkpoint_id\":{\"type\":\"string\"},\"expected_current\":{\"type\":\"string\",\"description\":\"`current` from checkpoint__inspect.\"},\"max_bytes\":{\"type\":\"integer\",\"maximum\":524288,\"minimum\":256,\"default\":8192}},\"additionalProperties\":false,\"type\":\"object\",\"required\":[\"checkpoint_id\",\"expected_current\"]}",
+	InputSchema:  "{\"properties\":{\"checkpoint_id\":{\"type\":\"string\"},\"expected_current\":{\"type\":\"string\",\"description\":\"`current` from checkpoint__inspect.\"},\"max_bytes\":{\"type\":\"integer\",\"default\":8192}},\"additionalProperties\":false,\"type\":\"object\",\"required\":[\"checkpoint_id\",\"expected_current\"]}",
 	OutputSchema: `{"properties":{"undo_checkpoint_id":{"type":"string"},"created":{"type":"integer","minimum":0},"modified":{"type":"integer","minimum":0},"deleted":{"type":"integer","minimum":0},"complete":{"type":"boolean"},"changes":{"items":{"properties":{"path":{"type":"string"},"kind":{"type":"string","enum":["created","modified","deleted"]},"sha256":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","kind"]},"type":"array"},"left_alone":{"items":{"properties":{"path":{"type":"string"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","reason"]},"type":"array"},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["undo_checkpoint_id","created","modified","deleted","complete","changes"]}`,
 }

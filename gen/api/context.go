@@ -59,7 +59,7 @@ var specContextInstructions = tool.Spec{
 		{Name: "path", Path: "value", Aliases: []string{"file", "dir"}, Type: args.Type{Kind: args.String}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string","description":"A file or folder, which need not exist yet. Default: the workspace."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"path":{"type":"string","description":"A file or folder, which need not exist yet. Default: the workspace."},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"files":{"items":{"properties":{"path":{"type":"string"},"scope":{"type":"string","enum":["global","project"]},"text":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","scope","text"]},"type":"array"},"warnings":{"items":{"type":"string"},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["files"]}`,
 }
 
@@ -92,7 +92,7 @@ var specContextListSkills = tool.Spec{
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"offset":{"type":"integer"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"skills":{"items":{"properties":{"name":{"type":"string"},"description":{"type":"string"},"scope":{"type":"string","enum":["global","project"]},"path":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","description","scope"]},"type":"array"},"warnings":{"items":{"type":"string"},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["skills"]}`,
 }
 
@@ -133,6 +133,6 @@ var specContextReadSkill = tool.Spec{
 		{Name: "start_line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"name":{"type":"string"},"file":{"type":"string","description":"Relative to the skill's folder.","default":"SKILL.md"},"start_line":{"type":"integer","minimum":1},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object","required":["name"]}`,
+	InputSchema:  `{"properties":{"name":{"type":"string"},"file":{"type":"string","description":"Relative to the skill's folder.","default":"SKILL.md"},"start_line":{"type":"integer","minimum":1},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object","required":["name"]}`,
 	OutputSchema: `{"properties":{"name":{"type":"string"},"file":{"type":"string"},"text":{"type":"string"},"files":{"items":{"type":"string"},"type":"array"},"warnings":{"items":{"type":"string"},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["name","file","text"]}`,
 }

@@ -23,6 +23,8 @@ type CoreHandler interface {
 	ProjectStatus(context.Context, ProjectStatusInput) (ProjectStatusOutput, error)
 	// ServerStatus implements server_status.
 	ServerStatus(context.Context, ServerStatusInput) (ServerStatusOutput, error)
+	// ServerTools implements server_tools.
+	ServerTools(context.Context, ServerToolsInput) (ServerToolsOutput, error)
 }
 
 // CoreTools joins each tool of the toolset to its method.
@@ -33,6 +35,7 @@ func CoreTools(h CoreHandler) []tool.Tool {
 		tool.Bind(&specJobReadLog, h.ReadLog),
 		tool.Bind(&specProjectStatus, h.ProjectStatus),
 		tool.Bind(&specServerStatus, h.ServerStatus),
+		tool.Bind(&specServerTools, h.ServerTools),
 	}
 }
 
@@ -54,7 +57,7 @@ var specBatchRun = tool.Spec{
 	Name:        "batch__run",
 	Toolset:     "core",
 	Title:       "Run several calls",
-	Description: "Run up to 16 tool calls in parallel. Each gets its own result or error, in order.",
+	Description: "Call up to 16 tools in parallel, listed or not. Each gets its own result or error, in order.",
 	Effect:      tool.Read,
 	Compact:     true,
 	Immediate:   true,
@@ -73,7 +76,7 @@ var specBatchRun = tool.Spec{
 		{Name: "sequential", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"calls":{"items":{"properties":{"tool":{"type":"string","maxLength":128},"arguments":{"properties":{},"additionalProperties":true,"type":"object"},"label":{"type":"string","maxLength":80}},"additionalProperties":false,"type":"object","required":["tool"]},"type":"array","maxItems":16,"minItems":1},"sequential":{"type":"boolean","description":"One after another instead."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object","required":["calls"]}`,
+	InputSchema:  `{"properties":{"calls":{"items":{"properties":{"tool":{"type":"string","maxLength":128},"arguments":{"properties":{},"additionalProperties":true,"type":"object"},"label":{"type":"string","maxLength":80}},"additionalProperties":false,"type":"object","required":["tool"]},"type":"array","maxItems":16,"minItems":1},"sequential":{"type":"boolean","description":"One after another instead."},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object","required":["calls"]}`,
 	OutputSchema: `{"properties":{"results":{"items":{"properties":{"label":{"type":"string"},"result":{"properties":{},"additionalProperties":true,"type":"object"},"error":{"properties":{"code":{"type":"string"},"message":{"type":"string"},"hint":{"type":"string"},"approval_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["code","message","hint"]},"note":{"type":"string"}},"additionalProperties":false,"type":"object","required":["label"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["results"]}`,
 }
 
@@ -96,7 +99,6 @@ var specJobCancel = tool.Spec{
 	Title:       "Cancel a job",
 	Description: "End a running job and all of its processes.",
 	Effect:      tool.Execute,
-	Compact:     true,
 	Immediate:   true,
 	Budget:      8192,
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
@@ -148,7 +150,7 @@ var specJobReadLog = tool.Spec{
 		{Name: "tail", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"job_id":{"type":"string"},"line_start":{"type":"integer","minimum":1},"line_end":{"type":"integer","minimum":1},"pattern":{"type":"string","description":"Regex: only matching lines, numbered."},"tail":{"type":"integer","minimum":1,"description":"Only this many last lines."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object","required":["job_id"]}`,
+	InputSchema:  `{"properties":{"job_id":{"type":"string"},"line_start":{"type":"integer","minimum":1},"line_end":{"type":"integer","minimum":1},"pattern":{"type":"string","description":"Regex: only matching lines, numbered."},"tail":{"type":"integer","minimum":1,"description":"Only this many last lines."},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object","required":["job_id"]}`,
 	OutputSchema: `{"properties":{"text":{"type":"string"},"total_lines":{"type":"integer"},"matches":{"type":"integer"},"running":{"type":"boolean"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["text","total_lines"]}`,
 }
 
@@ -173,7 +175,6 @@ var specProjectStatus = tool.Spec{
 	Title:        "Project status",
 	Description:  "What the server last saw of the project: build tree, last build and tests, sessions, running jobs. Cached; starts nothing.",
 	Effect:       tool.Read,
-	Compact:      true,
 	Immediate:    true,
 	Budget:       8192,
 	Verbatim:     []string{"health", "activity"},
@@ -203,11 +204,48 @@ var specServerStatus = tool.Spec{
 	Title:        "Server status",
 	Description:  "The server's version, mode and toolsets. Starts nothing.",
 	Effect:       tool.Read,
-	Compact:      true,
 	Immediate:    true,
 	Budget:       8192,
 	Verbatim:     []string{"state"},
 	Input:        args.Type{Kind: args.Object},
 	InputSchema:  `{"properties":{},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"version":{"type":"string"},"state":{"type":"string","enum":["running"]},"mode":{"type":"string"},"toolsets":{"items":{"type":"string"},"type":"array"},"tools":{"type":"integer"},"uptime_seconds":{"type":"integer"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["version","state","mode","toolsets","tools","uptime_seconds"]}`,
+}
+
+// ServerToolsInput is the arguments of server_tools.
+type ServerToolsInput struct {
+	// Words or a name. Default: all.
+	Query    string `json:"query,omitzero"`
+	MaxBytes int    `json:"max_bytes"`
+}
+
+// ServerToolsOutput is the result of server_tools.
+type ServerToolsOutput struct {
+	// The best match first. Without a query, those that are not listed come first.
+	Tools []FoundTool `json:"tools"`
+	// When nothing matches.
+	Hint      string           `json:"hint,omitzero"`
+	Truncated *wire.Truncation `json:"truncated,omitzero"`
+}
+
+var specServerTools = tool.Spec{
+	Name:        "server_tools",
+	Toolset:     "core",
+	Title:       "Find tools",
+	Description: "Find more tools and their arguments: debugger steps, lint, format, CMake, git. Call them with batch__run.",
+	Effect:      tool.Read,
+	Compact:     true,
+	Immediate:   true,
+	Unrouted:    true,
+	Budget:      32768,
+	Shed: []bound.Rule{
+		{Field: "tools", Keep: 1, Hint: "give a more exact query"},
+	},
+	Verbatim: []string{"tools.arguments"},
+	Input: args.Type{Kind: args.Object, Fields: []args.Field{
+		{Name: "query", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
+		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
+	}},
+	InputSchema:  `{"properties":{"query":{"type":"string","description":"Words or a name. Default: all."},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object"}`,
+	OutputSchema: `{"properties":{"tools":{"items":{"properties":{"name":{"type":"string"},"description":{"type":"string"},"arguments":{"properties":{},"additionalProperties":true,"type":"object"}},"additionalProperties":false,"type":"object","required":["name","description"]},"type":"array"},"hint":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["tools"]}`,
 }

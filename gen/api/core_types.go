@@ -46,6 +46,14 @@ type Component struct {
 	Warnings   []string `json:"warnings,omitempty"`
 }
 
+// A tool that can be called.
+type FoundTool struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// The JSON Schema of its arguments, for the best matches.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
 // A job that has not ended.
 type RunningJob struct {
 	JobID    string        `json:"job_id"`

@@ -76,6 +76,7 @@ var specGitRun = tool.Spec{
 	Title:       "Run git",
 	Description: "Run git with any arguments, and the repository's hooks. Files are staged only by name (no add -A, add . or commit -a), and private keys never.",
 	Effect:      tool.Execute,
+	Destructive: true,
 	Job:         true,
 	Budget:      32768,
 	Shed: []bound.Rule{
@@ -93,7 +94,7 @@ var specGitRun = tool.Spec{
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"args":{"items":{"type":"string"},"type":"array","maxItems":4096,"minItems":1,"description":"What follows \"git\"."},"cwd":{"type":"string"},"input":{"type":"string","maxLength":1048576},"timeout_seconds":{"type":"number","maximum":86400,"exclusiveMinimum":0},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"args":{"items":{"type":"string"},"type":"array","minItems":1,"description":"What follows \"git\"."},"cwd":{"type":"string"},"input":{"type":"string"},"timeout_seconds":{"type":"number","exclusiveMinimum":0},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"exit_code":{"type":"integer"},"signal":{"type":"string"},"timed_out":{"type":"boolean"},"stdout":{"type":"string"},"stderr":{"type":"string"},"duration_ms":{"type":"integer","minimum":0},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
 }
 
@@ -123,7 +124,7 @@ var specProcessList = tool.Spec{
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"processes":{"items":{"properties":{"process_id":{"type":"string"},"state":{"type":"string","enum":["running","exited","stopped"]},"exit_code":{"type":"integer"},"signal":{"type":"string"},"command":{"type":"string"},"cwd":{"type":"string"},"duration_ms":{"type":"integer","minimum":0},"restarts":{"type":"integer","minimum":0},"output_end":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["process_id","state","command","cwd","duration_ms","output_end"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["processes"]}`,
 }
 
@@ -164,7 +165,7 @@ var specProcessRead = tool.Spec{
 		{Name: "wait_ms", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 60000.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"process_id":{"type":"string"},"after":{"type":"integer","minimum":0,"description":"The last next_after."},"pattern":{"type":"string","maxLength":1000,"description":"Wait until this regular expression matches."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"wait_ms":{"type":"integer","maximum":60000,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object","required":["process_id"]}`,
+	InputSchema:  `{"properties":{"process_id":{"type":"string"},"after":{"type":"integer","description":"The last next_after."},"pattern":{"type":"string","description":"Wait until this regular expression matches."},"wait_seconds":{"type":"number"},"wait_ms":{"type":"integer"},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object","required":["process_id"]}`,
 	OutputSchema: `{"properties":{"process_id":{"type":"string"},"state":{"type":"string","enum":["running","exited","stopped"]},"exit_code":{"type":"integer"},"signal":{"type":"string"},"matched":{"type":"boolean"},"stdout":{"type":"string"},"stderr":{"type":"string"},"next_after":{"type":"integer","minimum":0},"cursor_lost":{"type":"boolean"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["process_id","state","stdout","stderr","next_after","cursor_lost"]}`,
 }
 
@@ -187,6 +188,7 @@ var specProcessRestart = tool.Spec{
 	Title:       "Restart a process",
 	Description: "Stop a started process if it is running, and start its command again. Its id and cursors stay valid.",
 	Effect:      tool.Execute,
+	Destructive: true,
 	Immediate:   true,
 	Budget:      8192,
 	Shed: []bound.Rule{
@@ -200,7 +202,7 @@ var specProcessRestart = tool.Spec{
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"process_id":{"type":"string"},"pattern":{"type":"string","maxLength":1000,"description":"Wait until this regular expression matches."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["process_id"]}`,
+	InputSchema:  `{"properties":{"process_id":{"type":"string"},"pattern":{"type":"string","description":"Wait until this regular expression matches."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object","required":["process_id"]}`,
 	OutputSchema: `{"properties":{"process_id":{"type":"string"},"state":{"type":"string","enum":["running","exited","stopped"]},"exit_code":{"type":"integer"},"signal":{"type":"string"},"matched":{"type":"boolean"},"stdout":{"type":"string"},"stderr":{"type":"string"},"next_after":{"type":"integer","minimum":0},"cursor_lost":{"type":"boolean"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["process_id","state","stdout","stderr","next_after","cursor_lost"]}`,
 }
 
@@ -231,6 +233,7 @@ var specProcessRun = tool.Spec{
 	Title:       "Run a command",
 	Description: "Run a command to its end. Whatever it leaves running is ended; use process__start for servers. Long output keeps its start and end, and job__read_log has the rest.",
 	Effect:      tool.Execute,
+	Destructive: true,
 	Job:         true,
 	Budget:      32768,
 	Shed: []bound.Rule{
@@ -251,7 +254,7 @@ var specProcessRun = tool.Spec{
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"command":{"items":{"type":"string"},"type":"array","maxItems":4096,"description":"The program and its arguments, passed as they are."},"shell_command":{"type":"string","description":"Or a line for the shell."},"shell":{"type":"string","enum":["sh","powershell","pwsh","cmd"]},"cwd":{"type":"string"},"env":{"properties":{},"additionalProperties":{"type":"string"},"type":"object"},"input":{"type":"string","maxLength":1048576},"timeout_seconds":{"type":"number","maximum":86400,"exclusiveMinimum":0},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"command":{"items":{"type":"string"},"type":"array","description":"The program and its arguments, passed as they are."},"shell_command":{"type":"string","description":"Or a line for the shell."},"shell":{"type":"string","enum":["sh","powershell","pwsh","cmd"]},"cwd":{"type":"string"},"env":{"properties":{},"additionalProperties":{"type":"string"},"type":"object"},"input":{"type":"string"},"timeout_seconds":{"type":"number","exclusiveMinimum":0},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"exit_code":{"type":"integer"},"signal":{"type":"string"},"timed_out":{"type":"boolean"},"stdout":{"type":"string"},"stderr":{"type":"string"},"duration_ms":{"type":"integer","minimum":0},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
 }
 
@@ -276,6 +279,7 @@ var specProcessStart = tool.Spec{
 	Title:       "Start a process",
 	Description: "Start a command that keeps running, such as a server or a REPL, and return its first output. It ends with this server.",
 	Effect:      tool.Execute,
+	Destructive: true,
 	Immediate:   true,
 	Budget:      8192,
 	Shed: []bound.Rule{
@@ -294,7 +298,7 @@ var specProcessStart = tool.Spec{
 		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"command":{"items":{"type":"string"},"type":"array","maxItems":4096,"description":"The program and its arguments, passed as they are."},"shell_command":{"type":"string","description":"Or a line for the shell."},"shell":{"type":"string","enum":["sh","powershell","pwsh","cmd"]},"cwd":{"type":"string"},"env":{"properties":{},"additionalProperties":{"type":"string"},"type":"object"},"process_id":{"type":"string","pattern":"^[A-Za-z0-9_.-]{1,64}$","description":"A name of your choice."},"pattern":{"type":"string","maxLength":1000,"description":"Wait until this regular expression matches."},"wait_seconds":{"type":"number","maximum":3600,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"command":{"items":{"type":"string"},"type":"array","description":"The program and its arguments, passed as they are."},"shell_command":{"type":"string","description":"Or a line for the shell."},"shell":{"type":"string","enum":["sh","powershell","pwsh","cmd"]},"cwd":{"type":"string"},"env":{"properties":{},"additionalProperties":{"type":"string"},"type":"object"},"process_id":{"type":"string","pattern":"^[A-Za-z0-9_.-]{1,64}$","description":"A name of your choice."},"pattern":{"type":"string","description":"Wait until this regular expression matches."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"process_id":{"type":"string"},"state":{"type":"string","enum":["running","exited","stopped"]},"exit_code":{"type":"integer"},"signal":{"type":"string"},"matched":{"type":"boolean"},"stdout":{"type":"string"},"stderr":{"type":"string"},"next_after":{"type":"integer","minimum":0},"cursor_lost":{"type":"boolean"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["process_id","state","stdout","stderr","next_after","cursor_lost"]}`,
 }
 
@@ -344,6 +348,7 @@ var specProcessStop = tool.Spec{
 	Title:       "Stop a process",
 	Description: "End a started process and everything that it started. Its output stays readable.",
 	Effect:      tool.Execute,
+	Destructive: true,
 	Immediate:   true,
 	Budget:      8192,
 	Verbatim:    []string{"state"},
@@ -377,6 +382,7 @@ var specProcessWrite = tool.Spec{
 	Title:       "Write to a process",
 	Description: "Send text to a started process's input.",
 	Effect:      tool.Execute,
+	Destructive: true,
 	Immediate:   true,
 	Budget:      8192,
 	Verbatim:    []string{"state"},
@@ -386,6 +392,6 @@ var specProcessWrite = tool.Spec{
 		{Name: "append_newline", Default: "true", Type: args.Type{Kind: args.Boolean}},
 		{Name: "close_stdin", Aliases: []string{"eof"}, Type: args.Type{Kind: args.Boolean}},
 	}},
-	InputSchema:  `{"properties":{"process_id":{"type":"string"},"text":{"type":"string","maxLength":1048576},"append_newline":{"type":"boolean","default":true},"close_stdin":{"type":"boolean","description":"Then end its input."}},"additionalProperties":false,"type":"object","required":["process_id"]}`,
+	InputSchema:  `{"properties":{"process_id":{"type":"string"},"text":{"type":"string"},"append_newline":{"type":"boolean","default":true},"close_stdin":{"type":"boolean","description":"Then end its input."}},"additionalProperties":false,"type":"object","required":["process_id"]}`,
 	OutputSchema: `{"properties":{"process_id":{"type":"string"},"state":{"type":"string","enum":["running","exited","stopped"]},"exit_code":{"type":"integer"},"signal":{"type":"string"},"written_bytes":{"type":"integer","minimum":0},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["process_id","state","written_bytes"]}`,
 }

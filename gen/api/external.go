@@ -46,6 +46,7 @@ var specMCPCall = tool.Spec{
 	Title:       "Call another server's tool",
 	Description: "Call a tool of another MCP server, and return its content. Paths and links in it are not followed.",
 	Effect:      tool.Execute,
+	Destructive: true,
 	Content:     true,
 	Budget:      32768,
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
@@ -54,7 +55,7 @@ var specMCPCall = tool.Spec{
 		{Name: "arguments", Aliases: []string{"args"}, Type: args.Type{Kind: args.Open}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema: `{"properties":{"server":{"type":"string","maxLength":64},"tool":{"type":"string","maxLength":128},"arguments":{"properties":{},"additionalProperties":true,"type":"object"},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object","required":["server","tool"]}`,
+	InputSchema: `{"properties":{"server":{"type":"string","maxLength":64},"tool":{"type":"string","maxLength":128},"arguments":{"properties":{},"additionalProperties":true,"type":"object"},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object","required":["server","tool"]}`,
 }
 
 // MCPListServersInput is the arguments of mcp__list_servers.
@@ -114,6 +115,6 @@ var specMCPListTools = tool.Spec{
 		{Name: "offset", Default: "0", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"server":{"type":"string","maxLength":64},"query":{"type":"string","maxLength":200,"description":"Only tools whose name or description has this text."},"offset":{"type":"integer","minimum":0,"default":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object","required":["server"]}`,
+	InputSchema:  `{"properties":{"server":{"type":"string","maxLength":64},"query":{"type":"string","maxLength":200,"description":"Only tools whose name or description has this text."},"offset":{"type":"integer","default":0},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object","required":["server"]}`,
 	OutputSchema: `{"properties":{"tools":{"items":{"properties":{"name":{"type":"string"},"description":{"type":"string"},"input_schema":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","input_schema"]},"type":"array"},"total":{"type":"integer"},"problems":{"items":{"type":"string"},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["tools","total"]}`,
 }

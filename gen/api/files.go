@@ -60,6 +60,7 @@ var specWorkspaceCopy = tool.Spec{
 	Title:       "Copy",
 	Description: "Copy a file or a folder, all or none.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "changes", Hint: "all of it was done; workspace__list_files lists a folder"},
@@ -73,7 +74,7 @@ var specWorkspaceCopy = tool.Spec{
 		{Name: "overwrite", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string"},"destination":{"type":"string","description":"The whole new path."},"expected_sha256":{"type":"string","description":"Of the file that it replaces."},"recursive":{"type":"boolean","description":"Needed to copy a folder."},"overwrite":{"type":"boolean","description":"Has no effect: replacing takes the hash."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["path","destination"]}`,
+	InputSchema:  `{"properties":{"path":{"type":"string"},"destination":{"type":"string","description":"The whole new path."},"expected_sha256":{"type":"string","description":"Of the file that it replaces."},"recursive":{"type":"boolean","description":"Needed to copy a folder."},"overwrite":{"type":"boolean","description":"Has no effect: replacing takes the hash."},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object","required":["path","destination"]}`,
 	OutputSchema: `{"properties":{"changes":{"items":{"properties":{"path":{"type":"string"},"kind":{"type":"string","enum":["created","modified","deleted"]},"sha256":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","kind"]},"type":"array"},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["changes"]}`,
 }
 
@@ -97,6 +98,7 @@ var specWorkspaceDelete = tool.Spec{
 	Title:       "Delete",
 	Description: "Delete a file, given its expected_sha256, or a folder, given recursive. With this tool on, a patch may delete and rename too.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "changes", Hint: "all of it was done; workspace__list_files lists a folder"},
@@ -108,7 +110,7 @@ var specWorkspaceDelete = tool.Spec{
 		{Name: "recursive", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string"},"expected_sha256":{"type":"string"},"recursive":{"type":"boolean"},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["path"]}`,
+	InputSchema:  `{"properties":{"path":{"type":"string"},"expected_sha256":{"type":"string"},"recursive":{"type":"boolean"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object","required":["path"]}`,
 	OutputSchema: `{"properties":{"changes":{"items":{"properties":{"path":{"type":"string"},"kind":{"type":"string","enum":["created","modified","deleted"]},"sha256":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","kind"]},"type":"array"},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["changes"]}`,
 }
 
@@ -160,6 +162,7 @@ var specWorkspaceMove = tool.Spec{
 	Title:       "Move",
 	Description: "Move or rename a file or a folder. Includes and CMake files are not updated.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "changes", Hint: "all of it was done; workspace__list_files lists a folder"},
@@ -173,7 +176,7 @@ var specWorkspaceMove = tool.Spec{
 		{Name: "overwrite", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string"},"destination":{"type":"string","description":"The whole new path."},"expected_sha256":{"type":"string","description":"Of the file that it replaces."},"recursive":{"type":"boolean","description":"Needed to copy a folder."},"overwrite":{"type":"boolean","description":"Has no effect: replacing takes the hash."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["path","destination"]}`,
+	InputSchema:  `{"properties":{"path":{"type":"string"},"destination":{"type":"string","description":"The whole new path."},"expected_sha256":{"type":"string","description":"Of the file that it replaces."},"recursive":{"type":"boolean","description":"Needed to copy a folder."},"overwrite":{"type":"boolean","description":"Has no effect: replacing takes the hash."},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object","required":["path","destination"]}`,
 	OutputSchema: `{"properties":{"changes":{"items":{"properties":{"path":{"type":"string"},"kind":{"type":"string","enum":["created","modified","deleted"]},"sha256":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","kind"]},"type":"array"},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["changes"]}`,
 }
 
@@ -222,7 +225,7 @@ var specWorkspaceMultiSearch = tool.Spec{
 		}}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"searches":{"items":{"properties":{"query":{"type":"string","maxLength":2000},"fixed_string":{"type":"boolean","default":true},"case_sensitive":{"type":"boolean"},"path":{"type":"string","default":"."},"glob":{"items":{"type":"string"},"type":"array","maxItems":32,"description":"Such as *.cpp or src/**"},"exclude":{"items":{"type":"string"},"type":"array","maxItems":32},"files_only":{"type":"boolean","description":"Match paths, not text."},"one_per_file":{"type":"boolean"},"context_lines":{"type":"integer","maximum":20,"minimum":0},"include_hidden":{"type":"boolean","default":true},"include_ignored":{"type":"boolean"},"max_file_size_bytes":{"type":"integer","minimum":1},"offset":{"type":"integer","minimum":0},"max_results":{"type":"integer","maximum":5000,"minimum":1,"default":200},"label":{"type":"string"}},"additionalProperties":false,"type":"object"},"type":"array","maxItems":16,"minItems":1},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object","required":["searches"]}`,
+	InputSchema:  `{"properties":{"searches":{"items":{"properties":{"query":{"type":"string"},"fixed_string":{"type":"boolean","default":true},"case_sensitive":{"type":"boolean"},"path":{"type":"string","default":"."},"glob":{"items":{"type":"string"},"type":"array","maxItems":32,"description":"Such as *.cpp or src/**"},"exclude":{"items":{"type":"string"},"type":"array","maxItems":32},"files_only":{"type":"boolean","description":"Match paths, not text."},"one_per_file":{"type":"boolean"},"context_lines":{"type":"integer","maximum":20},"include_hidden":{"type":"boolean","default":true},"include_ignored":{"type":"boolean"},"max_file_size_bytes":{"type":"integer","minimum":1},"offset":{"type":"integer"},"max_results":{"type":"integer","minimum":1,"default":200},"label":{"type":"string"}},"additionalProperties":false,"type":"object"},"type":"array","maxItems":16,"minItems":1},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object","required":["searches"]}`,
 	OutputSchema: `{"properties":{"results":{"items":{"properties":{"label":{"type":"string"},"matches":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"before":{"items":{"type":"string"},"type":"array"},"after":{"items":{"type":"string"},"type":"array"}},"additionalProperties":false,"type":"object"},"type":"array"},"total":{"type":"integer","minimum":0},"files":{"type":"integer","minimum":0},"unsearched_count":{"type":"integer","minimum":0},"unsearched":{"items":{"type":"string"},"type":"array"},"note":{"type":"string"},"warning":{"type":"string"},"error":{"properties":{"code":{"type":"string"},"message":{"type":"string"},"hint":{"type":"string"},"approval_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["code","message","hint"]}},"additionalProperties":false,"type":"object","required":["matches","total"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["results"]}`,
 }
 
@@ -285,6 +288,7 @@ var specWorkspaceWriteText = tool.Spec{
 	Title:       "Write a file",
 	Description: "Create a file and its folders, or replace one, which needs its expected_sha256.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "diagnostics", Hint: "clangd__diagnostics gives a file's diagnostics"},
@@ -299,6 +303,6 @@ var specWorkspaceWriteText = tool.Spec{
 		{Name: "overwrite", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string"},"content":{"type":"string"},"expected_sha256":{"type":"string"},"encoding":{"type":"string","enum":["utf-8","base64"],"description":"Default: the replaced file's, else utf-8. base64 is for binary content."},"check":{"type":"boolean","description":"Also return clangd diagnostics."},"overwrite":{"type":"boolean","description":"Has no effect: replacing takes the hash."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["path","content"]}`,
+	InputSchema:  `{"properties":{"path":{"type":"string"},"content":{"type":"string"},"expected_sha256":{"type":"string"},"encoding":{"type":"string","enum":["utf-8","base64"],"description":"Default: the replaced file's, else utf-8. base64 is for binary content."},"check":{"type":"boolean","description":"Also return clangd diagnostics."},"overwrite":{"type":"boolean","description":"Has no effect: replacing takes the hash."},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object","required":["path","content"]}`,
 	OutputSchema: `{"properties":{"changes":{"items":{"properties":{"path":{"type":"string"},"kind":{"type":"string","enum":["created","modified","deleted"]},"sha256":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","kind"]},"type":"array"},"warning":{"type":"string"},"diagnostics":{"items":{"properties":{"severity":{"type":"string","enum":["error","warning","information","hint"]},"kind":{"type":"string"},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"code":{"type":"string"},"count":{"type":"integer","minimum":1},"notes":{"items":{"properties":{"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["message"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["severity","kind","message"]},"type":"array"},"unchecked":{"type":"string"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["changes"]}`,
 }

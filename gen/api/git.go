@@ -84,7 +84,7 @@ var specGitBlame = tool.Spec{
 		{Name: "revision", Aliases: []string{"ref"}, Type: args.Type{Kind: args.String}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string"},"line_start":{"type":"integer","minimum":1,"default":1},"line_end":{"type":"integer","minimum":1},"revision":{"type":"string"},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object","required":["path"]}`,
+	InputSchema:  `{"properties":{"path":{"type":"string"},"line_start":{"type":"integer","minimum":1,"default":1},"line_end":{"type":"integer","minimum":1},"revision":{"type":"string"},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object","required":["path"]}`,
 	OutputSchema: `{"properties":{"total_lines":{"type":"integer","minimum":0},"lines":{"items":{"properties":{"line":{"type":"integer","minimum":1},"commit":{"type":"string"},"text":{"type":"string"},"author":{"type":"string"},"date":{"type":"string"},"subject":{"type":"string"}},"additionalProperties":false,"type":"object","required":["line","commit","text"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["total_lines","lines"]}`,
 }
 
@@ -109,7 +109,6 @@ var specGitDiff = tool.Spec{
 	Title:       "Git diff",
 	Description: "Unstaged or staged changes: the files, then the patch. Untracked files are not in it.",
 	Effect:      tool.Read,
-	Compact:     true,
 	Budget:      32768,
 	Shed: []bound.Rule{
 		{Field: "patch", Keep: 100, Resume: "line_start", Hint: "call again with line_start {next}"},
@@ -126,7 +125,7 @@ var specGitDiff = tool.Spec{
 		{Name: "line_start", Default: "1", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"staged":{"type":"boolean"},"revision":{"type":"string","description":"Compare with this; HEAD gives staged and unstaged together."},"path":{"type":"string"},"context_lines":{"type":"integer","maximum":1000,"minimum":0},"line_start":{"type":"integer","minimum":1,"description":"Of the patch.","default":1},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"staged":{"type":"boolean"},"revision":{"type":"string","description":"Compare with this; HEAD gives staged and unstaged together."},"path":{"type":"string"},"context_lines":{"type":"integer"},"line_start":{"type":"integer","minimum":1,"description":"Of the patch.","default":1},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"total_files":{"type":"integer","minimum":0},"files":{"items":{"properties":{"path":{"type":"string"},"old_path":{"type":"string"},"change":{"type":"string","enum":["added","modified","deleted","renamed","copied","type_changed","conflicted"]},"added":{"type":"integer","minimum":0},"deleted":{"type":"integer","minimum":0},"binary":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["path","change"]},"type":"array"},"warnings":{"items":{"type":"string"},"type":"array"},"patch":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["total_files","patch"]}`,
 }
 
@@ -169,7 +168,7 @@ var specGitDiffRefs = tool.Spec{
 		{Name: "line_start", Default: "1", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"from":{"type":"string"},"to":{"type":"string","default":"HEAD"},"merge_base":{"type":"boolean","description":"Start where they forked, as from...to does."},"path":{"type":"string"},"context_lines":{"type":"integer","maximum":1000,"minimum":0},"line_start":{"type":"integer","minimum":1,"description":"Of the patch.","default":1},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object","required":["from"]}`,
+	InputSchema:  `{"properties":{"from":{"type":"string"},"to":{"type":"string","default":"HEAD"},"merge_base":{"type":"boolean","description":"Start where they forked, as from...to does."},"path":{"type":"string"},"context_lines":{"type":"integer"},"line_start":{"type":"integer","minimum":1,"description":"Of the patch.","default":1},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object","required":["from"]}`,
 	OutputSchema: `{"properties":{"total_files":{"type":"integer","minimum":0},"files":{"items":{"properties":{"path":{"type":"string"},"old_path":{"type":"string"},"change":{"type":"string","enum":["added","modified","deleted","renamed","copied","type_changed","conflicted"]},"added":{"type":"integer","minimum":0},"deleted":{"type":"integer","minimum":0},"binary":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["path","change"]},"type":"array"},"warnings":{"items":{"type":"string"},"type":"array"},"patch":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["total_files","patch"]}`,
 }
 
@@ -199,7 +198,7 @@ var specGitListBranches = tool.Spec{
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"offset":{"type":"integer"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"branches":{"items":{"properties":{"name":{"type":"string"},"current":{"type":"boolean"},"remote":{"type":"boolean"},"commit":{"type":"string"},"date":{"type":"string"},"upstream":{"type":"string"},"ahead":{"type":"integer","minimum":0},"behind":{"type":"integer","minimum":0},"upstream_gone":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["name","commit"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["branches"]}`,
 }
 
@@ -250,7 +249,7 @@ var specGitListStashes = tool.Spec{
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"offset":{"type":"integer"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"stashes":{"items":{"properties":{"name":{"type":"string"},"date":{"type":"string"},"message":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","date","message"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["stashes"]}`,
 }
 
@@ -280,7 +279,7 @@ var specGitListTags = tool.Spec{
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"offset":{"type":"integer"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"tags":{"items":{"properties":{"name":{"type":"string"},"target":{"type":"string"},"date":{"type":"string"},"tagger":{"type":"string"},"message":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","target"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["tags"]}`,
 }
 
@@ -322,7 +321,7 @@ var specGitLog = tool.Spec{
 		{Name: "offset", Aliases: []string{"skip"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 1e+09}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"revision":{"type":"string","description":"Or a range, such as main..HEAD."},"path":{"type":"string"},"query":{"type":"string","description":"Text in the message."},"limit":{"type":"integer","maximum":100,"minimum":1,"default":20},"offset":{"type":"integer","maximum":1000000000,"minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"revision":{"type":"string","description":"Or a range, such as main..HEAD."},"path":{"type":"string"},"query":{"type":"string","description":"Text in the message."},"limit":{"type":"integer","maximum":100,"minimum":1,"default":20},"offset":{"type":"integer"},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"commits":{"items":{"properties":{"hash":{"type":"string"},"author":{"type":"string"},"date":{"type":"string"},"subject":{"type":"string"}},"additionalProperties":false,"type":"object","required":["hash"]},"type":"array"},"more":{"type":"boolean"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["commits","more"]}`,
 }
 
@@ -366,7 +365,7 @@ var specGitShowCommit = tool.Spec{
 		{Name: "line_start", Default: "1", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"revision":{"type":"string","default":"HEAD"},"path":{"type":"string"},"context_lines":{"type":"integer","maximum":1000,"minimum":0},"line_start":{"type":"integer","minimum":1,"description":"Of the patch.","default":1},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"revision":{"type":"string","default":"HEAD"},"path":{"type":"string"},"context_lines":{"type":"integer"},"line_start":{"type":"integer","minimum":1,"description":"Of the patch.","default":1},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"hash":{"type":"string"},"author":{"type":"string"},"date":{"type":"string"},"subject":{"type":"string"},"email":{"type":"string"},"parents":{"items":{"type":"string"},"type":"array"},"body":{"type":"string"},"total_files":{"type":"integer","minimum":0},"files":{"items":{"properties":{"path":{"type":"string"},"old_path":{"type":"string"},"change":{"type":"string","enum":["added","modified","deleted","renamed","copied","type_changed","conflicted"]},"added":{"type":"integer","minimum":0},"deleted":{"type":"integer","minimum":0},"binary":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["path","change"]},"type":"array"},"warnings":{"items":{"type":"string"},"type":"array"},"patch":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["hash","total_files","patch"]}`,
 }
 
@@ -403,7 +402,6 @@ var specGitStatus = tool.Spec{
 	Title:       "Git status",
 	Description: "Branch, upstream, any merge or rebase under way, and changed files, conflicts first.",
 	Effect:      tool.Read,
-	Compact:     true,
 	App:         "ui://forgemcp/git/status",
 	Budget:      8192,
 	Shed: []bound.Rule{
@@ -415,6 +413,6 @@ var specGitStatus = tool.Spec{
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string","description":"Only this file or folder; opens untracked folders."},"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"path":{"type":"string","description":"Only this file or folder; opens untracked folders."},"offset":{"type":"integer"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"branch":{"type":"string"},"detached":{"type":"boolean"},"head":{"type":"string"},"upstream":{"type":"string"},"ahead":{"type":"integer","minimum":0},"behind":{"type":"integer","minimum":0},"operation":{"type":"string","enum":["merge","rebase","am","cherry-pick","revert","bisect"]},"clean":{"type":"boolean"},"counts":{"properties":{"staged":{"type":"integer","minimum":0},"unstaged":{"type":"integer","minimum":0},"untracked":{"type":"integer","minimum":0},"conflicted":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["staged","unstaged","untracked","conflicted"]},"files":{"items":{"properties":{"path":{"type":"string"},"old_path":{"type":"string"},"staged":{"type":"string","enum":["added","modified","deleted","renamed","copied","type_changed","conflicted"]},"unstaged":{"type":"string","enum":["added","modified","deleted","renamed","copied","type_changed","conflicted"]},"untracked":{"type":"boolean"},"conflicted":{"type":"string","enum":["both_modified","both_added","both_deleted","added_by_us","added_by_them","deleted_by_us","deleted_by_them"]}},"additionalProperties":false,"type":"object","required":["path"]},"type":"array"},"warnings":{"items":{"type":"string"},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["branch","clean","counts","files"]}`,
 }

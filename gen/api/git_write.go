@@ -98,7 +98,7 @@ var specApprovalStatus = tool.Spec{
 		{Name: "approval_id", Aliases: []string{"id", "approvalId"}, Type: args.Type{Kind: args.String}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"approval_id":{"type":"string"},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"approval_id":{"type":"string"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"approvals":{"items":{"properties":{"approval_id":{"type":"string"},"state":{"type":"string","enum":["pending","approved","denied","used","expired"]},"tool":{"type":"string"},"summary":{"type":"string"},"seconds_left":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["approval_id","state","tool","summary"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["approvals"]}`,
 }
 
@@ -136,7 +136,7 @@ var specGitFetch = tool.Spec{
 		{Name: "approval_id", Type: args.Type{Kind: args.String}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"remote":{"type":"string","description":"Its name; all remotes when left out."},"approval_id":{"type":"string","description":"From approval_required, once a person has approved."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"remote":{"type":"string","description":"Its name; all remotes when left out."},"approval_id":{"type":"string","description":"From approval_required, once a person has approved."},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"remotes":{"items":{"type":"string"},"type":"array"},"failures":{"items":{"type":"string"},"type":"array"},"updated":{"items":{"properties":{"name":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","new"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["remotes","updated"]}`,
 }
 

@@ -61,7 +61,7 @@ var specTodoAdd = tool.Spec{
 		{Name: "title", Required: true, Aliases: []string{"text", "content", "task"}, Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
 		{Name: "status", Type: args.Type{Kind: args.String, Enum: []string{"pending", "in_progress", "completed"}}},
 	}},
-	InputSchema:  `{"properties":{"title":{"type":"string","maxLength":1000},"status":{"type":"string","enum":["pending","in_progress","completed"]}},"additionalProperties":false,"type":"object","required":["title"]}`,
+	InputSchema:  `{"properties":{"title":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]}},"additionalProperties":false,"type":"object","required":["title"]}`,
 	OutputSchema: `{"properties":{"id":{"type":"integer","minimum":1},"title":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["id","title","status"]}`,
 }
 
@@ -83,6 +83,7 @@ var specTodoClear = tool.Spec{
 	Title:       "Clear todos",
 	Description: "Remove every task, or those with a status.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
 		{Name: "status", Type: args.Type{Kind: args.String, Enum: []string{"pending", "in_progress", "completed"}}},
@@ -109,6 +110,7 @@ var specTodoDelete = tool.Spec{
 	Title:       "Delete a todo",
 	Description: "Remove a task, and return it.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Verbatim:    []string{"status"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
@@ -148,7 +150,7 @@ var specTodoList = tool.Spec{
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"status":{"type":"string","enum":["pending","in_progress","completed"]},"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"status":{"type":"string","enum":["pending","in_progress","completed"]},"offset":{"type":"integer"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"todos":{"items":{"properties":{"id":{"type":"integer","minimum":1},"title":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]}},"additionalProperties":false,"type":"object","required":["id","title","status"]},"type":"array"},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["todos"]}`,
 }
 
@@ -172,6 +174,7 @@ var specTodoUpdate = tool.Spec{
 	Title:       "Update a todo",
 	Description: "Change a task's status or title.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Verbatim:    []string{"status"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
@@ -179,6 +182,6 @@ var specTodoUpdate = tool.Spec{
 		{Name: "status", Type: args.Type{Kind: args.String, Enum: []string{"pending", "in_progress", "completed"}}},
 		{Name: "title", Aliases: []string{"text", "content", "task"}, Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
 	}},
-	InputSchema:  `{"properties":{"id":{"type":"integer","minimum":1},"status":{"type":"string","enum":["pending","in_progress","completed"]},"title":{"type":"string","maxLength":1000}},"additionalProperties":false,"type":"object","required":["id"]}`,
+	InputSchema:  `{"properties":{"id":{"type":"integer","minimum":1},"status":{"type":"string","enum":["pending","in_progress","completed"]},"title":{"type":"string"}},"additionalProperties":false,"type":"object","required":["id"]}`,
 	OutputSchema: `{"properties":{"id":{"type":"integer","minimum":1},"title":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["id","title","status"]}`,
 }

@@ -70,6 +70,7 @@ var specWorkspaceApplyTextEdits = tool.Spec{
 	Title:       "Edit by position",
 	Description: "Replace ranges in files, all or none. Positions start at 1, count code points and refer to the file before any edit. The end is exclusive; omit it to insert.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "diff", Hint: "raise max_bytes for the whole diff"},
@@ -91,7 +92,7 @@ var specWorkspaceApplyTextEdits = tool.Spec{
 		{Name: "check", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"edits_by_path":{"properties":{},"additionalProperties":{"items":{"properties":{"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"end_line":{"type":"integer","minimum":1},"end_column":{"type":"integer","minimum":1},"new_text":{"type":"string"}},"additionalProperties":false,"type":"object","required":["line","column","new_text"]},"type":"array"},"type":"object"},"expected_snapshots":{"properties":{},"additionalProperties":{"type":"string"},"type":"object","description":"Each edited path's sha256."},"dry_run":{"type":"boolean"},"check":{"type":"boolean","description":"Also return clangd diagnostics."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["edits_by_path","expected_snapshots"]}`,
+	InputSchema:  `{"properties":{"edits_by_path":{"properties":{},"additionalProperties":{"items":{"properties":{"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"end_line":{"type":"integer","minimum":1},"end_column":{"type":"integer","minimum":1},"new_text":{"type":"string"}},"additionalProperties":false,"type":"object","required":["line","column","new_text"]},"type":"array"},"type":"object"},"expected_snapshots":{"properties":{},"additionalProperties":{"type":"string"},"type":"object","description":"Each edited path's sha256."},"dry_run":{"type":"boolean"},"check":{"type":"boolean","description":"Also return clangd diagnostics."},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object","required":["edits_by_path","expected_snapshots"]}`,
 	OutputSchema: `{"properties":{"applied":{"type":"boolean"},"changes":{"items":{"properties":{"path":{"type":"string"},"kind":{"type":"string","enum":["created","modified","deleted"]},"sha256":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","kind"]},"type":"array"},"diff":{"type":"string"},"warning":{"type":"string"},"diagnostics":{"items":{"properties":{"severity":{"type":"string","enum":["error","warning","information","hint"]},"kind":{"type":"string"},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"code":{"type":"string"},"count":{"type":"integer","minimum":1},"notes":{"items":{"properties":{"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["message"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["severity","kind","message"]},"type":"array"},"unchecked":{"type":"string"},"note":{"type":"string"},"edits":{"type":"integer","minimum":0},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["applied","changes","edits"]}`,
 }
 
@@ -119,7 +120,7 @@ var specWorkspaceApplyUnifiedPatch = tool.Spec{
 	Title:       "Apply a patch",
 	Description: "Change or create files with a unified diff, all or none. Line numbers may be off if the context is unique. No delete or rename.",
 	Effect:      tool.Write,
-	Compact:     true,
+	Destructive: true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "diff", Hint: "raise max_bytes for the whole diff"},
@@ -135,7 +136,7 @@ var specWorkspaceApplyUnifiedPatch = tool.Spec{
 		{Name: "check", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"patch":{"type":"string"},"expected_snapshots":{"properties":{},"additionalProperties":{"type":"string"},"type":"object","description":"Each patched path's sha256; \"\" for a new file."},"dry_run":{"type":"boolean"},"check":{"type":"boolean","description":"Also return clangd diagnostics."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["patch","expected_snapshots"]}`,
+	InputSchema:  `{"properties":{"patch":{"type":"string"},"expected_snapshots":{"properties":{},"additionalProperties":{"type":"string"},"type":"object","description":"Each patched path's sha256; \"\" for a new file."},"dry_run":{"type":"boolean"},"check":{"type":"boolean","description":"Also return clangd diagnostics."},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object","required":["patch","expected_snapshots"]}`,
 	OutputSchema: `{"properties":{"applied":{"type":"boolean"},"changes":{"items":{"properties":{"path":{"type":"string"},"kind":{"type":"string","enum":["created","modified","deleted"]},"sha256":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","kind"]},"type":"array"},"diff":{"type":"string"},"warning":{"type":"string"},"diagnostics":{"items":{"properties":{"severity":{"type":"string","enum":["error","warning","information","hint"]},"kind":{"type":"string"},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"code":{"type":"string"},"count":{"type":"integer","minimum":1},"notes":{"items":{"properties":{"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["message"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["severity","kind","message"]},"type":"array"},"unchecked":{"type":"string"},"note":{"type":"string"},"hunks":{"type":"integer","minimum":0},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["applied","changes","hunks"]}`,
 }
 
@@ -197,7 +198,6 @@ var specWorkspaceListFiles = tool.Spec{
 	Title:       "List files",
 	Description: "List a folder, or find files by glob. Skips what git ignores and build trees.",
 	Effect:      tool.Read,
-	Compact:     true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "files", Resume: "offset", Hint: "call again with offset {next}"},
@@ -212,7 +212,7 @@ var specWorkspaceListFiles = tool.Spec{
 		{Name: "limit", Default: "1000", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}, Max: &args.Bound{Value: 10000.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string","default":"."},"recursive":{"type":"boolean"},"glob":{"type":"string","description":"Such as *.cpp or src/**/*.{h,hpp}; searches subfolders."},"include_ignored":{"type":"boolean"},"offset":{"type":"integer","minimum":0},"limit":{"type":"integer","maximum":10000,"minimum":1,"default":1000},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"path":{"type":"string","default":"."},"recursive":{"type":"boolean"},"glob":{"type":"string","description":"Such as *.cpp or src/**/*.{h,hpp}; searches subfolders."},"include_ignored":{"type":"boolean"},"offset":{"type":"integer"},"limit":{"type":"integer","minimum":1,"default":1000},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"files":{"items":{"properties":{"path":{"type":"string"},"kind":{"type":"string","enum":["directory","link"]},"size_bytes":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["path"]},"type":"array"},"total":{"type":"integer","minimum":0},"unreadable":{"items":{"type":"string"},"type":"array"},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["files","total"]}`,
 }
 
@@ -264,7 +264,6 @@ var specWorkspaceReadText = tool.Spec{
 	Title:       "Read a file",
 	Description: "Read a text file or a range of its lines, with the sha256 that guards edits.",
 	Effect:      tool.Read,
-	Compact:     true,
 	Budget:      32768,
 	Shed: []bound.Rule{
 		{Field: "text", Resume: "line_start", Hint: "call again with line_start {next}"},
@@ -277,7 +276,7 @@ var specWorkspaceReadText = tool.Spec{
 		{Name: "column", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string"},"line_start":{"type":"integer","minimum":1},"line_end":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1,"description":"Resumes a cut line."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":32768}},"additionalProperties":false,"type":"object","required":["path"]}`,
+	InputSchema:  `{"properties":{"path":{"type":"string"},"line_start":{"type":"integer","minimum":1},"line_end":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1,"description":"Resumes a cut line."},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object","required":["path"]}`,
 	OutputSchema: `{"properties":{"path":{"type":"string"},"text":{"type":"string"},"total_lines":{"type":"integer","minimum":0},"encoding":{"type":"string"},"byte_order_mark":{"type":"boolean"},"snapshot":{"properties":{"exists":{"type":"boolean"},"sha256":{"type":"string"},"size_bytes":{"type":"integer","minimum":0},"modified_at":{"type":"string"}},"additionalProperties":false,"type":"object","required":["exists"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["path","text","total_lines","snapshot"]}`,
 }
 
@@ -310,7 +309,7 @@ var specWorkspaceReplaceText = tool.Spec{
 	Title:       "Replace text",
 	Description: "Replace exact text in a file: old_text with new_text, or edits in order, all or none. The text must occur once unless you say otherwise. Keeps line endings and encoding.",
 	Effect:      tool.Write,
-	Compact:     true,
+	Destructive: true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "diff", Hint: "raise max_bytes for the whole diff"},
@@ -336,7 +335,7 @@ var specWorkspaceReplaceText = tool.Spec{
 		{Name: "check", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"path":{"type":"string"},"old_text":{"type":"string"},"new_text":{"type":"string"},"edits":{"items":{"properties":{"old_text":{"type":"string"},"new_text":{"type":"string"},"expected_occurrences":{"type":"integer","minimum":1},"replace_all":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["old_text","new_text"]},"type":"array","maxItems":1000},"expected_occurrences":{"type":"integer","minimum":1},"replace_all":{"type":"boolean"},"expected_sha256":{"type":"string"},"dry_run":{"type":"boolean"},"check":{"type":"boolean","description":"Also return clangd diagnostics."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object","required":["path"]}`,
+	InputSchema:  `{"properties":{"path":{"type":"string"},"old_text":{"type":"string"},"new_text":{"type":"string"},"edits":{"items":{"properties":{"old_text":{"type":"string"},"new_text":{"type":"string"},"expected_occurrences":{"type":"integer","minimum":1},"replace_all":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["old_text","new_text"]},"type":"array"},"expected_occurrences":{"type":"integer","minimum":1},"replace_all":{"type":"boolean"},"expected_sha256":{"type":"string"},"dry_run":{"type":"boolean"},"check":{"type":"boolean","description":"Also return clangd diagnostics."},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object","required":["path"]}`,
 	OutputSchema: `{"properties":{"applied":{"type":"boolean"},"changes":{"items":{"properties":{"path":{"type":"string"},"kind":{"type":"string","enum":["created","modified","deleted"]},"sha256":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","kind"]},"type":"array"},"diff":{"type":"string"},"warning":{"type":"string"},"diagnostics":{"items":{"properties":{"severity":{"type":"string","enum":["error","warning","information","hint"]},"kind":{"type":"string"},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"code":{"type":"string"},"count":{"type":"integer","minimum":1},"notes":{"items":{"properties":{"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["message"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["severity","kind","message"]},"type":"array"},"unchecked":{"type":"string"},"note":{"type":"string"},"replacements":{"type":"integer","minimum":0},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["applied","changes","replacements"]}`,
 }
 
@@ -358,7 +357,6 @@ var specWorkspaceSearch = tool.Spec{
 	Title:       "Search",
 	Description: "Find lines by text, or by RE2 regex with fixed_string false. Skips ignored and binary files and build trees.",
 	Effect:      tool.Read,
-	Compact:     true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "matches", Resume: "offset", Hint: "call again with offset {next}"},
@@ -381,6 +379,6 @@ var specWorkspaceSearch = tool.Spec{
 		{Name: "max_results", Default: "200", Aliases: []string{"limit"}, Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}, Max: &args.Bound{Value: 5000.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"query":{"type":"string","maxLength":2000},"fixed_string":{"type":"boolean","default":true},"case_sensitive":{"type":"boolean"},"path":{"type":"string","default":"."},"glob":{"items":{"type":"string"},"type":"array","maxItems":32,"description":"Such as *.cpp or src/**"},"exclude":{"items":{"type":"string"},"type":"array","maxItems":32},"files_only":{"type":"boolean","description":"Match paths, not text."},"one_per_file":{"type":"boolean"},"context_lines":{"type":"integer","maximum":20,"minimum":0},"include_hidden":{"type":"boolean","default":true},"include_ignored":{"type":"boolean"},"max_file_size_bytes":{"type":"integer","minimum":1},"offset":{"type":"integer","minimum":0},"max_results":{"type":"integer","maximum":5000,"minimum":1,"default":200},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"query":{"type":"string"},"fixed_string":{"type":"boolean","default":true},"case_sensitive":{"type":"boolean"},"path":{"type":"string","default":"."},"glob":{"items":{"type":"string"},"type":"array","maxItems":32,"description":"Such as *.cpp or src/**"},"exclude":{"items":{"type":"string"},"type":"array","maxItems":32},"files_only":{"type":"boolean","description":"Match paths, not text."},"one_per_file":{"type":"boolean"},"context_lines":{"type":"integer","maximum":20},"include_hidden":{"type":"boolean","default":true},"include_ignored":{"type":"boolean"},"max_file_size_bytes":{"type":"integer","minimum":1},"offset":{"type":"integer"},"max_results":{"type":"integer","minimum":1,"default":200},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"matches":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"before":{"items":{"type":"string"},"type":"array"},"after":{"items":{"type":"string"},"type":"array"}},"additionalProperties":false,"type":"object"},"type":"array"},"total":{"type":"integer","minimum":0},"files":{"type":"integer","minimum":0},"unsearched_count":{"type":"integer","minimum":0},"unsearched":{"items":{"type":"string"},"type":"array"},"note":{"type":"string"},"warning":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["matches","total"]}`,
 }

@@ -100,7 +100,7 @@ var specWorkspaceList = tool.Spec{
 		{Name: "offset", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 0.0}}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"offset":{"type":"integer","minimum":0},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"offset":{"type":"integer"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"workspaces":{"items":{"properties":{"workspace":{"type":"string"},"kind":{"type":"string","enum":["folder","worktree","relayed","composite"]},"path":{"type":"string"},"relay":{"type":"string"},"branch":{"type":"string"},"target_branch":{"type":"string"},"name":{"type":"string"},"members":{"items":{"properties":{"name":{"type":"string"},"purpose":{"type":"string"},"workspace":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","workspace"]},"type":"array"},"problem":{"type":"string"}},"additionalProperties":false,"type":"object","required":["workspace","kind"]},"type":"array"},"allowed_roots":{"items":{"type":"string"},"type":"array"},"relays":{"items":{"type":"string"},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["workspaces"]}`,
 }
 
@@ -178,7 +178,7 @@ var specWorktreeCreate = tool.Spec{
 		{Name: "base_ref", Aliases: []string{"baseRef", "base", "ref"}, Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
 		{Name: "workspace", Type: args.Type{Kind: args.String}},
 	}},
-	InputSchema:  `{"properties":{"base_ref":{"type":"string","maxLength":1000,"description":"Default HEAD. A local branch also becomes the target."},"workspace":{"type":"string","description":"The source."}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"base_ref":{"type":"string","description":"Default HEAD. A local branch also becomes the target."},"workspace":{"type":"string","description":"The source."}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"workspace":{"type":"string"},"path":{"type":"string"},"branch":{"type":"string"},"target_branch":{"type":"string"},"base_sha":{"type":"string"},"warnings":{"items":{"type":"string"},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["workspace","path","branch","target_branch","base_sha"]}`,
 }
 
@@ -213,6 +213,7 @@ var specWorktreeFinish = tool.Spec{
 	Title:       "Finish a worktree",
 	Description: "Commit a worktree's changes, fast-forward its target branch in the source, and remove it. If the source is dirty or the target has moved, it refuses and keeps all the work.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Verbatim:    []string{"hooks.scope", "hooks.status"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
@@ -244,6 +245,7 @@ var specWorktreeRecover = tool.Spec{
 	Title:       "Recover worktrees",
 	Description: "After a crash: complete or undo an interrupted create or finish, remake a lost folder, reopen worktrees, and report what needs a person.",
 	Effect:      tool.Write,
+	Destructive: true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "worktrees", Hint: "raise max_bytes; workspace__list gives those that are open"},
@@ -253,6 +255,6 @@ var specWorktreeRecover = tool.Spec{
 		{Name: "workspace", Type: args.Type{Kind: args.String}},
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"workspace":{"type":"string","description":"The source."},"max_bytes":{"type":"integer","maximum":524288,"minimum":256,"default":8192}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"workspace":{"type":"string","description":"The source."},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"worktrees":{"items":{"properties":{"branch":{"type":"string"},"state":{"type":"string","enum":["intact","repaired","finished","removed","busy","needs_person"]},"workspace":{"type":"string"},"path":{"type":"string"},"detail":{"type":"string"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["branch","state"]},"type":"array"},"hooks":{"items":{"properties":{"name":{"type":"string"},"scope":{"type":"string","enum":["global","project"]},"event":{"type":"string"},"status":{"type":"string","enum":["passed","failed","timed_out","invalid","untrusted"]},"exit_code":{"type":"integer"},"problem":{"type":"string"},"output":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","scope","status"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["worktrees"]}`,
 }

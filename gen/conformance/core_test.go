@@ -76,5 +76,14 @@ func TestCore(t *testing.T) {
 				`{"no_such_argument":1}`,
 			},
 		},
+		{
+			Tool: "server_tools",
+			Valid: []string{
+				`{"query":"step over a line"}`,
+			},
+			Invalid: []string{
+				`{"no_such_argument":1,"query":"step over a line"}`,
+			},
+		},
 	})
 }

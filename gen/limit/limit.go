@@ -24,6 +24,8 @@ const (
 	AuthorizationRequest = 20 * time.Second
 	// The calls in one batch.
 	BatchCalls = 16
+	// The matches that server_tools gives with their arguments.
+	BestTools = 3
 	// The lines that are blamed when no line_end is given.
 	BlameLines = 200
 	// The length of a line of build output that is searched for diagnostics.
@@ -89,6 +91,8 @@ const (
 	ClangdVariants = 4
 	// The size of a cache or File API file that is read from a build tree.
 	CMakeFile = 268435456
+	// The largest default size of a result in Codex, which cuts the middle out of a longer one.
+	CodexBudget = 11000
 	// The arguments of one command.
 	CommandArguments = 4096
 	// The characters of input that one call gives a command.
@@ -102,9 +106,9 @@ const (
 	// The message with which a worktree is finished.
 	CommitMessage = 16384
 	// The names, descriptions and input schemas of the compact group.
-	CompactModelBytes = 18000
-	// The tools in the compact group.
-	CompactTools = 30
+	CompactModelBytes = 10000
+	// The tools that the compact group lists.
+	CompactTools = 16
 	// The size of a test's data file that is compared by content. A larger one has changed if its
 	// time has.
 	ComparedTestData = 4194304
@@ -177,7 +181,7 @@ const (
 	DefaultBudget = 8192
 	// The names, descriptions and input schemas of the default group.
 	DefaultModelBytes = 50000
-	// How long a call waits for its job, unless --wait-sec or wait_seconds says otherwise.
+	// How long a call waits for its job when the host's time limit is unknown.
 	DefaultWait = 50 * time.Second
 	// How long Visual Studio's script may take to set up its Developer environment.
 	DeveloperEnvironmentTime = 60 * time.Second
@@ -230,6 +234,8 @@ const (
 	ForgeTimeout = 300 * time.Second
 	// How long clang-format may take over one file.
 	FormatTimeout = 30 * time.Second
+	// The tools that server_tools gives for a query.
+	FoundTools = 8
 	// The size of a Foundry project's .env or foundry.toml.
 	FoundryFile = 262144
 	// The folders, from the workspace upwards, in which foundry.toml is looked for.
@@ -279,9 +285,9 @@ const (
 	Images = 20971520
 	// The size of one published input schema.
 	InputSchema = 4000
-	// The size of the server's instructions.
-	Instructions = 2000
-	// The size of the instructions' opening, which must stand alone.
+	// The size of the server's instructions. Codex repeats them for each tool.
+	Instructions = 1000
+	// The size of the instructions' first line, which must stand alone.
 	InstructionsOpening = 512
 	// The size of one job's log. A longer one keeps its start and its end.
 	JobLog = 67108864
@@ -325,6 +331,9 @@ const (
 	MinBudget = 256
 	// The size of the test programs that are searched for a case with the name of a chosen test.
 	NamesakeSearch = 67108864
+	// How often a call that may wait longer looks whether its new job has a slow or failed test
+	// to report.
+	NewsInterval = 110 * time.Second
 	// Requests for approval that are open at once in a workspace.
 	OpenApprovals = 64
 	// The workspaces that are open beside the default one, with worktrees, relayed ones and

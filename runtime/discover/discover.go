@@ -13,6 +13,8 @@ import (
 
 // Catalog mirrors instructions, resources and prompts in spec/meta.cue.
 type Catalog struct {
+	// Opening is the first line of the instructions.
+	Opening      []Sentence
 	Instructions []Sentence
 	Resources    []Resource
 	Prompts      []Prompt
@@ -42,34 +44,44 @@ type Query struct {
 	Others Values
 }
 
+// Surface tells whether all of some tools can be called, and whether they are listed.
+type Surface interface {
+	OffersAll(tools ...string) bool
+	ListsAll(tools ...string) bool
+}
+
 // Offered returns the catalog without anything that names or needs a tool that
-// offers rejects.
-func (c Catalog) Offered(offers func(tools ...string) bool) Catalog {
-	usable := func(sentences []Sentence) []Sentence {
-		return slices.DeleteFunc(slices.Clone(sentences), func(s Sentence) bool { return !offers(s.Tools...) })
+// cannot be called. The instructions name only listed tools.
+func (c Catalog) Offered(surface Surface) Catalog {
+	only := func(sentences []Sentence, has func(...string) bool) []Sentence {
+		return slices.DeleteFunc(slices.Clone(sentences), func(s Sentence) bool { return !has(s.Tools...) })
 	}
-	offered := Catalog{Instructions: usable(c.Instructions)}
+	offered := Catalog{Opening: only(c.Opening, surface.ListsAll), Instructions: only(c.Instructions, surface.ListsAll)}
 	for _, resource := range c.Resources {
-		if resource.Needs == "" || offers(resource.Needs) {
+		if resource.Needs == "" || surface.OffersAll(resource.Needs) {
 			offered.Resources = append(offered.Resources, resource)
 		}
 	}
 	for _, prompt := range c.Prompts {
-		if offers(prompt.Steps[0].Tools...) {
-			prompt.Steps = usable(prompt.Steps)
+		if surface.OffersAll(prompt.Steps[0].Tools...) {
+			prompt.Steps = only(prompt.Steps, surface.OffersAll)
+			prompt.namesUnlisted = len(only(prompt.Steps, surface.ListsAll)) < len(prompt.Steps)
 			offered.Prompts = append(offered.Prompts, prompt)
 		}
 	}
 	return offered
 }
 
-// InstructionText returns the instructions, a sentence on each line.
+// InstructionText returns the opening on one line, and each other sentence on its own.
 func (c Catalog) InstructionText() string {
-	var lines []string
-	for _, sentence := range c.Instructions {
-		lines = append(lines, sentence.Text)
+	join := func(sentences []Sentence, separator string) string {
+		var texts []string
+		for _, sentence := range sentences {
+			texts = append(texts, sentence.Text)
+		}
+		return strings.Join(texts, separator)
 	}
-	return strings.Join(lines, "\n")
+	return join(c.Opening, " ") + "\n" + join(c.Instructions, "\n")
 }
 
 // Complete returns the first values, in order, for an argument of the prompt

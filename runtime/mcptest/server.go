@@ -22,6 +22,7 @@
 package mcptest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -77,8 +78,10 @@ func Binary(t testing.TB) string {
 
 // Options say how to start a server.
 type Options struct {
-	Workspace string
-	Flags     []string
+	// ClientName is what the client calls itself, if not "mcptest".
+	ClientName string
+	Workspace  string
+	Flags      []string
 	// Env is added to the test's environment.
 	Env []string
 	// Client configures the SDK's client: progress, elicitation, logging.
@@ -146,7 +149,7 @@ func start(options Options, env []string, private string) (*Server, error) {
 	cmd := exec.Command(path, options.Flags...)
 	cmd.Dir, cmd.Env, cmd.Stderr = options.Workspace, env, stderr
 	s := &Server{Workspace: options.Workspace, stderr: stderr.Name()}
-	client := mcp.NewClient(&mcp.Implementation{Name: "mcptest", Version: "1"}, options.Client)
+	client := mcp.NewClient(&mcp.Implementation{Name: cmp.Or(options.ClientName, "mcptest"), Version: "1"}, options.Client)
 	s.Session, err = client.Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, &mcp.ClientSessionOptions{ProtocolVersion: options.Protocol})
 	if err != nil {
 		return nil, fmt.Errorf("starting the server: %w\n%s", err, s.Stderr())

@@ -71,11 +71,13 @@ type refusalKey struct{}
 // refuseIfUnasked makes a call. Before 2026-07-28 the SDK asks the question
 // within it, and a client's failure to show that becomes a protocol error. The
 // caller gets approval_required instead, which the command line can answer.
-func refuseIfUnasked(ctx context.Context, call func(context.Context) (mcp.Result, error)) (mcp.Result, error) {
+func refuseIfUnasked(
+	ctx context.Context, client host, call func(context.Context) (mcp.Result, error),
+) (mcp.Result, error) {
 	var refusal *fault.Error
 	result, err := call(context.WithValue(ctx, refusalKey{}, &refusal))
 	if err != nil && refusal != nil {
-		return errorResult(refusal), nil
+		return errorResult(refusal, client), nil
 	}
 	return result, err
 }

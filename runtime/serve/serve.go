@@ -37,11 +37,14 @@ type Server struct {
 	registerPlugins func()
 	logs            *logSender
 	asker           *asker
+	// onStdio is set before the first request.
+	onStdio bool
 }
 
 // New returns a server whose calls are cancelled when ctx ends.
 func New(ctx context.Context, options Options) *Server {
-	s := &Server{life: ctx, tools: options.Tools, hooksSchema: options.HooksSchema, discovery: options.Discovery.Offered(options.Tools.Surface.OffersAll)}
+	s := &Server{life: ctx, tools: options.Tools, hooksSchema: options.HooksSchema}
+	s.discovery = options.Discovery.Offered(options.Tools.Surface)
 	s.sdk = mcp.NewServer(&mcp.Implementation{Name: "ForgeMCP", Version: options.Version}, &mcp.ServerOptions{
 		Instructions:      s.discovery.InstructionText(),
 		CompletionHandler: s.complete,
@@ -81,12 +84,13 @@ func (s *Server) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			if req.Params != nil && s.tools.Surface.Catalog.Spec(req.Params.Name) == nil {
 				s.registerPlugins()
 			}
-			return refuseIfUnasked(ctx, func(ctx context.Context) (mcp.Result, error) { return next(ctx, method, req) })
+			call := func(ctx context.Context) (mcp.Result, error) { return next(ctx, method, req) }
+			return refuseIfUnasked(ctx, s.hostOf(req.ClientInfo()), call)
 		case *mcp.ListToolsRequest:
 			s.registerPlugins()
 			result, err := next(ctx, method, req)
 			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-				s.publish(list, showsApps(req.ClientCapabilities()))
+				s.publish(list, s.hostOf(req.ClientInfo()), showsApps(req.ClientCapabilities()))
 			}
 			return result, err
 		}

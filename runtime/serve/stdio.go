@@ -22,6 +22,7 @@ import (
 // out, or until the server's context ends.
 func (s *Server) Stdio(in io.Reader, out io.Writer) error {
 	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: out, pending: map[jsonrpc.ID]bool{}, closed: make(chan struct{})}
+	s.onStdio = true
 	_, err := s.sdk.Connect(s.life, conn, nil)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,9 +17,9 @@ import (
 )
 
 // addTools gives the SDK a placeholder for each schema, since it would parse the
-// real ones. publish puts those into tools/list.
+// real ones. publish puts those into tools/list, and takes out the tools that are not listed.
 func (s *Server) addTools() {
-	for _, spec := range s.tools.Surface.Specs() {
+	for _, spec := range s.tools.Surface.Offered() {
 		s.addTool(spec)
 	}
 }
@@ -33,7 +34,11 @@ func (s *Server) addTool(spec *tool.Spec) {
 	s.sdk.AddTool(&mcp.Tool{Name: spec.Name, InputSchema: &jsonschema.Schema{Type: "object"}}, s.callTool)
 }
 
-func (s *Server) publish(list *mcp.ListToolsResult, apps bool) {
+func (s *Server) publish(list *mcp.ListToolsResult, client host, apps bool) {
+	list.Tools = slices.DeleteFunc(list.Tools, func(added *mcp.Tool) bool {
+		spec := s.tools.Surface.Catalog.Spec(added.Name)
+		return spec != nil && !s.tools.Surface.Lists(spec)
+	})
 	for i, listed := range list.Tools {
 		spec := s.tools.Spec(listed.Name)
 		effect := s.tools.Surface.Effect(spec)
@@ -41,11 +46,12 @@ func (s *Server) publish(list *mcp.ListToolsResult, apps bool) {
 			Name:        spec.Name,
 			Title:       spec.Title,
 			Description: spec.Description,
-			InputSchema: json.RawMessage(s.tools.Surface.InputSchema(spec)),
+			InputSchema: client.withItsBudget(spec, s.tools.Surface.InputSchema(spec)),
+			Meta:        mcp.Meta{},
 			Annotations: &mcp.ToolAnnotations{
 				ReadOnlyHint:    effect == tool.Read,
 				IdempotentHint:  effect == tool.Read,
-				DestructiveHint: new(effect != tool.Read),
+				DestructiveHint: new(s.tools.Surface.Destructive(spec)),
 				// The project's own code can do anything.
 				OpenWorldHint: new(effect == tool.Execute),
 			},
@@ -53,8 +59,12 @@ func (s *Server) publish(list *mcp.ListToolsResult, apps bool) {
 		if !spec.Content {
 			list.Tools[i].OutputSchema = s.outputSchema(spec)
 		}
+		if spec.Compact {
+			// Claude Code otherwise shows the model only a tool's name, until it searches.
+			list.Tools[i].Meta["anthropic/alwaysLoad"] = true
+		}
 		if apps && spec.App != "" {
-			list.Tools[i].Meta = mcp.Meta{"ui": map[string]any{"resourceUri": spec.App, "visibility": []string{"model", "app"}}}
+			list.Tools[i].Meta["ui"] = map[string]any{"resourceUri": spec.App, "visibility": []string{"model", "app"}}
 		}
 	}
 }
@@ -78,14 +88,15 @@ func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest) (*mcp.C
 	ctx, flushLogs := s.logs.forRequest(ctx, req)
 	defer flushLogs()
 
-	whole, failure := s.tools.Run(ctx, req.Params.Name, s.asker.withAnswer(req))
+	client := s.hostOf(req.ClientInfo())
+	whole, failure := s.tools.Run(s.tools.WithHost(ctx, client.Host), req.Params.Name, s.asker.withAnswer(req))
 	if failure != nil && failure.Code == errcode.ApprovalRequired {
 		if question := s.asker.ask(ctx, req, failure); question != nil {
 			return question, nil
 		}
 	}
 	if failure != nil {
-		return errorResult(failure), nil
+		return errorResult(failure, client), nil
 	}
 	if content, ok := whole.Content(); ok {
 		return contentResult(content), nil
@@ -115,10 +126,10 @@ func contentResult(content media.Content) *mcp.CallToolResult {
 
 // errorResult has no structured content, which clients would check against the
 // schema of a success.
-func errorResult(failure *fault.Error) *mcp.CallToolResult {
-	return &mcp.CallToolResult{
-		IsError: true,
-		Content: []mcp.Content{&mcp.TextContent{Text: failure.Prose()}},
-		Meta:    mcp.Meta{fault.MetaKey: failure},
+func errorResult(failure *fault.Error, client host) *mcp.CallToolResult {
+	result := &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: failure.Prose()}}}
+	if !client.showsMeta {
+		result.Meta = mcp.Meta{fault.MetaKey: failure}
 	}
+	return result
 }

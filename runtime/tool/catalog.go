@@ -67,28 +67,30 @@ type Surface struct {
 	Flags []string
 	// Addressing is nil unless the server has several workspaces.
 	Addressing *Addressing
-	whole      []string // the toolsets that are on
-	compact    bool
+	chosen     []string // the toolsets that are on
+	whole      []string // those of them whose tools are all listed
 }
 
 // Select returns the surface for a list of toolsets and of the groups default,
-// all and compact. detected says whether the workspace calls for a toolset
-// that is only on by default in some projects; it may be nil.
+// all and compact. compact offers what default does, but lists only its own tools.
+// detected says whether the workspace calls for a toolset that is only on by
+// default in some projects; it may be nil.
 func (c Catalog) Select(names []string, mode Mode, detected func(toolset string) bool) (Surface, error) {
-	s := Surface{Catalog: c, Mode: mode, compact: slices.Contains(names, "compact")}
+	s := Surface{Catalog: c, Mode: mode}
 	known := []string{"default", "all", "compact"}
+	has := func(name string) bool { return slices.Contains(names, name) }
 	for _, set := range c {
 		known = append(known, set.Name)
-		on := slices.Contains(names, set.Name) || slices.Contains(names, "all")
-		switch set.Enabled {
-		case EnabledAlways:
-			on = true
-		case EnabledDefault:
-			on = on || slices.Contains(names, "default")
-		case EnabledDetected:
-			on = on || slices.Contains(names, "default") && detected != nil && detected(set.Name)
+		named := has(set.Name) || has("all")
+		grouped := set.Enabled == EnabledAlways
+		if has("default") || has("compact") {
+			grouped = grouped || set.Enabled == EnabledDefault ||
+				set.Enabled == EnabledDetected && detected != nil && detected(set.Name)
 		}
-		if on {
+		if named || grouped {
+			s.chosen = append(s.chosen, set.Name)
+		}
+		if named || grouped && (has("default") || !has("compact")) {
 			s.whole = append(s.whole, set.Name)
 		}
 	}
@@ -100,20 +102,27 @@ func (c Catalog) Select(names []string, mode Mode, detected func(toolset string)
 	return s, nil
 }
 
-func (s Surface) chosen(spec *Spec) bool {
-	return slices.Contains(s.whole, spec.Toolset) || s.compact && spec.Compact
+// Offers reports whether the tool can be called.
+func (s Surface) Offers(spec *Spec) bool {
+	return slices.Contains(s.chosen, spec.Toolset) && spec.Effect <= s.Mode.Strongest() &&
+		(spec.Flag == "" || slices.Contains(s.Flags, spec.Flag))
 }
 
-// Offers reports whether the tool is listed and can be called.
-func (s Surface) Offers(spec *Spec) bool {
-	return s.chosen(spec) && spec.Effect <= s.Mode.Strongest() && (spec.Flag == "" || slices.Contains(s.Flags, spec.Flag))
+// Lists reports whether the tool is in tools/list.
+func (s Surface) Lists(spec *Spec) bool {
+	return s.Offers(spec) && (spec.Compact || slices.Contains(s.whole, spec.Toolset))
 }
 
 // OffersAll is Offers for tools that are given by name.
-func (s Surface) OffersAll(names ...string) bool {
+func (s Surface) OffersAll(names ...string) bool { return s.all(names, s.Offers) }
+
+// ListsAll is Lists for tools that are given by name.
+func (s Surface) ListsAll(names ...string) bool { return s.all(names, s.Lists) }
+
+func (s Surface) all(names []string, holds func(*Spec) bool) bool {
 	return !slices.ContainsFunc(names, func(name string) bool {
 		spec := s.Catalog.Spec(name)
-		return spec == nil || !s.Offers(spec)
+		return spec == nil || !holds(spec)
 	})
 }
 
@@ -125,12 +134,24 @@ func (s Surface) Effect(spec *Spec) Effect {
 	return spec.Effect
 }
 
-// Specs returns the tools that are offered.
-func (s Surface) Specs() []*Spec {
-	var specs []*Spec
+// Destructive reports whether a call of the tool can destroy something on this surface.
+func (s Surface) Destructive(spec *Spec) bool {
+	if spec.Forwards {
+		return slices.ContainsFunc(s.Offered(), func(other *Spec) bool { return other.Destructive })
+	}
+	return spec.Destructive
+}
+
+// Specs returns the tools that are listed.
+func (s Surface) Specs() []*Spec { return s.filter(s.Lists) }
+
+// Offered returns the tools that can be called, listed or not.
+func (s Surface) Offered() []*Spec { return s.filter(s.Offers) }
+
+func (s Surface) filter(keep func(*Spec) bool) (specs []*Spec) {
 	for _, set := range s.Catalog {
 		for _, spec := range set.Specs {
-			if s.Offers(spec) {
+			if keep(spec) {
 				specs = append(specs, spec)
 			}
 		}

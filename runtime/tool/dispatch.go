@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,10 @@ type Options struct {
 	Approvals *approval.Store
 	// Wait is how long a call waits for its job when it does not say.
 	Wait time.Duration
+	// WaitIsFixed keeps Wait even for a host that allows longer.
+	WaitIsFixed bool
+	// HostTimeLimit, unless zero, replaces the TimeLimit of every Host.
+	HostTimeLimit time.Duration
 	// Concurrency is how many calls run at once. Zero means limit.ConcurrentCalls.
 	Concurrency int
 	// StateDir is the state folder. An error in it gets a hint of its own.
@@ -142,6 +147,7 @@ func (d *Dispatcher) run(ctx context.Context, t Tool, given args.Values) (Result
 // admit checks the arguments of new work, and that it has any approval that it needs.
 func (d *Dispatcher) admit(ctx context.Context, t Tool, given args.Values) (args.Values, error) {
 	values, err := t.Input.Check(given)
+	callerOf(ctx).lowerBudget(given, values)
 	traceOf(ctx).noteArguments(t, values)
 	if err != nil || t.describe == nil {
 		return values, err
@@ -184,7 +190,7 @@ func (d *Dispatcher) present(err error) *fault.Error {
 func (d *Dispatcher) missing(name string) error {
 	if spec := d.Surface.Catalog.Spec(name); spec != nil {
 		switch {
-		case !d.Surface.chosen(spec):
+		case !slices.Contains(d.Surface.chosen, spec.Toolset):
 			return fault.New(errcode.ToolDisabled, "%s is in the toolset %s, which is not switched on", name, spec.Toolset)
 		case spec.Effect > d.Surface.Mode.Strongest():
 			return fault.New(errcode.ToolDisabled, "%s has the effect %q, which the mode %s does not allow", name, spec.Effect, d.Surface.Mode)
@@ -192,7 +198,7 @@ func (d *Dispatcher) missing(name string) error {
 		return fault.New(errcode.ToolDisabled, "%s needs --%s", name, spec.Flag).WithHint("only the operator can pass that, when starting the server")
 	}
 	var names []string
-	for _, spec := range d.Surface.Specs() {
+	for _, spec := range d.Surface.Offered() {
 		names = append(names, spec.Name)
 	}
 	for _, t := range d.Plugins() {

@@ -90,7 +90,10 @@ func TestSurface(t *testing.T) {
 		{"default files", Workspace, false, "status read delete"},
 		{"all", ReadOnly, false, "status read forge"},
 		{"files", FullAccess, true, "status delete"},
-		{"compact", Development, true, "status read"},
+		{"compact", Development, true, "read"},
+		{"compact files", Development, false, "read delete"},
+		{"compact core", Development, false, "status read"},
+		{"compact default", Development, false, "status read build"},
 	} {
 		surface, err := catalog.Select(strings.Fields(c.names), c.mode, func(string) bool { return c.detected })
 		assert.NilError(t, err)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/runtime/args"
 	"forgemcp.example/forgemcp/runtime/bound"
@@ -29,20 +30,7 @@ func (d *Dispatcher) callJob(ctx context.Context, t Tool, given args.Values) (Re
 		return Result{}, err
 	}
 	traceOf(ctx).leaveToJob()
-	patience := d.Wait
-	switch seconds := values["wait_seconds"].(type) {
-	case float64:
-		patience = time.Duration(seconds * float64(time.Second))
-	case int64:
-		patience = time.Duration(seconds) * time.Second
-	}
-	result, err := j.Wait(ctx, patience)
-	var soFar map[string]any
-	if result == nil && err == nil {
-		if soFar = j.SoFar(ctx); !j.Running() || ctx.Err() != nil {
-			result, err = j.Wait(ctx, time.Hour) // It returns at once, with the result or having cancelled the job.
-		}
-	}
+	result, soFar, err := d.await(ctx, j, values, !namesJob(given))
 	switch {
 	case err != nil && j.HasLog():
 		e := fault.From(err)
@@ -63,6 +51,41 @@ func (d *Dispatcher) callJob(ctx context.Context, t Tool, given args.Values) (Re
 		}
 	}
 	return Result{spec: t.Spec, values: values, data: bound.Set(result, "job_id", j.ID), jobID: j.ID}, err
+}
+
+// await waits for a job as long as the call, the operator and the host allow.
+// Without a result or an error, it returns what the job knows so far.
+func (d *Dispatcher) await(
+	ctx context.Context, j *job.Job, values args.Values, isNew bool,
+) (result []byte, soFar map[string]any, err error) {
+	wait, isFixed := d.Wait, d.WaitIsFixed
+	switch seconds := values["wait_seconds"].(type) {
+	case float64:
+		wait, isFixed = time.Duration(seconds*float64(time.Second)), true
+	case int64:
+		wait, isFixed = time.Duration(seconds)*time.Second, true
+	}
+	deadline := time.Now().Add(wait)
+	if by := callerOf(ctx).answerBy; !by.IsZero() && (!isFixed || by.Before(deadline)) {
+		deadline = by
+	}
+	for {
+		step := time.Until(deadline)
+		if isNew && !isFixed {
+			// A test that hangs is worth one early answer, with its stack. A build has nothing to tell.
+			step = min(step, limit.NewsInterval)
+		}
+		if result, err = j.Wait(ctx, step); result != nil || err != nil {
+			return result, nil, err
+		}
+		if soFar = j.SoFar(ctx); !j.Running() || ctx.Err() != nil {
+			result, err = j.Wait(ctx, time.Hour) // It returns at once, with the result or having cancelled the job.
+			return result, nil, err
+		}
+		if len(soFar) > 0 || !time.Now().Before(deadline) {
+			return nil, soFar, nil
+		}
+	}
 }
 
 func namesJob(given args.Values) bool { return given["job_id"] != nil && given["job_id"] != "" }

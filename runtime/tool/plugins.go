@@ -16,7 +16,8 @@ import (
 func Plugin(name, title, description, inputSchema string, handler func(context.Context, []byte) (media.Content, error)) Tool {
 	spec := &Spec{
 		Name: name, Title: title, Description: description, InputSchema: inputSchema,
-		Effect: Execute, Content: true, Budget: limit.TextBudget, Input: args.Type{Kind: args.Open},
+		Effect: Execute, Destructive: true, Content: true, Budget: limit.TextBudget,
+		Input: args.Type{Kind: args.Open},
 	}
 	return Tool{Spec: spec, run: func(ctx context.Context, values args.Values) (any, error) {
 		arguments, err := bound.Marshal(values)

@@ -149,6 +149,7 @@ func (d *Dispatcher) relay(ctx context.Context, t Tool, remote Remote, given arg
 	if err != nil {
 		return Result{}, err
 	}
+	callerOf(ctx).lowerBudget(given, values)
 	traceOf(ctx).noteArguments(t, values)
 	if t.Job && values["wait_seconds"] == nil {
 		values["wait_seconds"] = min(d.Wait, limit.MaxWait).Seconds()

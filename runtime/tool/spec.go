@@ -31,6 +31,7 @@ type Spec struct {
 	Name, Toolset      string
 	Title, Description string
 	Effect             Effect
+	Destructive        bool
 	Compact            bool
 	Job                bool
 	Immediate          bool

@@ -50,7 +50,8 @@ func (out *output) discovery(spec *model.Spec) {
 		prompts = append(prompts, lines(k...))
 	}
 	var catalog keyed
-	catalog.add("Instructions", sentenceTable(slices.Concat(spec.Opening, spec.Instructions)))
+	catalog.add("Opening", sentenceTable(spec.Opening))
+	catalog.add("Instructions", sentenceTable(spec.Instructions))
 	catalog.add("Resources", jen.Index().Qual(discoverPkg, "Resource").Add(lines(resources...)))
 	catalog.add("Prompts", jen.Index().Qual(discoverPkg, "Prompt").Add(lines(prompts...)))
 

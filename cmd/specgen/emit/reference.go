@@ -103,6 +103,9 @@ func toolsetPage(set *model.Toolset) *page {
 		p.para("## %s", tool.Name)
 		p.para("%s", tool.Description)
 		facts := "Effect: " + tool.Effect + "."
+		if tool.Destructive {
+			facts += " Destructive."
+		}
 		if tool.Job {
 			facts += " Runs as a job."
 		}
@@ -113,7 +116,7 @@ func toolsetPage(set *model.Toolset) *page {
 			facts += " Offered only with `--" + tool.Flag + "`."
 		}
 		if tool.Compact {
-			facts += " In the `compact` group."
+			facts += " Listed by `compact`."
 		}
 		var shed []string
 		for _, rule := range tool.Shed {

@@ -96,6 +96,7 @@ func specTable(set *model.Toolset, tool *model.Tool) keyed {
 	k.lit("Title", tool.Title)
 	k.lit("Description", tool.Description)
 	k.add("Effect", jen.Qual(toolPkg, model.GoName(tool.Effect)))
+	k.lit("Destructive", tool.Destructive)
 	k.lit("Compact", tool.Compact)
 	k.lit("Job", tool.Job)
 	k.lit("Immediate", tool.Immediate)

@@ -11,7 +11,7 @@ import (
 	"forgemcp.example/forgemcp/cmd/specgen/model"
 )
 
-var toolName = regexp.MustCompile(`\b[a-z_]+__[a-z_]*|\bserver_status\b`)
+var toolName = regexp.MustCompile(`\b[a-z_]+__[a-z_]*|\bserver_[a-z]+\b`)
 
 // discovery reads the resources, prompts and instructions, once the tools are known.
 func (l *loader) discovery(spec *model.Spec) {

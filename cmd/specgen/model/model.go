@@ -51,6 +51,7 @@ type Tool struct {
 	Description string    `json:"description"`
 	Effect      string    `json:"effect"`
 	Method      string    `json:"method"`
+	Destructive bool      `json:"destructive"`
 	Compact     bool      `json:"compact"`
 	Job         bool      `json:"job"`
 	Immediate   bool      `json:"immediate"`

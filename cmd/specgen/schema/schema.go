@@ -17,10 +17,41 @@ import (
 // called with only job_id, so it publishes no required argument.
 func Input(tool *model.Tool) string {
 	s := build(tool.In, true)
+	dropDistantBounds(s)
+	if budget, ok := s.Properties.Get("max_bytes"); ok {
+		budget.Minimum = ""
+	}
 	if tool.Job {
 		s.Required = nil
 	}
 	return encode(s)
+}
+
+// dropDistantBounds removes the bounds that no sensible call comes near, since a
+// model reads them on every turn. The server still checks them.
+func dropDistantBounds(s *jsonschema.Schema) {
+	if s == nil || s.Type == "" {
+		return
+	}
+	const distant = 1000
+	if most, _ := s.Maximum.Float64(); most >= distant {
+		s.Maximum = ""
+	}
+	if s.Minimum == "0" {
+		s.Minimum = ""
+	}
+	for _, most := range []**uint64{&s.MaxItems, &s.MaxLength} {
+		if *most != nil && **most >= distant {
+			*most = nil
+		}
+	}
+	dropDistantBounds(s.Items)
+	if s.Type == "object" {
+		dropDistantBounds(s.AdditionalProperties)
+		for property := s.Properties.Oldest(); property != nil; property = property.Next() {
+			dropDistantBounds(property.Value)
+		}
+	}
 }
 
 // Output returns a tool's output schema as compact JSON, without descriptions:

@@ -123,6 +123,7 @@ func agrees(t *testing.T, spec *tool.Spec, listed *mcp.Tool, contract Contract) 
 		}
 		published["required"] = required
 	}
+	addDistantBounds(published, &spec.Input)
 	schema, err := mcptest.CompileSchema(published)
 	assert.NilError(t, err)
 	for valid, probes := range map[bool][]string{true: contract.Valid, false: contract.Invalid} {
@@ -135,6 +136,29 @@ func agrees(t *testing.T, spec *tool.Spec, listed *mcp.Tool, contract Contract) 
 			assert.NilError(t, err)
 			_, err = spec.Input.Check(given)
 			assert.Check(t, (err == nil) == valid, "CUE says valid=%v of %s; the runtime says %v", valid, probe, err)
+		}
+	}
+}
+
+// addDistantBounds gives a published schema the bounds that it leaves out to be short.
+func addDistantBounds(schema any, t *args.Type) {
+	s, isSchema := schema.(map[string]any)
+	if !isSchema || t == nil {
+		return
+	}
+	if t.Max != nil && t.Max.Value >= 1000 {
+		keywords := map[any]string{"string": "maxLength", "array": "maxItems", "integer": "maximum", "number": "maximum"}
+		s[keywords[s["type"]]] = t.Max.Value
+	}
+	if t.Min != nil && t.Min.Value == 0 && !t.Min.Exclusive {
+		s["minimum"] = 0
+	}
+	addDistantBounds(s["items"], t.Elem)
+	addDistantBounds(s["additionalProperties"], t.Elem)
+	for _, f := range t.Fields {
+		property := s["properties"].(map[string]any)[f.Name].(map[string]any)
+		if addDistantBounds(property, &f.Type); f.Name == "max_bytes" {
+			property["minimum"] = f.Type.Min.Value
 		}
 	}
 }

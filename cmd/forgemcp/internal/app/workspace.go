@@ -178,6 +178,7 @@ func (ws *Workspace) assemble(cfg *config.Config, surface tool.Surface, policy w
 	edit.New(ws.Files).Repair()
 	ws.Tools = tool.NewDispatcher(tool.Options{
 		Surface: surface, Jobs: ws.jobs, Approvals: ApprovalStore(cfg, root), Wait: cfg.Wait, Concurrency: cfg.MaxConcurrency,
+		WaitIsFixed: cfg.WaitIsFixed(), HostTimeLimit: cfg.HostTimeout,
 		Secrets: secrets, Log: log, StateDir: cfg.StateDir,
 		Scrub: func(text string) string {
 			return strings.ReplaceAll(ws.Files.Scrub(text), ws.StateDir, "<state folder>")

@@ -24,6 +24,7 @@ type Config struct {
 	Toolsets            []string
 	Mode                string
 	Wait                time.Duration
+	HostTimeout         time.Duration
 	LogLevel            string
 	Port                int
 	AllowClientApproval bool
@@ -86,6 +87,8 @@ func (c *Config) declare() []*setting {
 		{flag: "toolsets", value: list(&c.Toolsets), initial: "default", help: "comma-separated `toolsets`, and the groups default, all and compact"},
 		{flag: "mode", value: choice(&c.Mode, "read-only", "workspace", "development", "full-access"), initial: "development", help: "the most that tools may do"},
 		{flag: "wait-sec", value: seconds(&c.Wait, 0), initial: inSeconds(limit.DefaultWait), help: "how long a call waits for its job"},
+		{flag: HostTimeoutFlag, value: seconds(&c.HostTimeout, 0), initial: "0",
+			help: "the client's time limit of a call, within which it waits for its job; 0 goes by the client's name"},
 		{flag: "log-level", value: choice(&c.LogLevel, "debug", "info", "warning", "error", "critical"), initial: "info", help: "the `level` of the JSON log on stderr"},
 		{flag: "port", value: integer(&c.Port, 0, 65535), initial: "47123", help: "serve: the port; 0 takes a free one"},
 		{flag: "allow-client-approval", value: boolean(&c.AllowClientApproval), initial: "false", help: "offer approval__resolve, with which the client approves its own calls"},

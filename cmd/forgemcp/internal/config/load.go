@@ -144,6 +144,7 @@ func (c *Config) Resolve() error {
 	if c.Generator != "" && c.Preset != "" {
 		return errors.New("--cmake-generator cannot be combined with --configure-preset, which chooses its own generator")
 	}
+	c.fitWaitToHost()
 	c.defaultFolders()
 	for _, folder := range []*string{&c.Workspace, &c.ConfigDir, &c.StateDir} {
 		if c.findsWorkspace {
