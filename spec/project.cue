@@ -22,7 +22,7 @@ _runLogHint: "job__read_log with job_id {job_id} has the whole output"
 toolsets: project: {
 	doc:         "Build, test and run the project, with whichever build system it has."
 	enabled:     "default"
-	model_bytes: 4500
+	model_bytes: 5300
 
 	tools: project__build: {
 		title:       "Build the project"
@@ -100,11 +100,23 @@ toolsets: project: {
 			test_timeout_seconds?: number & >0 & <=limits.max_wait.value
 			// Tests at once.
 			parallel_jobs?: int & >=1 & <=256
+			// Runs, to find flaky tests.
+			repeat?:  int & >=1 & <=limits.test_repeats.value
+			shuffle?: bool
+			// Replays a shuffle.
+			seed?: int & >=1 & <=limits.largest_seed.value
 		}
 		#Out: {
 			// Counts tests, and each case that was selected by itself.
 			summary!: #TestSummary
+			// With repeat, each one's first.
 			failures!: [...#TestFailure]
+			// The most frequent first.
+			flaky?: [...#FlakyTest]
+			// How many runs were made, with repeat.
+			runs?: int & >=1
+			// Of the first shuffled run that failed, or else of the first one.
+			seed?: int
 			// While running, the slowest first. failures then has those so far.
 			running_tests?: [...#RunningTest]
 			affected?: #AffectedTests
@@ -115,7 +127,11 @@ toolsets: project: {
 			// What the counts would hide, such as binaries that may be stale.
 			warnings?: [...string]
 		}
-		shed: toolsets.cmake.tools.cmake__ctest_run.shed
+		shed: list.Concat([
+			[{field: "flaky", keep: 20, hint: _testLogHint}],
+			toolsets.cmake.tools.cmake__ctest_run.shed,
+			[{field: "flaky", hint: _testLogHint}],
+		])
 		examples: [{arguments: {}}, {arguments: {test_names: ["Box.Fits"], sanitizers: ["address"]}}]
 	}
 

@@ -52,7 +52,7 @@ toolsets: project: tools: project__verify: {
 		// What sanitizers reported.
 		findings?: [...#SanitizerFinding]
 		// Changed lines that no test ran. They do not fail the call.
-		uncovered?: [...#LineRange]
+		uncovered?: [...#UncoveredRange]
 		// New or changed tests that pass without the rest of the change. They do not fail the call.
 		pass_without_change?: [...string]
 		warnings?: [...string]

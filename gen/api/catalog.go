@@ -147,6 +147,7 @@ var Catalog = tool.Catalog{
 	}},
 	{Name: "project", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
 		&specProjectBuild,
+		&specProjectCoverage,
 		&specProjectRun,
 		&specProjectTest,
 		&specProjectVerify,

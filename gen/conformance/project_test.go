@@ -21,6 +21,15 @@ func TestProject(t *testing.T) {
 			},
 		},
 		{
+			Tool: "project__coverage",
+			Valid: []string{
+				`{"paths":["src/box.cpp"]}`,
+			},
+			Invalid: []string{
+				`{"no_such_argument":1,"paths":["src/box.cpp"]}`,
+			},
+		},
+		{
 			Tool: "project__run",
 			Valid: []string{
 				`{"args":["--sum"],"input":"1 2\n","target":"app"}`,
@@ -44,6 +53,10 @@ func TestProject(t *testing.T) {
 				`{"test_timeout_seconds":3600}`,
 				`{"parallel_jobs":1}`,
 				`{"parallel_jobs":256}`,
+				`{"repeat":1}`,
+				`{"repeat":1000}`,
+				`{"seed":1}`,
+				`{"seed":99999}`,
 			},
 			Invalid: []string{
 				`{"no_such_argument":1}`,
@@ -58,6 +71,13 @@ func TestProject(t *testing.T) {
 				`{"parallel_jobs":1.5}`,
 				`{"parallel_jobs":0}`,
 				`{"parallel_jobs":257}`,
+				`{"repeat":1.5}`,
+				`{"repeat":0}`,
+				`{"repeat":1001}`,
+				`{"shuffle":2}`,
+				`{"seed":1.5}`,
+				`{"seed":0}`,
+				`{"seed":100000}`,
 			},
 		},
 		{

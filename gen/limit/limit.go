@@ -126,6 +126,8 @@ const (
 	ContextEntries = 25
 	// Distinct diagnostics of one build that are told apart for the counts.
 	CountedDiagnostics = 131072
+	// How long one run of gcov, llvm-profdata or llvm-cov may take.
+	CoverageTime = 300 * time.Second
 	// The first crashes of one run whose state is saved. The last one's is saved too.
 	CrashDumps = 8
 	// How long a resource's cursor is valid.
@@ -301,6 +303,8 @@ const (
 	KillGrace = 500 * time.Millisecond
 	// How long killed processes are waited for. One that the system will not end is then left.
 	KillWait = 5 * time.Second
+	// The largest seed of a shuffled run. GoogleTest takes no larger one.
+	LargestSeed = 99999
 	// How long distcc may take to say how many jobs its hosts take.
 	LauncherJobsTime = 10 * time.Second
 	// The entries in one page of a listing.
@@ -481,6 +485,8 @@ const (
 	// The size of the excerpt of a test's output that is shown for a failure that has no
 	// recognised cause.
 	TestOutputTail = 700
+	// How often one call may run the tests.
+	TestRepeats = 1000
 	// The size of a test's script that is searched for the names of targets' files.
 	TestScript = 262144
 	// The default of --test-timeout-sec.

@@ -73,13 +73,14 @@ func (h *Handler) Test(ctx context.Context, in api.ProjectTestInput) (api.Projec
 		Names: in.TestNames, Filter: in.Filter, Affected: in.Affected, Since: in.Since, SkipBuild: !in.Build,
 		Settings: testrun.Settings{
 			Timeout: workflow.Seconds(in.TimeoutSeconds), TestTimeout: workflow.Seconds(in.TestTimeoutSeconds),
-			Jobs: in.ParallelJobs, Debugger: h.debugger,
+			Jobs: in.ParallelJobs, Debugger: h.debugger, Repeat: in.Repeat, Shuffle: in.Shuffle, Seed: in.Seed,
 		},
 	})
 	r.OfferBrief(ctx)
 	return api.ProjectTestOutput{
 		Status: r.Status, Summary: r.Summary, Failures: r.Failures, Affected: r.Affected, Findings: r.Findings,
 		BinaryDir: r.BinaryDir, Configuration: r.Configuration, Warnings: r.Warnings, Truncated: r.Truncated,
+		Flaky: r.Flaky, Runs: r.Runs, Seed: r.Seed,
 	}, err
 }
 

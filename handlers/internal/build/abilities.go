@@ -25,6 +25,8 @@ type Varier interface {
 type Compiler struct {
 	// Family is GNU, Clang, AppleClang, IntelLLVM, MSVC or the like.
 	Family, Version string
+	// Path is absolute, and empty until the tree knows its compiler.
+	Path string
 	// CXX means that the project compiles C++.
 	CXX bool
 }

@@ -137,6 +137,8 @@ type TestRun struct {
 	// All is the list that Tests were chosen from.
 	All, Tests []*Test
 	Fixtures   Fixtures
+	// InOrder has the tests start in the order of Tests, as far as their fixtures and dependencies allow.
+	InOrder bool
 	// Env is added to the tree's.
 	Env []string
 	// Args holds arguments that go after a test's own.

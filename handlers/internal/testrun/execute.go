@@ -19,6 +19,8 @@ type execution struct {
 	Settings
 	fixtures build.Fixtures
 	log      io.Writer
+	// env is added to the runner's.
+	env []string
 	// started gets each test as it starts, line each line that it prints, and ended each test, run
 	// or not. They are called one at a time, and any may be nil.
 	started func(*build.Test)
@@ -71,6 +73,10 @@ func (r result) shouldHaveFailed() bool {
 func (r *Runner) execute(ctx context.Context, e execution) error {
 	timeout := cmp.Or(e.Timeout, max(r.lease.TestTimeout, e.TestTimeout))
 	deadline := time.Now().Add(timeout + limit.TestGrace)
+	if r.order != nil {
+		// Tests that run at the same time have no order that could be repeated.
+		e.Tests, e.Jobs = r.order.sorted(e.Tests), cmp.Or(e.Jobs, 1)
+	}
 	batches, nameOf := e.batches(), e.Namer()
 	done, total := 0, 0
 	for _, b := range batches {
@@ -81,8 +87,9 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 	for _, b := range batches {
 		parsers, exitCodes := map[*build.Test]*framework.Parser{}, map[*build.Test]*int{}
 		err := r.runTests(ctx, build.TestRun{
-			All: e.All, Tests: b.tests, Fixtures: e.fixtures, Env: slices.Concat(r.env, b.all.filter()),
-			Args: b.args(), Jobs: e.Jobs, Timeout: timeout, TestTimeout: e.TestTimeout, Deadline: deadline, Log: e.log,
+			All: e.All, Tests: b.tests, Fixtures: e.fixtures, InOrder: r.order != nil,
+			Env: slices.Concat(r.env, e.env, b.all.filter(), r.order.env()), Args: b.args(r.order),
+			Jobs: e.Jobs, Timeout: timeout, TestTimeout: e.TestTimeout, Deadline: deadline, Log: e.log,
 			Started: func(test *build.Test) {
 				parsers[test] = &framework.Parser{}
 				if e.started != nil {
@@ -132,11 +139,11 @@ type batch struct {
 	all   Cases
 }
 
-// args returns, for each test that has any, the arguments that choose its cases.
-func (b *batch) args() map[*build.Test][]string {
+// args returns, for each test that has any, the arguments that choose its cases and their order.
+func (b *batch) args(o *order) map[*build.Test][]string {
 	all := map[*build.Test][]string{}
-	for test, names := range b.cases {
-		if args := (Cases{b.all.Framework, names}).args(); len(args) > 0 {
+	for _, test := range b.tests {
+		if args := append(Cases{b.all.Framework, b.cases[test]}.args(), o.args(test)...); len(args) > 0 {
 			all[test] = args
 		}
 	}

@@ -184,6 +184,7 @@ func (r *Runner) placeOf(ctx context.Context, test *build.Test, name string) (fi
 
 func (r *Runner) listingCommand(test *build.Test) proc.Command {
 	c := r.Command(test, Cases{})
+	c.Args = slices.Clone(test.Command[1:])
 	c.Timeout = limit.CaseListingTime
 	return c
 }

@@ -31,6 +31,8 @@ type stackFinder struct {
 	locator *place.Locator
 	// reruns has the tests that were run again.
 	reruns map[*build.Test]*rerun
+	// retries is how many more runs a flaky failure gets in which to show itself again.
+	retries int
 }
 
 // A rerun is the second execution of one test.
@@ -80,6 +82,13 @@ func (q *stackFinder) addStack(ctx context.Context, i int, out *api.TestFailure)
 	f := q.kept[i]
 	progress.Report(ctx, "debugging", 0, 0)
 	stop, err := q.finder(i)(ctx, i)
+	for ; errors.Is(err, ErrNotRepeated) && q.retries > 0; q.retries-- {
+		if again := q.reruns[f.result.Test]; again != nil {
+			again.close()
+			delete(q.reruns, f.result.Test)
+		}
+		stop, err = q.finder(i)(ctx, i)
+	}
 	isPromised := f.Kind == string(framework.Crash) || f.Kind == string(framework.Timeout) || f.isFatal()
 	if isPromised {
 		warning = StackWarning(q.runner.lease.FS, stop, err)

@@ -35,6 +35,8 @@ type tally struct {
 	sanitizers *testFindings
 
 	summary wire.TestSummary
+	// byTest has each test's share of the summary.
+	byTest map[testID]wire.TestSummary
 	// In the order of their worth: each test's first failure, the tests that
 	// could not run, and the further failures.
 	first, notRun, further []keptFailure
@@ -70,8 +72,8 @@ func (t *tally) kept() []keptFailure { return slices.Concat(t.first, t.notRun, t
 func (r *Runner) newTally(ctx context.Context) *tally {
 	return &tally{
 		fs: r.lease.FS, locator: place.NewLocator(r.lease.FS), tree: r.lease.Tree.Info(), warnings: r.lease.Warnings,
-		sanitizers: r.newFindings(job.Log(ctx)),
-		placeOf:    func(test *build.Test, name string) (string, int) { return r.placeOf(ctx, test, name) },
+		sanitizers: r.newFindings(job.Log(ctx)), byTest: map[testID]wire.TestSummary{},
+		placeOf: func(test *build.Test, name string) (string, int) { return r.placeOf(ctx, test, name) },
 	}
 }
 
@@ -81,6 +83,11 @@ func (t *tally) add(r result) {
 	if onlyFinding {
 		r.Verdict, r.Reason = build.Failed, "a sanitizer reported a fault"
 	}
+	others := t.summary
+	t.summary = wire.TestSummary{}
+	defer func() {
+		t.byTest[idOf(r.Test)], t.summary = plus(t.byTest[idOf(r.Test)], t.summary), plus(others, t.summary)
+	}()
 	s, units := &t.summary, max(1, len(r.Cases.Names))
 	switch {
 	case r.Verdict == build.Disabled:

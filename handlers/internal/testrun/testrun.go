@@ -23,6 +23,8 @@ type Runner struct {
 	env []string
 	// built is what this runner has brought up to date.
 	built builtTargets
+	// order is nil unless the tests are being shuffled.
+	order *order
 }
 
 // New gives unsupported if the tree's system has no tests. env may be nil.
@@ -40,9 +42,9 @@ func (r *Runner) List(ctx context.Context) ([]*build.Test, error) { return r.tes
 // Command returns the command of a selected test, with its whole environment. The test has one.
 func (r *Runner) Command(test *build.Test, cases Cases) proc.Command {
 	return proc.Command{
-		Path: test.Command[0], Args: slices.Concat(test.Command[1:], cases.args()),
+		Path: test.Command[0], Args: slices.Concat(test.Command[1:], cases.args(), r.order.args(test)),
 		Dir: cmp.Or(test.Dir, r.lease.Tree.Info().Dir),
-		Env: test.Environ(slices.Concat(r.baseEnv(), cases.filter())), ReplaceEnv: true,
+		Env: test.Environ(slices.Concat(r.baseEnv(), cases.filter(), r.order.env())), ReplaceEnv: true,
 	}
 }
 
@@ -61,6 +63,15 @@ type Settings struct {
 	Jobs int
 	// Debugger gives failures their stacks. Without one they have none.
 	Debugger Debugger
+	// Repeat is how often the tests run.
+	Repeat int
+	// Shuffle gives each run its own order of tests and cases. Seed implies it, and is that of the first run.
+	Shuffle bool
+	Seed    int
+	// BeforeRun is called whenever the tests are about to run from the start. It returns more variables for them.
+	BeforeRun func() (env []string, err error)
+	// Ended hears of each test's end.
+	Ended func(name string, verdict build.Verdict)
 	// oneCause is set for an answer that has no list of failures.
 	oneCause bool
 }
@@ -73,12 +84,18 @@ type Report struct {
 	Findings  []api.SanitizerFinding
 	Warnings  []string
 	Truncated *wire.Truncation
+	// Flaky and Runs are set if the tests were repeated, and Seed if they were shuffled.
+	Flaky      []api.FlakyTest
+	Runs, Seed int
 	// SanitizerFailure says why a sanitizer could not do its work, if one could not.
 	SanitizerFailure string
 }
 
 // Run runs a selection. If no test passed or failed, the error is no_tests_ran.
 func (r *Runner) Run(ctx context.Context, chosen Selection, settings Settings) (Report, error) {
+	if settings.Repeat > 1 || settings.Shuffle || settings.Seed != 0 {
+		return r.repeat(ctx, chosen, settings)
+	}
 	return r.run(ctx, chosen, settings, func(q *stackFinder, report *Report) {
 		q.addStacks(ctx, report)
 		report.Failures = groupFailures(report.Failures)
@@ -90,22 +107,14 @@ func (r *Runner) run(
 	ctx context.Context, chosen Selection, settings Settings, complete func(*stackFinder, *Report),
 ) (Report, error) {
 	var counts *tally
-	q := &stackFinder{monitor: r.newMonitor(settings, proc.TraceNothing), reruns: map[*build.Test]*rerun{}}
+	q := r.newStackFinder(settings)
 	defer q.close()
-	err := r.withFreshHelpers(ctx, chosen, func(runCtx context.Context, chosen Selection) error {
+	err := r.withFreshHelpers(ctx, chosen, func(runCtx context.Context, chosen Selection) (err error) {
 		q.monitor.close()
-		m := r.newMonitor(settings, proc.TraceNothing)
-		counts, q.monitor, q.all = r.newTally(ctx), m, chosen.All
-		defer job.Offer(ctx, m.soFar)()
-		return r.execute(m.watch.Context(runCtx), execution{
-			Selection: chosen, Settings: settings, log: job.Log(ctx), started: m.started, line: counts.sanitizers.line,
-			ended: func(end result) {
-				m.ended(end)
-				if counts.add(end); !settings.oneCause {
-					m.noteFailures(counts.first)
-				}
-			},
-		})
+		q.monitor = r.newMonitor(settings, proc.TraceNothing)
+		defer job.Offer(ctx, q.monitor.soFar)()
+		counts, err = r.runOnce(ctx, runCtx, q, chosen, settings)
+		return err
 	})
 	if err != nil {
 		return Report{}, err
@@ -118,4 +127,34 @@ func (r *Runner) run(
 	defer job.Offer(ctx, q.soFar)()
 	complete(q, &report)
 	return report, ctx.Err()
+}
+
+func (r *Runner) newStackFinder(settings Settings) *stackFinder {
+	return &stackFinder{monitor: r.newMonitor(settings, proc.TraceNothing), reruns: map[*build.Test]*rerun{}}
+}
+
+// runOnce runs a selection under the monitor of q. runCtx ends the tests, and ctx is the call's.
+func (r *Runner) runOnce(
+	ctx, runCtx context.Context, q *stackFinder, chosen Selection, settings Settings,
+) (counts *tally, err error) {
+	m := q.monitor
+	counts, q.all = r.newTally(ctx), chosen.All
+	e := execution{
+		Selection: chosen, Settings: settings, log: job.Log(ctx), started: m.started, line: counts.sanitizers.line,
+		ended: func(end result) {
+			m.ended(end)
+			if counts.add(end); !settings.oneCause {
+				m.noteFailures(counts.first)
+			}
+			if settings.Ended != nil {
+				settings.Ended(end.Test.Name, end.Verdict)
+			}
+		},
+	}
+	if settings.BeforeRun != nil {
+		if e.env, err = settings.BeforeRun(); err != nil {
+			return counts, err
+		}
+	}
+	return counts, r.execute(m.watch.Context(runCtx), e)
 }

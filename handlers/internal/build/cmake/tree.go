@@ -196,7 +196,7 @@ func (t *Tree) Compiler() build.Compiler {
 	if !isCXX {
 		c = t.cache.Compiler(t.dir, "C")
 	}
-	return build.Compiler{Family: c.ID, Version: c.Version, CXX: isCXX}
+	return build.Compiler{Family: c.ID, Version: c.Version, Path: c.Path, CXX: isCXX}
 }
 
 // configureEnv is what the kit and the preset add to CMake's environment.

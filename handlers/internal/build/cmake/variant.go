@@ -135,7 +135,12 @@ func (t *Tree) startOverUnless(name, script string) error {
 // preset and its toolchain, and survive a project that overwrites those.
 // Those that must override a target's own also go into the rule that compiles.
 func flagsScript(v build.Variant, ownInclude string, identity []byte) string {
-	compile := strings.ReplaceAll(strings.Join(v.CompileFlags, ";"), ",", "$<COMMA>")
+	options := slices.Clone(v.CompileFlags)
+	// Clang before version 15 refuses an option for LLVM that comes twice.
+	if i := slices.Index(options, "-mllvm"); i >= 0 {
+		options = slices.Delete(options, i, i+2)
+	}
+	compile := strings.ReplaceAll(strings.Join(options, ";"), ",", "$<COMMA>")
 	last := slices.DeleteFunc(slices.Clone(v.CompileFlags), func(flag string) bool { return strings.HasPrefix(flag, "-f") })
 	script := fmt.Sprintf(`# Written by ForgeMCP, format %d, for the settings %x.
 set(_forgemcp_includes [====[%s]====])

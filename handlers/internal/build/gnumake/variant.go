@@ -95,6 +95,7 @@ func (t *Tree) Compiler() build.Compiler {
 		if len(step.Sources) == 0 || len(step.Flags) == 0 {
 			continue
 		}
+		c.Path = step.Flags[0]
 		c.CXX = c.CXX || !cxxfile.HasExtension(step.Sources[0], ".c", ".s")
 		switch name := filepath.Base(step.Flags[0]) + " " + filepath.Base(treefile.RealPath(step.Flags[0])); {
 		case runtime.GOOS == "darwin" && strings.HasPrefix(step.Flags[0], "/usr/bin/"):

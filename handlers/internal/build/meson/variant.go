@@ -18,6 +18,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/lazy"
+	"forgemcp.example/forgemcp/runtime/proc"
 )
 
 // A variant is what a tree with more flags remembers of where it comes from.
@@ -183,7 +184,23 @@ func (t *Tree) Compiler() build.Compiler {
 	compilers := t.compilers()
 	c := cmp.Or(compilers["C++"], compilers["C"])
 	family := map[string]string{"gcc": "GNU", "clang": "Clang", "intel-llvm": "IntelLLVM", "msvc": "MSVC"}[c.id]
-	return build.Compiler{Family: cmp.Or(family, c.id), Version: c.version, CXX: compilers["C++"].id != ""}
+	return build.Compiler{
+		Family: cmp.Or(family, c.id), Version: c.version, Path: t.compilerPath(), CXX: compilers["C++"].id != "",
+	}
+}
+
+// compilerPath returns the last program in the compiler's command, which may start with a launcher such as ccache.
+func (t *Tree) compilerPath() (path string) {
+	set, err := t.targets()
+	if err != nil {
+		return ""
+	}
+	for _, word := range slices.Concat(set.compilers["c"], set.compilers["cpp"]) {
+		if program, found := proc.LookPath(word, t.Dir, t.system.Runner.Env()); found {
+			path = program
+		}
+	}
+	return path
 }
 
 // CompileFlags implements [build.Varier].

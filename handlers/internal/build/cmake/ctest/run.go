@@ -54,6 +54,9 @@ func (t Tree) Run(ctx context.Context, run build.TestRun, settings Settings) err
 	if i := slices.Index(args, "--resource-spec-file"); i >= 0 {
 		args[i+1] = hostfs.Abs(t.Root, args[i+1])
 	}
+	if run.InOrder {
+		args = slices.DeleteFunc(args, func(arg string) bool { return arg == "--schedule-random" })
+	}
 	switch run.Fixtures {
 	case build.SetUpOnly:
 		args = append(args, "--fixture-exclude-cleanup", ".")

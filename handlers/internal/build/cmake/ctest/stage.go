@@ -27,7 +27,7 @@ func (t Tree) stage(run build.TestRun) (string, error) {
 		tops = []string{t.Dir}
 	}
 	for name, content := range map[string]string{
-		FileName:            addArguments(run) + t.unfiltered(string(Index(tops))) + lowerTimeouts(run),
+		FileName:            addArguments(run) + t.unfiltered(string(Index(tops))) + lowerTimeouts(run) + setOrder(run),
 		"CTestCustom.cmake": t.customisation(),
 		settingsFile:        t.settings(),
 	} {
@@ -135,6 +135,17 @@ func addArguments(run build.TestRun) string {
 		}
 	}
 	return "cmake_policy(SET CMP0053 NEW)\n" + script.String() + addTest
+}
+
+// setOrder returns a script that gives the tests falling costs, since CTest starts the costliest first.
+func setOrder(run build.TestRun) string {
+	var script strings.Builder
+	for i, test := range run.Tests {
+		if run.InOrder {
+			fmt.Fprintf(&script, "set_tests_properties(%s PROPERTIES COST %d)\n", quote(test.Name), len(run.Tests)-i)
+		}
+	}
+	return script.String()
 }
 
 // lowerTimeouts returns a script that holds the tests which are declared before it to the run's TestTimeout.

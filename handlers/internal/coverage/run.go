@@ -1,0 +1,121 @@
+package coverage
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/handlers/internal/affected"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/runtime/bound"
+	"forgemcp.example/forgemcp/runtime/fault"
+)
+
+// A measurement is one call's work in the tree for coverage.
+type measurement struct {
+	Request
+	lease  *build.Lease
+	method method
+	scope  *scope
+	result Result
+}
+
+var errWrongMethod = errors.New("the tree's compiler takes other flags")
+
+// isWrongMethod reports whether the tree has turned out to have another compiler. err is how the work has gone.
+func (m *measurement) isWrongMethod(err error) bool {
+	if fault.Is(err, errcode.CompileFailed) && strings.Contains(fault.From(err).Message, "-fcoverage-mapping") &&
+		strings.Contains(fault.From(err).Message, "unrecognized command") {
+		return true
+	}
+	compiler := compilerOf(m.lease.Tree)
+	return compiler.Path != "" && !m.method.serves(compiler)
+}
+
+func (m *measurement) run(ctx context.Context) (*Result, error) {
+	if err := m.lease.EnsureDescribed(ctx); err != nil {
+		return nil, err
+	}
+	if m.isWrongMethod(nil) {
+		return nil, errWrongMethod
+	}
+	if err := m.runTests(ctx); err != nil {
+		return nil, err
+	}
+	if m.isWrongMethod(nil) {
+		return nil, errWrongMethod
+	}
+	return &m.result, m.report(ctx)
+}
+
+func (m *measurement) runTests(ctx context.Context) error {
+	tests, err := testrun.New(m.lease, nil)
+	if err != nil {
+		return err
+	}
+	var chosen testrun.Selection
+	if query := (testrun.Query{Names: m.Names}); m.Affected || m.Since != "" {
+		chosen, _, err = affected.Choose(ctx, m.lease, tests, affected.Request{Query: query, Since: m.Since, Build: true})
+		if fault.Is(err, errcode.NoTestsRan) && len(chosen.All) > 0 && len(m.Names) == 0 {
+			return m.clearCounts()
+		}
+	} else {
+		chosen, err = tests.Choose(ctx, query, true)
+	}
+	if err != nil {
+		return err
+	}
+
+	var preload []string
+	endings := map[build.Verdict][]string{}
+	settings := m.Settings
+	settings.BeforeRun = func() ([]string, error) {
+		clear(endings)
+		return slices.Concat(m.method.env(m.lease), preload), m.clearCounts()
+	}
+	settings.Ended = func(name string, verdict build.Verdict) { endings[verdict] = append(endings[verdict], name) }
+	if m.result.Tests, err = tests.Run(ctx, chosen, settings); err != nil {
+		return err
+	}
+	_, writesAtExit := m.method.(gcc)
+	savedOnCrash := false
+	if writesAtExit && len(endings[build.Crashed]) > 0 {
+		dir, err := os.MkdirTemp("", "forgemcp-coverage-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		if preload = preloadForCrashes(ctx, m.lease, dir); preload != nil {
+			// The first run has the verdicts: a crash that does not come again is still a failure.
+			if _, err := tests.Run(ctx, chosen, settings); err != nil {
+				return err
+			}
+			savedOnCrash = crashesSaved(dir) >= len(endings[build.Crashed])
+		}
+	}
+
+	m.result.Warnings = m.result.Tests.Warnings
+	lost, cut := endings[build.NotRun], slices.Concat(endings[build.Crashed], endings[build.TimedOut])
+	if writesAtExit && !savedOnCrash {
+		lost, cut = append(lost, cut...), nil
+	} else if writesAtExit {
+		lost, cut = append(lost, endings[build.TimedOut]...), endings[build.Crashed]
+	}
+	if len(lost) > 0 {
+		m.loseCounts("there are no counts from " + bound.Few(lost) +
+			", which crashed, timed out or did not start, so uncovered lines may have run")
+	}
+	if len(cut) > 0 {
+		m.result.Warnings = append(m.result.Warnings, bound.Few(cut)+
+			" crashed or timed out: what ran until then is counted, but roughly in the functions that were running")
+	}
+	return nil
+}
+
+func (m *measurement) loseCounts(why string) {
+	m.result.Partial, m.result.Warnings = true, append(m.result.Warnings, why)
+}
