@@ -15,6 +15,7 @@ skill: #AgentSkill & {
 	uses: [
 		{to: "Build", tool: "project__build", gives: "each error at the line to fix"},
 		{to: "Run tests", tool: "project__test", gives: "the failed assertion, or a crash's stack and locals"},
+		{to: "Check a change before you say that it is done", tool: "project__verify", gives: "one verdict, and the changed lines that no test ran"},
 		{to: "Test only what changed", tool: "project__test", arguments: affected: true},
 		{to: "Find a memory error", tool: "project__test", arguments: sanitizers: ["address", "undefined"]},
 		{to: "Run a program", tool: "project__run", arguments: {target: "app", args: ["-v"]}},

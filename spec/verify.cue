@@ -2,7 +2,10 @@ package spec
 
 import "list"
 
-limits: check_reason: {value: 400, unit: "bytes", doc: "The length of the reason for a check's status in project__verify."}
+limits: {
+	check_reason: {value: 400, unit: "bytes", doc: "The length of the reason for a check's status in project__verify."}
+	verified_warnings: {value: 20000, unit: "count", doc: "Distinct warnings of a project among which project__verify looks for those on changed lines."}
+}
 
 _checkName: "build" | "tests" | "format" | "tidy" | "sanitizers" | "coverage" | "baseline"
 

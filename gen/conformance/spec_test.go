@@ -254,6 +254,7 @@ func TestLimitsAreUsed(t *testing.T) {
 		"todo_title":                 "TodoTitle",
 		"todos":                      "Todos",
 		"traced_failures":            "TracedFailures",
+		"verified_warnings":          "VerifiedWarnings",
 		"wanted_scopes":              "WantedScopes",
 		"watched_test_folders":       "WatchedTestFolders",
 		"whole_trace":                "WholeTrace",

@@ -505,6 +505,9 @@ const (
 	Todos = 1000
 	// Failures of one Foundry test run that are run again for their traces.
 	TracedFailures = 20
+	// Distinct warnings of a project among which project__verify looks for those on changed
+	// lines.
+	VerifiedWarnings = 20000
 	// Scopes that are remembered for a server's next authorization.
 	WantedScopes = 100
 	// The folders that are watched for the files that tests open. In a larger workspace, affected

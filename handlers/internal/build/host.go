@@ -84,6 +84,9 @@ func (h *Host) Execute(ctx context.Context, tree Info, step Step, c proc.Command
 	if step == Configuring {
 		opts.SettingUp = tree.System.Name
 	}
+	if tree.Variant {
+		opts.MostWarnings = limit.VerifiedWarnings // Those on a few changed lines are picked from them.
+	}
 	parser := buildout.New(opts)
 	lines := proc.NewLineWriter(limit.BuildLine, func(line []byte) {
 		if done, total, ok := buildout.Progress(line); ok {

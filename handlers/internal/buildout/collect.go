@@ -35,6 +35,7 @@ type problem struct {
 
 // An origin is a compilation or link that printed a warning.
 type origin struct {
+	// outputs is empty if the build tool does not say what it is making.
 	outputs []string
 	source  *file
 }
@@ -50,6 +51,7 @@ type key struct {
 type collection struct {
 	problems         []*problem
 	errors, warnings int // distinct ones, kept or not
+	mostWarnings     int
 	byKey            map[key]*problem
 	errorOnLine      map[key]*problem // the latest compile error of each line
 	counted          map[uint64]bool
@@ -60,8 +62,11 @@ type collection struct {
 	causeOutputs []string
 }
 
-func newCollection() collection {
-	return collection{byKey: map[key]*problem{}, errorOnLine: map[key]*problem{}, counted: map[uint64]bool{}, seed: maphash.MakeSeed()}
+func newCollection(mostWarnings int) collection {
+	return collection{
+		mostWarnings: max(mostWarnings, limit.KeptDiagnostics),
+		byKey:        map[key]*problem{}, errorOnLine: map[key]*problem{}, counted: map[uint64]bool{}, seed: maphash.MakeSeed(),
+	}
 }
 
 func (c *collection) add(e *entry) {
@@ -99,18 +104,18 @@ func (c *collection) add(e *entry) {
 	if compileError {
 		c.cause, c.causeOutputs = p, e.outputs
 	}
-	if p != nil && e.severity == wire.SeverityWarning && len(e.outputs) > 0 && len(p.origins) < maxOrigins {
+	if p != nil && e.severity == wire.SeverityWarning && len(p.origins) < maxOrigins {
 		p.origins = append(p.origins, origin{e.outputs, e.source()})
 	}
 }
 
 // insert counts a new problem. It returns nil when there is no room to keep it.
 func (c *collection) insert(k key, e *entry, site place) *problem {
-	total := &c.warnings
+	total, most := &c.warnings, c.mostWarnings
 	if e.severity == wire.SeverityError {
-		total = &c.errors
+		total, most = &c.errors, limit.KeptDiagnostics
 	}
-	if *total >= limit.KeptDiagnostics {
+	if *total >= most {
 		if hash := maphash.Comparable(c.seed, k); !c.counted[hash] {
 			*total++
 			if len(c.counted) < limit.CountedDiagnostics {

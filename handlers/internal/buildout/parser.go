@@ -24,7 +24,7 @@ type Locator interface {
 	Inside(absPath string) bool
 }
 
-// Options says where the build runs. Only SettingUp is optional.
+// Options says where the build runs. SettingUp and MostWarnings are optional.
 type Options struct {
 	// BuildDir and SourceDir are absolute. Compilers print paths relative to
 	// the first, and CMake to the second.
@@ -34,6 +34,8 @@ type Options struct {
 	Scrub func(string) string
 	// SettingUp names the build system whose set-up is being read. It is empty for a build.
 	SettingUp string
+	// MostWarnings raises the number of warnings that are kept.
+	MostWarnings int
 }
 
 // A Parser reads the output of one configure or build. It is not safe for
@@ -60,7 +62,8 @@ type Parser struct {
 // New returns a parser that has read nothing.
 func New(opts Options) *Parser {
 	return &Parser{
-		opts: opts, files: map[string]*file{}, found: newCollection(), stamps: stamps{}, nested: map[nestedPath]*file{},
+		opts: opts, files: map[string]*file{}, found: newCollection(opts.MostWarnings),
+		stamps: stamps{}, nested: map[nestedPath]*file{},
 	}
 }
 

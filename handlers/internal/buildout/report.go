@@ -24,7 +24,8 @@ type Report struct {
 	// Missing is what the errors say was not found.
 	Missing []Missing
 
-	traces []trace // the warnings, with the files that they depend on
+	traces       []trace // the warnings, with the files that they depend on
+	mostWarnings int
 }
 
 // Finish ends the output and returns the report. Call it once.
@@ -38,6 +39,7 @@ func (p *Parser) Finish() Report {
 	}
 	p.placeNested()
 	report := Report{Diagnostics: []wire.Diagnostic{}, Errors: p.found.errors, Warnings: p.found.warnings}
+	report.mostWarnings = p.opts.MostWarnings
 	linkFailed := slices.ContainsFunc(p.found.problems, func(found *problem) bool {
 		return found.kind == kindLink && found.severity == wire.SeverityError
 	})

@@ -29,6 +29,9 @@ type trace struct {
 	Files     []stamp         `json:"files,omitempty"`
 	NoteFiles []stamp         `json:"note_files,omitempty"`
 	Witnesses []witness       `json:"witnesses"`
+
+	// sources were being compiled when it was printed, as far as the message shows.
+	sources []string
 }
 
 // A witness is a step that printed a warning: its source and its output.
@@ -80,6 +83,12 @@ func (p *Parser) trace(found *problem, warning wire.Diagnostic) trace {
 	t := trace{Warning: warning}
 	t.Files, t.NoteFiles = p.stamps.ofAll(found.remark), p.stamps.ofAll(found.notes...)
 	for i, from := range found.origins {
+		if from.source != nil {
+			t.sources = append(t.sources, from.source.path)
+		}
+		if len(from.outputs) == 0 {
+			continue
+		}
 		w := witness{Count: 1}
 		if i == len(found.origins)-1 {
 			w.Count = found.count - i
@@ -99,6 +108,27 @@ func (p *Parser) trace(found *problem, warning wire.Diagnostic) trace {
 		t.Witnesses = append(t.Witnesses, w)
 	}
 	return t
+}
+
+// Attribute ties the warnings to outputs, for a build tool that does not print which one it is making.
+// outputsOf returns what the build has made from a file, which is a source or a header.
+func (r Report) Attribute(outputsOf func(file string) []string) {
+	now := stamps{}
+	for i := range r.traces {
+		t := &r.traces[i]
+		if len(t.Witnesses) > 0 {
+			continue
+		}
+		var outputs []string
+		for _, source := range t.sources {
+			outputs = append(outputs, outputsOf(source)...)
+		}
+		slices.Sort(outputs)
+		outputs = slices.Compact(outputs)
+		for _, output := range outputs[:min(len(outputs), maxOrigins)] {
+			t.Witnesses = append(t.Witnesses, witness{Files: []stamp{now.of(output)}, Count: 1})
+		}
+	}
 }
 
 // Update takes in a finished build, and returns its report with the earlier
@@ -153,7 +183,7 @@ func (w *Warnings) Update(report Report, upToDate func(target string) bool) Repo
 		}
 	}
 	w.Traces = slices.DeleteFunc(w.Traces, func(t trace) bool { return len(t.Witnesses) == 0 })
-	w.Traces = w.Traces[:min(len(w.Traces), limit.KeptDiagnostics)]
+	w.Traces = w.Traces[:min(len(w.Traces), max(report.mostWarnings, limit.KeptDiagnostics))]
 	return report
 }
 

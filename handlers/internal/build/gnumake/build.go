@@ -3,7 +3,6 @@ package gnumake
 import (
 	"cmp"
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -59,6 +58,7 @@ func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 			return nil, t.noSuchTarget(name)
 		}
 		r.AddEarlierWarnings(t.Info(), nil)
+		t.pointAtOriginals(r.Diagnostics)
 		r.Worked = r.Worked || total != nil && total.Worked
 		if total = r; !r.Passed {
 			return r, t.checkCopyIsWhole(r.Diagnostics)
@@ -174,7 +174,7 @@ func (t *Tree) expire(ctx context.Context, r *rules) error {
 	if err := t.ageGenerated(r, outdated); err != nil {
 		return err
 	}
-	unedited, err := t.steps().Expire(record.Rules{
+	return t.steps().Expire(record.Rules{
 		Source: t.source, Settings: t.settings(r), Outdated: outdated,
 		Recipe: func(file string) (own, partial bool) {
 			if r.top().Automake {
@@ -187,11 +187,6 @@ func (t *Tree) expire(ctx context.Context, r *rules) error {
 		},
 		Tracked: func(files []string) map[string]bool { return t.tracked(ctx, files) },
 	})
-	if unedited {
-		// A remembered warning stands until its source changes, but a header or a flag may mend it too.
-		_ = os.Remove(t.stateFile("warnings.json"))
-	}
-	return err
 }
 
 // makeCommand returns a run of Make whose compilers go through the shims.
@@ -243,7 +238,9 @@ func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*bu
 	if err != nil {
 		return nil, err
 	}
+	r.Attribute(t.steps().JustMadeFrom())
 	if slices.ContainsFunc(r.Diagnostics, func(d wire.Diagnostic) bool { return t.steps().AvoidClash(d.Message) }) {
+		r.AddEarlierWarnings(t.Info(), nil)
 		return t.runMake(ctx, rules, g, jobs)
 	}
 	r.Worked = r.Worked || ran > 0

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
@@ -139,6 +140,23 @@ func (l *Log) Collect(env []string) (ran, failed int, err error) {
 		l.Unseen[binary], l.changed = now, l.changed || l.Unseen[binary] != now
 	}
 	return ran, failed, l.store()
+}
+
+// JustMadeFrom returns a function that gives the outputs of the collected compilations which read a file.
+func (l *Log) JustMadeFrom() func(file string) []string {
+	index := sync.OnceValue(func() map[string][]string {
+		outputs := map[string][]string{}
+		for _, s := range l.latest {
+			if s.Made == 0 || len(s.Sources) == 0 {
+				continue
+			}
+			for _, file := range slices.Concat(s.Sources, s.Inputs) {
+				outputs[file] = append(outputs[file], s.Output)
+			}
+		}
+		return outputs
+	})
+	return func(file string) []string { return index()[treefile.RealPath(file)] }
 }
 
 // systemFileIndexer returns a function that gives a file's index in SystemFiles, to which it adds a new one.

@@ -36,9 +36,7 @@ type Rules struct {
 
 // Expire has Make make again each file that may not match its inputs, whether or not the Makefile lists them.
 // That includes the binaries that no shim saw being made. It touches none of them: see [Log.Remake].
-//
-// unedited reports whether a source is to be compiled again although it has not changed itself.
-func (l *Log) Expire(rules Rules) (unedited bool, err error) {
+func (l *Log) Expire(rules Rules) error {
 	c := &check{log: l, rules: rules, times: map[string]int64{}, outdated: map[*Step]bool{}}
 	c.lastHiddenEdit = sync.OnceValue(func() int64 { return lastHiddenEdit(rules.Source, l.Tree) })
 	l.expired, l.found, l.recipe = map[string]int64{}, map[string]int64{}, rules.Recipe
@@ -53,8 +51,6 @@ func (l *Log) Expire(rules Rules) (unedited bool, err error) {
 	for output, s := range l.Steps {
 		if outdated := c.isOutdated(s); outdated && c.timeOf(output) != 0 {
 			l.expired[output] = c.timeOf(output)
-			isUnedited := func(source string) bool { return c.timeOf(source) <= s.Made }
-			unedited = unedited || !s.Expired && slices.ContainsFunc(s.Sources, isUnedited)
 			s.Expired, l.changed = true, l.changed || !s.Expired
 		}
 	}
@@ -71,7 +67,7 @@ func (l *Log) Expire(rules Rules) (unedited bool, err error) {
 			l.expired[binary] = c.timeOf(binary)
 		}
 	}
-	return unedited, l.writeRemakeRules()
+	return l.writeRemakeRules()
 }
 
 // isPrebuilt reports whether a binary is an object or a library with no source beside it.
