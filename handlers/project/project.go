@@ -9,6 +9,7 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/handlers/internal/verify"
 	"forgemcp.example/forgemcp/handlers/internal/workflow"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
@@ -17,11 +18,12 @@ import (
 type Handler struct {
 	builds   *build.Workspace
 	debugger testrun.Debugger
+	linter   verify.Linter
 }
 
 // New returns a handler. It reads and starts nothing.
-func New(builds *build.Workspace, debugger testrun.Debugger) *Handler {
-	return &Handler{builds: builds, debugger: debugger}
+func New(builds *build.Workspace, debugger testrun.Debugger, linter verify.Linter) *Handler {
+	return &Handler{builds: builds, debugger: debugger, linter: linter}
 }
 
 // Build serves project__build.

@@ -9,5 +9,5 @@ import (
 
 // Verify serves project__verify.
 func (h *Handler) Verify(ctx context.Context, in api.ProjectVerifyInput) (api.ProjectVerifyOutput, error) {
-	return verify.Run(ctx, verify.Options{Builds: h.builds, Debugger: h.debugger}, in)
+	return verify.Run(ctx, verify.Options{Builds: h.builds, Debugger: h.debugger, Linter: h.linter}, in)
 }

@@ -6,18 +6,22 @@ import (
 	"slices"
 
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/verify"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
 // openDatabase also returns the database's folder, from the workspace.
-func (l *linter) openDatabase(ctx context.Context, asked, scratch string) (*compdb.Project, string, error) {
+func (l *linter) openDatabase(
+	ctx context.Context, find verify.FindDatabase, scratch string,
+) (*compdb.Project, string, error) {
 	const hint = "have the build system write it, or leave compile_commands_dir out"
-	dir, configuration, err := l.findDatabase(ctx, asked)
+	database, err := find(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	rel, _ := l.opts.FS.Name(dir)
+	rel, _ := l.opts.FS.Name(database.Dir)
 	name := path.Join(rel, compdb.FileName)
 	// The path policy must allow the file.
 	file, _, err := l.opts.FS.OpenFile(name)
@@ -28,7 +32,8 @@ func (l *linter) openDatabase(ctx context.Context, asked, scratch string) (*comp
 	}
 	file.Close()
 	project, err := compdb.Open(ctx, compdb.Options{
-		Root: l.opts.FS.Root(), Dir: dir, Configuration: configuration, Scratch: scratch, Reader: l.program.Version,
+		Root: l.opts.FS.Root(), Dir: database.Dir, Configuration: database.Configuration,
+		Scratch: scratch, Reader: l.program.Version,
 	})
 	switch {
 	case ctx.Err() != nil:
@@ -42,23 +47,24 @@ func (l *linter) openDatabase(ctx context.Context, asked, scratch string) (*comp
 	return project, rel, nil
 }
 
-func (h *Handler) findDatabase(ctx context.Context, asked string) (dir, configuration string, err error) {
+func (h *Handler) findDatabase(ctx context.Context, asked string) (build.Database, error) {
 	if asked != "" {
 		rel, err := h.opts.FS.Resolve(asked)
 		if path.Base(rel) == compdb.FileName {
 			rel = path.Dir(rel)
 		}
-		return h.opts.FS.Abs(rel), "", err
+		return build.Database{Dir: h.opts.FS.Abs(rel)}, err
 	}
 	if database, err := h.opts.Builds.PrepareDatabase(ctx); database.Dir != "" || err != nil {
-		return database.Dir, database.Configuration, err
+		return database, err
 	}
-	if dir = compdb.Search(h.opts.FS.Root()); dir == "" {
-		return "", "", fault.New(errcode.NotConfigured,
+	dir := compdb.Search(h.opts.FS.Root())
+	if dir == "" {
+		return build.Database{}, fault.New(errcode.NotConfigured,
 			"there is no %s, and without its flags clang-tidy's findings would be wrong", compdb.FileName).
 			WithHint("have the build system write one (CMake with Ninja or Make, Meson, or `bear -- make`), or pass compile_commands_dir")
 	}
-	return dir, "", nil
+	return build.Database{Dir: dir}, nil
 }
 
 // checkReadByBuild refuses a named file that is C or C++ neither by its name nor by its use.

@@ -23,6 +23,8 @@ import (
 
 const otherLanguage = "Configuration file(s) do(es) not support"
 
+var formatConfigNames = []string{".clang-format", "_clang-format"}
+
 // formatted is what clang-format made of one file.
 type formatted struct {
 	source
@@ -54,6 +56,10 @@ func (h *Handler) format(ctx context.Context, paths []string, changed bool, fall
 	if err != nil {
 		return nil, err
 	}
+	return h.formatChosen(ctx, chosen, fallback)
+}
+
+func (h *Handler) formatChosen(ctx context.Context, chosen choice, fallback string) (_ []formatted, err error) {
 	f := &formatter{Handler: h, fallback: fallback}
 	if f.program, err = h.opts.Tools.Find(ctx, toolchain.ClangFormat); err != nil {
 		return nil, err
@@ -79,7 +85,7 @@ func (f *formatter) formatFile(ctx context.Context, r *formatted, lines gitcmd.L
 	if err == nil {
 		r.sha256 = file.SHA256
 	}
-	config := nearest(filepath.Dir(abs), ".clang-format", "_clang-format")
+	config := nearest(filepath.Dir(abs), formatConfigNames...)
 	switch {
 	case f.ignored[abs]:
 		r.skipped = "ignored by .clang-format-ignore"

@@ -14,9 +14,13 @@ import (
 	"time"
 
 	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/verify"
 	"forgemcp.example/forgemcp/handlers/quality/tidyout"
+	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/progress"
@@ -35,7 +39,21 @@ func (h *Handler) TidyRun(ctx context.Context, in api.ClangTidyRunInput) (out ap
 	if len(chosen.sources) == 0 {
 		return api.ClangTidyRunOutput{Status: wire.StatusPassed, Complete: true, Warnings: []string{"no source or header differs from HEAD, so nothing was analysed"}}, nil
 	}
-	report := h.newTidyReport(chosen)
+	database := func(ctx context.Context) (build.Database, error) { return h.findDatabase(ctx, in.CompileCommandsDir) }
+	timeout := cmp.Or(time.Duration(in.TimeoutSeconds*float64(time.Second)), limit.TidyTimeout)
+	out, err = l.run(ctx, chosen, database, timeout)
+	if errors.Is(err, errNoChecks) {
+		return out, fault.New(errcode.InvalidArguments, "no check is enabled for %s", chosen.sources[0].path).
+			WithHint(`pass checks such as "bugprone-*"; clang_tidy__list_checks lists them`)
+	}
+	return out, err
+}
+
+// run analyses the chosen files, of which there is at least one. timeout is for each.
+func (l *linter) run(
+	ctx context.Context, chosen choice, database verify.FindDatabase, timeout time.Duration,
+) (out api.ClangTidyRunOutput, err error) {
+	report := l.newTidyReport(chosen)
 	configs, err := l.loadConfigs(ctx, chosen.sources, report)
 	if err != nil {
 		return out, err
@@ -45,16 +63,15 @@ func (h *Handler) TidyRun(ctx context.Context, in api.ClangTidyRunInput) (out ap
 		return out, err
 	}
 	defer os.RemoveAll(scratch)
-	project, databaseDir, err := l.openDatabase(ctx, in.CompileCommandsDir, scratch)
+	project, databaseDir, err := l.openDatabase(ctx, database, scratch)
 	if err == nil {
-		err = h.checkReadByBuild(project, chosen.sources)
+		err = l.checkReadByBuild(project, chosen.sources)
 	}
 	if err != nil {
 		return out, err
 	}
 	report.project = project
 
-	timeout := cmp.Or(time.Duration(in.TimeoutSeconds*float64(time.Second)), limit.TidyTimeout)
 	var done atomic.Int64
 	report.started = time.Now()
 	progress.Report(ctx, "analysing", 0, len(configs))
@@ -65,7 +82,7 @@ func (h *Handler) TidyRun(ctx context.Context, in api.ClangTidyRunInput) (out ap
 			report.addUnchecked(s)
 			return nil
 		}
-		file := h.opts.FS.Abs(s.path)
+		file := l.opts.FS.Abs(s.path)
 		units := project.Variants(file)
 		if units[0].Guessed() && !s.named && roleOf(s.path) == roleFragment {
 			return nil // nothing includes it, and alone it means nothing
@@ -86,7 +103,7 @@ func (h *Handler) TidyRun(ctx context.Context, in api.ClangTidyRunInput) (out ap
 	}
 	out = report.finish()
 	out.CompileCommandsDir = databaseDir
-	h.remember(&h.lastTidy, fmt.Sprintf("last tidy run %s (%d findings in %d files)", out.Status, out.Total, len(configs)))
+	l.remember(&l.lastTidy, fmt.Sprintf("last tidy run %s (%d findings in %d files)", out.Status, out.Total, len(configs)))
 	return out, nil
 }
 

@@ -2,6 +2,7 @@ package quality
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,6 +26,8 @@ const (
 	defaultChecks = "clang-analyzer-*"
 	noTidyConfig  = "there is no .clang-tidy, so only " + defaultChecks + " is on; pass checks for more"
 )
+
+var errNoChecks = errors.New("no check is enabled for any of the files")
 
 // A linter runs clang-tidy for one call.
 type linter struct {
@@ -189,8 +192,7 @@ func (l *linter) loadConfigs(ctx context.Context, sources []source, r *tidyRepor
 		configs[i] = byFile[file]
 	}
 	if !slices.ContainsFunc(configs, func(c *tidyConfig) bool { return len(c.checks) > 0 }) && len(r.findings) == 0 {
-		return nil, fault.New(errcode.InvalidArguments, "no check is enabled for %s", sources[0].path).
-			WithHint(`pass checks such as "bugprone-*"; clang_tidy__list_checks lists them`)
+		return nil, errNoChecks
 	}
 	return configs, nil
 }

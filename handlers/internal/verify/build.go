@@ -35,6 +35,9 @@ func (r *run) checkBuild(ctx context.Context) (outcome, error) {
 }
 
 func (t *ownTree) buildAll(ctx context.Context) error {
+	if t.built {
+		return nil
+	}
 	if err := t.tests.Build(ctx); err != nil {
 		return err
 	}
@@ -42,6 +45,7 @@ func (t *ownTree) buildAll(ctx context.Context) error {
 	if _, err := t.tests.Choose(ctx, testrun.Query{}, true); fault.Is(err, errcode.CompileFailed) {
 		return err
 	}
+	t.built = true
 	return nil
 }
 

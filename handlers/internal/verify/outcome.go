@@ -18,8 +18,9 @@ type outcome struct {
 	status, reason string
 	// needless marks a check that did not run because the change gives it nothing to look at.
 	needless bool
-	// blocks marks a check that could not run, and without which the call cannot pass.
-	blocks bool
+	// broke marks a check that the project provides for, but that could not run.
+	// blocks means that the call cannot pass without it.
+	broke, blocks bool
 }
 
 func passed(format string, args ...any) outcome {

@@ -20,7 +20,11 @@ func (r *run) checkTests(ctx context.Context) (outcome, error) {
 		return failed("the build has %s", count(errors, "error")), nil
 	}
 	if err != nil {
-		return withoutTests(err, reach)
+		o, err := withoutTests(err, reach)
+		if err == nil {
+			r.untested = &o
+		}
+		return o, err
 	}
 	r.tested = &report
 	r.addFailures(report.Failures)

@@ -18,6 +18,8 @@ type ownTree struct {
 	tests *testrun.Runner
 	// results are those of every build in this run, in order.
 	results []*build.Result
+	// built means that the default targets and all the tests' programs are up to date.
+	built bool
 	// unusable says why nothing can be built here.
 	unusable error
 }

@@ -23,6 +23,7 @@ import (
 type Options struct {
 	Builds   *build.Workspace
 	Debugger testrun.Debugger
+	Linter   Linter
 }
 
 // A check adds its findings to the run's answer. An error means that it could not run.
@@ -35,12 +36,12 @@ type check struct {
 
 // checks are in the order of their cost.
 var checks = []check{
-	{name: "format", run: (*run).missing},
+	{name: "format", run: (*run).checkFormat},
 	{name: "build", run: (*run).checkBuild, essential: true},
 	{name: "tests", run: (*run).checkTests, essential: true},
-	{name: "tidy", run: (*run).missing},
+	{name: "tidy", run: (*run).checkTidy},
 	{name: "coverage", run: (*run).missing},
-	{name: "sanitizers", run: (*run).missing},
+	{name: "sanitizers", run: (*run).checkSanitizers},
 	{name: "baseline", run: (*run).missing},
 }
 
@@ -56,6 +57,8 @@ type run struct {
 	tree *ownTree
 	// tested is the report of the tests check. It is nil unless that ran some tests.
 	tested *testrun.Report
+	// untested is the outcome of a tests check that found no test to run. Other trees would find none either.
+	untested *outcome
 	// broken means that the project does not build, so that no further check runs.
 	broken bool
 }
@@ -101,17 +104,20 @@ func (r *run) perform(ctx context.Context, c check, named bool) outcome {
 	}
 	progress.Report(ctx, "checking "+c.name, 0, 0)
 	o, err := c.run(r, ctx)
-	if err == nil {
-		return o
+	if err != nil {
+		o = outcome{status: statusNotRun, reason: reasonOf(err), broke: true}
 	}
+	o.blocks = o.broke && (c.essential || named || r.broken)
+	return o
+}
+
+func reasonOf(err error) string {
 	cause := fault.From(err)
 	reason := bound.Start(cause.Message, limit.CheckReason*2/3)
 	if cause.Code != errcode.CompileFailed { // That hint is about the user's own tree, which may build.
 		reason += "; " + cause.Hint
 	}
-	o = notRun("%s", reason)
-	o.blocks = c.essential || named || r.broken
-	return o
+	return reason
 }
 
 // checkUnedited withdraws a pass if the code is no longer what was checked.

@@ -76,15 +76,14 @@ func (ws *Workspace) addToolsets(cfg *config.Config) {
 	})
 	ws.Tools.Add(api.DebuggerTools(debugging))
 
-	ws.Builder = project.New(builds, debugging)
-	ws.Tools.Add(api.ProjectTools(ws.Builder))
-	cmakeTools := cmake.New(builds, debugging)
-	ws.Tools.Add(api.CMakeTools(cmakeTools))
-
 	checks := quality.New(quality.Options{
 		FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs,
 		Jobs: ws.jobs, Git: ws.git, Builds: builds, Debugger: debugging,
 	})
+	ws.Builder = project.New(builds, debugging, checks)
+	ws.Tools.Add(api.ProjectTools(ws.Builder))
+	cmakeTools := cmake.New(builds, debugging)
+	ws.Tools.Add(api.CMakeTools(cmakeTools))
 	ws.Tools.Add(api.QualityTools(checks))
 
 	solidity := foundry.New(foundry.Options{
