@@ -2,13 +2,21 @@ package verify
 
 import (
 	"context"
+	"maps"
+	"path/filepath"
 	"slices"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/gitcmd"
 )
 
 // checkBuild builds the default targets and the tests' programs. It fails on
@@ -28,10 +36,62 @@ func (r *run) checkBuild(ctx context.Context) (outcome, error) {
 	if !tree.Tree.Info().Variant && !tree.results[0].Worked {
 		return notRun("there is no --build-command"), nil
 	}
+	r.warn(tree.Warnings()...)
 	if warnings := r.addWarnings(); warnings > 0 {
 		return failed("it builds, with %s on changed lines", count(warnings, "warning")), nil
 	}
+	if slices.ContainsFunc(tree.results, func(b *build.Result) bool { return b.Warnings >= limit.VerifiedWarnings }) {
+		return outcome{}, fault.New(errcode.InputTooLarge,
+			"it builds, but with over %d warnings, so those on changed lines are unknown", limit.VerifiedWarnings).
+			WithHint("turn off the most common warning")
+	}
 	return passed(""), nil
+}
+
+// warnOfUncompiled names the changed files that no compiler read, since a passed build says nothing of them.
+// It comes after the tests, which a Makefile may compile only as it runs them.
+func (r *run) warnOfUncompiled(ctx context.Context) {
+	if r.tree == nil || !r.tree.built {
+		return
+	}
+	info, unread := r.tree.Tree.Info(), map[string]bool{}
+	tracer, traces := r.tree.Tree.(build.Tracer)
+	for _, name := range r.change.code() {
+		// Without a record of included files, only a new source is likely to have been forgotten.
+		if traces || cxxfile.IsSource(name) && r.change.touched[name] == gitcmd.Added {
+			unread[r.Builds.FS.Abs(name)] = true
+		}
+	}
+	if len(unread) == 0 {
+		return
+	}
+	known, realPath := false, treefile.RealPaths()
+	read := func(dir string, files []string) {
+		for _, file := range files {
+			if known = true; len(unread) == 0 {
+				return
+			}
+			if !filepath.IsAbs(file) {
+				file = filepath.Join(dir, file)
+			}
+			delete(unread, info.Original(realPath(file)))
+		}
+	}
+	if traces {
+		_ = tracer.Compilations(ctx, func(c build.Compilation) { read(c.Dir, c.Files) }) // With none, nothing is said.
+	} else {
+		targets, _ := r.tree.Tree.Targets()
+		for _, target := range targets {
+			read(info.Dir, target.Compiled)
+		}
+	}
+	var names []string
+	for _, file := range slices.Sorted(maps.Keys(unread)) {
+		names = append(names, r.Builds.Display(file))
+	}
+	if known && len(names) > 0 {
+		r.warn("the build did not compile " + bound.Few(names))
+	}
 }
 
 func (t *ownTree) buildAll(ctx context.Context) error {

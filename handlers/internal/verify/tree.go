@@ -2,14 +2,9 @@ package verify
 
 import (
 	"context"
-	"path/filepath"
-	"slices"
 
-	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
-	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // An ownTree is a twin of the user's tree with no further flags. A run holds its lock to the end.
@@ -20,58 +15,44 @@ type ownTree struct {
 	results []*build.Result
 	// built means that the default targets and all the tests' programs are up to date.
 	built bool
-	// unusable says why nothing can be built here.
-	unusable error
 }
 
-// takeTree locks the run's own tree, and configures it if it needs that.
+// takeTree locks the run's own tree, unless the run has it already.
 func (r *run) takeTree(ctx context.Context) (*ownTree, error) {
-	if r.tree == nil {
-		tree, err := r.Builds.Open(ctx, build.Selection{Purpose: build.ForTesting})
-		if err != nil {
-			return nil, err
-		}
-		// Only the operator's own commands have no twin. They decide for themselves where they write.
-		if varier, ok := tree.(build.Varier); ok {
-			if tree, err = varier.Variant(build.Variant{Purpose: "verify", Name: "plain"}); err != nil {
-				return nil, err
-			}
-		}
-		lease, err := r.Builds.Lock(ctx, tree)
-		if err != nil {
-			return nil, err
-		}
-		tests, err := testrun.New(lease, nil)
-		if err != nil {
-			lease.Release()
-			return nil, err
-		}
-		r.tree = &ownTree{Lease: lease, tests: tests}
-		lease.OnResult = func(result *build.Result) { r.tree.results = append(r.tree.results, result) }
-		if err := lease.EnsurePrepared(ctx, build.Need{UpToDate: true}); err != nil {
-			r.tree.unusable = err
-		} else {
-			r.tree.unusable = checkSelfContained(tree)
-		}
+	if r.tree != nil {
+		return r.tree, nil
 	}
-	return r.tree, r.tree.unusable
+	sel := build.Selection{Purpose: build.ForTesting}
+	base, err := r.Builds.Open(ctx, sel)
+	if err != nil {
+		return nil, err
+	}
+	// Only the operator's own commands have no twin. They decide for themselves where they write.
+	if _, ok := base.(build.Varier); ok {
+		sel.Variant = &build.Variant{Purpose: "verify"}
+	}
+	lease, err := r.Builds.Take(ctx, sel)
+	if err != nil {
+		return nil, err
+	}
+	tests, err := testrun.New(lease, nil)
+	if err != nil {
+		lease.Release()
+		return nil, err
+	}
+	tree := &ownTree{Lease: lease, tests: tests}
+	lease.OnResult, r.tree = tree.keep, tree
+	return tree, nil
 }
 
-// checkSelfContained refuses a twin whose build would replace the products of the user's tree.
-func checkSelfContained(tree build.Tree) error {
-	info := tree.Info()
-	if info.DescribedByBuild {
-		return nil
+// keep notes the result of a build.
+func (t *ownTree) keep(result *build.Result) {
+	if info := t.Tree.Info(); !info.Variant {
+		// What the operator's command makes is unknown, so a warning stands until its source is written again.
+		result.Attribute(func(source string) []string { return []string{source} })
+		result.AddEarlierWarnings(info, nil)
 	}
-	targets, err := tree.Targets()
-	for _, target := range targets {
-		i := slices.IndexFunc(target.Artifacts, func(file string) bool { return !workfs.Holds(info.Dir, file) })
-		if i >= 0 && len(target.Compiled) > 0 {
-			return fault.New(errcode.Unsupported, "%s is written outside its build tree, so a build would replace yours",
-				filepath.Base(target.Artifacts[i])).WithHint("project__test builds and tests in your own tree")
-		}
-	}
-	return err
+	t.results = append(t.results, result)
 }
 
 func (r *run) releaseTree() {

@@ -93,6 +93,7 @@ func Run(ctx context.Context, opts Options, in api.ProjectVerifyInput) (api.Proj
 		r.out.Checks = append(r.out.Checks, api.VerifyCheck{Name: c.name, Status: o.status, Reason: reason})
 		soFar.Store(r.members())
 	}
+	r.warnOfUncompiled(ctx)
 	r.out.Status = verdict(outcomes)
 	return r.out, r.checkUnedited(ctx)
 }

@@ -118,6 +118,9 @@ func (inv *invocation) report(
 		return inv.reportError(err)
 	case inv.has("json"):
 		fmt.Fprintf(inv.stdout, "%s\n", answer.JSON)
+		if err := json.Unmarshal(answer.JSON, out); err != nil {
+			return err
+		}
 	default:
 		if err := json.Unmarshal(answer.JSON, out); err != nil {
 			return err

@@ -47,6 +47,7 @@ var commandGroups = []struct {
 	{"Work on a project:", []*command{
 		buildCommand,
 		testCommand,
+		verifyCommand,
 		callCommand,
 		toolsCommand,
 		activityCommand,

@@ -58,7 +58,6 @@ func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 			return nil, t.noSuchTarget(name)
 		}
 		r.AddEarlierWarnings(t.Info(), nil)
-		t.pointAtOriginals(r.Diagnostics)
 		r.Worked = r.Worked || total != nil && total.Worked
 		if total = r; !r.Passed {
 			return r, t.checkCopyIsWhole(r.Diagnostics)
