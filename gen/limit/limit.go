@@ -22,6 +22,10 @@ const (
 	ApprovalLife = 120 * time.Second
 	// How long one request to an authorization server may take.
 	AuthorizationRequest = 20 * time.Second
+	// The default of --background-idle-sec.
+	BackgroundIdle = 900 * time.Second
+	// How long a background server may take to start, to accept a call, or to end.
+	BackgroundReply = 20 * time.Second
 	// The calls in one batch.
 	BatchCalls = 16
 	// The matches that server_tools gives with their arguments.
@@ -118,6 +122,9 @@ const (
 	CompositeMembers = 16
 	// Calls that run at once; more wait their turn. Waiting for a job does not count.
 	ConcurrentCalls = 16
+	// The diagnostics, the failures and the findings that forgemcp condense prints of each,
+	// without --all.
+	CondensedCauses = 20
 	// The default of --configure-timeout-sec.
 	ConfigureTimeout = 300 * time.Second
 	// How long `forgemcp mcp auth` waits for the browser's answer.
@@ -444,6 +451,8 @@ const (
 	SecretValues = 256
 	// The size of an mcp.json, or of a file in a hooks folder.
 	SettingsFile = 1048576
+	// The size of an output that forgemcp condense prints whole, when it finds no cause in it.
+	ShortOutput = 2048
 	// The lines of trace, and of logs, that foundry__run_tests gives for a failure.
 	ShortTrace = 12
 	// The length of a listed skill's description.

@@ -12,6 +12,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -38,6 +39,9 @@ type Command struct {
 	// from any of the three ends the program, and is returned.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// InputFile, in place of Stdin, becomes the program's own input, so that nothing
+	// is read from it that the program does not read. It is closed here.
+	InputFile *os.File
 	// Text means that the output is messages and not data, so that on Windows
 	// the two writers get it decoded from the console's code page.
 	Text bool

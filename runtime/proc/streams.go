@@ -27,7 +27,9 @@ type streams struct {
 // leaves nil become p's pipes. The streams need closing even after an error.
 func connect(c Command, p *Process, interactive bool) (s *streams, err error) {
 	s = &streams{source: c.Stdin, isText: c.Text, copied: make(chan error, 2)}
-	if c.Stdin == nil && !interactive {
+	if c.InputFile != nil {
+		s.child[0] = c.InputFile
+	} else if c.Stdin == nil && !interactive {
 		s.child[0], err = os.Open(os.DevNull)
 	} else {
 		s.child[0], s.input, err = os.Pipe()

@@ -48,6 +48,7 @@ var commandGroups = []struct {
 		buildCommand,
 		testCommand,
 		verifyCommand,
+		condenseCommand,
 		callCommand,
 		toolsCommand,
 		activityCommand,

@@ -77,3 +77,10 @@ func (c *Config) settleWorkspace() (string, error) {
 	found := c.findWorkspace(start)
 	return found, s.Set(found)
 }
+
+// DefaultToProjectOf makes the workspace the project that a folder is in, unless the operator named one.
+func (c *Config) DefaultToProjectOf(folder string) {
+	if c.setting("workspace").source == "default" && hostfs.Exists(folder) {
+		c.Workspace = c.findWorkspace(folder)
+	}
+}

@@ -62,7 +62,11 @@ func (p *Printer) Failures(failures []api.TestFailure) {
 // Findings prints what sanitizers reported.
 func (p *Printer) Findings(findings []api.SanitizerFinding) {
 	for _, f := range findings {
-		p.Line(f.Location, wire.SeverityError, afterFirstLine(f.Message, " ["+f.Category+"]"+times(f.Count)))
+		tags := times(f.Count)
+		if !strings.Contains(f.Message, f.Category) {
+			tags = " [" + f.Category + "]" + tags
+		}
+		p.Line(f.Location, wire.SeverityError, afterFirstLine(f.Message, tags))
 		p.source(f.Location)
 		for _, stack := range f.Stacks {
 			p.stack(stack.Label, stack.Frames)
