@@ -37,6 +37,7 @@ var benchGroups = []group[benchmark]{
 	{"read", checkout.readBenchmarks},
 	{"build", checkout.buildBenchmarks},
 	{"test", checkout.oneTestBenchmarks},
+	{"verify", checkout.verifyBenchmarks},
 	{"meson", checkout.mesonBenchmarks},
 	{"make", checkout.makeBenchmarks},
 	{"autotools", checkout.autotoolsBenchmarks},

@@ -91,3 +91,14 @@ func (c checkout) server(binary, workspace string, flags ...string) *exec.Cmd {
 		"FORGEMCP_CONFIG_DIR="+filepath.Join(c.scratch, "config"), "FORGEMCP_STATE_DIR="+filepath.Join(c.scratch, "state"))
 	return cmd
 }
+
+// commitAll makes the folder a repository, with its files in the first commit.
+func (c checkout) commitAll() error {
+	settings := []string{"-c", "user.name=dev", "-c", "user.email=dev@example.com", "-c", "commit.gpgSign=false"}
+	for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"commit", "-qm", "start", "--no-verify"}} {
+		if _, err := c.output("git", slices.Concat(settings, args)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -17,6 +17,12 @@ const (
 	misspeltLine = "return left + rihgt;"
 )
 
+// The demo's change, which no test covers.
+const (
+	unguardedLine = "  return n < 2 ?"
+	guardedLine   = "  if (n < 0)\n    return 0;\n" + unguardedLine
+)
+
 // demo plays an agent that meets a broken project which was never configured.
 // Each step must end as the story says, so the demo is also a check.
 func (c checkout) demo() error {
@@ -30,6 +36,9 @@ func (c checkout) demo() error {
 	}
 	project, err := c.example()
 	if err != nil {
+		return err
+	}
+	if err := c.in(project).commitAll(); err != nil {
 		return err
 	}
 	if err := misspell(filepath.Join(project, demoFile)); err != nil {
@@ -54,6 +63,11 @@ func (c checkout) demo() error {
 		{"One call rebuilds and runs the tests.", "cmake__ctest_run", "{}", `"status":"passed"`},
 		{"A preset adds a test that crashes. One call finds the line, the stack and the null pointer.", "cmake__explain_failure",
 			`{"test": "fixture_crash", "preset": "ninja-debug-negative-tests"}`, `"name":"pointer"`},
+		{"Now a change: a guard against negative numbers.", "workspace__replace_text",
+			fmt.Sprintf(`{"path": %q, "old_text": %q, "new_text": %q}`, demoFile, unguardedLine, guardedLine), demoFile},
+		{"Back in the ordinary tree, the tests pass.", "project__test", `{"binary_dir": "build"}`, `"status":"passed"`},
+		{"One call checks format, build, tests, lint and sanitizers, and finds that no test ran the new line.",
+			"project__verify", "{}", `"uncovered":[{"path":"` + demoFile},
 	} {
 		fmt.Printf("\n%d. %s\n\n> %s %s\n", i+1, step.story, step.tool, step.arguments)
 		result, err := c.callToEnd(session, step.tool, step.arguments)

@@ -34,7 +34,8 @@ func (c checkout) buildNeeds() []need {
 // demoNeeds adds either debugger.
 func (c checkout) demoNeeds() []need {
 	hasDebugger := func() bool { return c.found(toolchain.LLDBDAP, "")() || c.found(toolchain.GDB, "")() }
-	return append(c.buildNeeds(), need{"lldb-dap", hasDebugger, "lldb-{llvm}", "lldb", "lldb", "llvm"})
+	return append(c.buildNeeds(), need{"lldb-dap", hasDebugger, "lldb-{llvm}", "lldb", "lldb", "llvm"},
+		need{"git", c.found(toolchain.Git, ""), "git", "git", "git", "git"})
 }
 
 // testNeeds is all that the tests use. A test fails without its tool, never skips.

@@ -92,7 +92,12 @@ func (r *run) try(ctx context.Context) ([]score, error) {
 			return nil, err
 		}
 	}
-	if slices.Equal(r.only, []string{"plantings"}) {
+	if plan, ok := verifyPlans[r.project.name]; ok && slices.Contains(r.only, "verify") {
+		if err := r.timed("verify", func() error { return r.checkVerify(ctx, plan) }); err != nil {
+			return nil, err
+		}
+	}
+	if !slices.ContainsFunc(r.only, func(check string) bool { return check != "plantings" && check != "verify" }) {
 		return nil, nil
 	}
 	sample, err := r.tryBuilt(ctx)

@@ -17,7 +17,7 @@ import (
 
 // checkNames are in the order of a run, but for the plantings, which have copies of their own.
 // References come first, so that the first question finds no index.
-var checkNames = []string{"references", "diagnostics", "tests", "renames", "plantings"}
+var checkNames = []string{"references", "diagnostics", "tests", "renames", "plantings", "verify"}
 
 type options struct {
 	out                       io.Writer
