@@ -40,7 +40,7 @@ var checks = []check{
 	{name: "build", run: (*run).checkBuild, essential: true},
 	{name: "tests", run: (*run).checkTests, essential: true},
 	{name: "tidy", run: (*run).checkTidy},
-	{name: "coverage", run: (*run).missing},
+	{name: "coverage", run: (*run).checkCoverage},
 	{name: "sanitizers", run: (*run).checkSanitizers},
 	{name: "baseline", run: (*run).missing},
 }

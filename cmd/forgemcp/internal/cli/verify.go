@@ -84,6 +84,9 @@ func printVerified(p *report.Printer, out api.ProjectVerifyOutput, seeMore strin
 		if lines.LineEnd > lines.LineStart {
 			text = fmt.Sprintf("no test ran lines %d to %d", lines.LineStart, lines.LineEnd)
 		}
+		if lines.NotCompiled {
+			text += ": the compiler made no code there"
+		}
 		p.Note(wire.Location{Path: lines.Path, Line: lines.LineStart}, text)
 	}
 	for _, test := range out.PassWithoutChange {
