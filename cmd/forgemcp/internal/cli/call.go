@@ -16,9 +16,12 @@ import (
 var callCommand = &command{
 	use: "call TOOL [JSON|-]", short: "Call one tool, and print its result as JSON",
 	long: "The arguments are a JSON object, or - to read one from stdin. The call runs to its end.\n" +
-		"The exit status is 1 if its status is failed, and 2 on an error.",
+		"The exit status is 1 if its status is failed, and 2 on an error.\n\n" +
+		"clangd, a debug session and clang-tidy's fix ids last from one call to the next, in a background server.\n" +
+		"That ends when it is idle, or with `forgemcp stop`.",
 	example: `  forgemcp call clangd__references '{"symbol": "Box::area"}'`,
-	least:   1, most: 2, shows: "workspace toolsets mode build-dir", choices: toolNames, run: callTool,
+	least:   1, most: 2, choices: toolNames, run: callTool,
+	shows: "oneshot background-idle-sec workspace toolsets mode build-dir",
 }
 
 func toolNames() (names []string) {
@@ -42,7 +45,7 @@ func callTool(ctx context.Context, inv *invocation) error {
 			return err
 		}
 	}
-	answer, err := inv.callHere(ctx, name, arguments)
+	answer, err := inv.callKept(ctx, "call", name, arguments)
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,7 @@ var commandGroups = []struct {
 		verifyCommand,
 		condenseCommand,
 		callCommand,
+		stopCommand,
 		toolsCommand,
 		activityCommand,
 	}},
@@ -69,6 +70,7 @@ var commandGroups = []struct {
 	}},
 	{"Other:", []*command{
 		versionCommand,
+		backgroundCommand,
 	}},
 }
 

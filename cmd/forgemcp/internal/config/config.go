@@ -28,6 +28,8 @@ type Config struct {
 	LogLevel            string
 	Port                int
 	AllowClientApproval bool
+	Oneshot             bool
+	BackgroundIdle      time.Duration
 
 	SourceDir, BuildDir                   string
 	Kit, Generator, Preset, Configuration string
@@ -91,6 +93,9 @@ func (c *Config) declare() []*setting {
 			help: "the client's time limit of a call, within which it waits for its job; 0 goes by the client's name"},
 		{flag: "log-level", value: choice(&c.LogLevel, "debug", "info", "warning", "error", "critical"), initial: "info", help: "the `level` of the JSON log on stderr"},
 		{flag: "port", value: integer(&c.Port, 0, 65535), initial: "47123", help: "serve: the port; 0 takes a free one"},
+		{flag: "oneshot", value: boolean(&c.Oneshot), initial: "false", help: "call: do without the background server"},
+		{flag: "background-idle-sec", value: lifetime(&c.BackgroundIdle), initial: inSeconds(limit.BackgroundIdle),
+			help: "call: how long the background server lasts without a call"},
 		{flag: "allow-client-approval", value: boolean(&c.AllowClientApproval), initial: "false", help: "offer approval__resolve, with which the client approves its own calls"},
 		{flag: "config-dir", inFileFolder: true, value: path(&c.ConfigDir), help: "the `folder` of the user's settings (default: the platform's)"},
 		{flag: "state-dir", inFileFolder: true, value: path(&c.StateDir), help: "the `folder` of logs and other stored data (default: the platform's)"},
@@ -105,30 +110,30 @@ func (c *Config) declare() []*setting {
 		{flag: "cmake-generator", value: text(&c.Generator), help: "the `generator` of new build trees"},
 		{flag: "configuration", variable: "DEFAULT_CONFIGURATION", value: text(&c.Configuration), help: "the build `type`, such as Debug or Release"},
 		{flag: "compile-commands", value: choice(&c.CompileCommands, "auto", "required", "off"), initial: "auto", help: "whether to make compile_commands.json"},
-		{flag: "compiler-launcher", value: path(&c.CompilerLauncher), help: "the `program` that runs each compilation: ccache, sccache, distcc, icecc or a path"},
+		{flag: "compiler-launcher", value: program(&c.CompilerLauncher), help: "the `program` that runs each compilation: ccache, sccache, distcc, icecc or a path"},
 		{flag: "jobs", value: integer(&c.Jobs, 0, 4096), initial: "0", help: "how many jobs a build runs at once; 0 asks distcc, or leaves it to the build tool"},
 		{flag: "configure-timeout-sec", value: timeout(&c.ConfigureTimeout), initial: inSeconds(limit.ConfigureTimeout), help: "the time limit of a configure"},
 		{flag: "build-timeout-sec", value: timeout(&c.BuildTimeout), initial: inSeconds(limit.BuildTimeout), help: "the time limit of a build"},
 		{flag: "test-timeout-sec", value: timeout(&c.TestTimeout), initial: inSeconds(limit.TestTimeout), help: "the time limit of a test run"},
 
-		{flag: "cmake", value: path(&c.CMake), help: "the `path` of cmake"},
-		{flag: "ctest", value: path(&c.CTest), help: "the `path` of ctest"},
-		{flag: "clangd", value: path(&c.Clangd), help: "the `path` of clangd"},
-		{flag: "clang-format", value: path(&c.ClangFormat), help: "the `path` of clang-format"},
-		{flag: "clang-tidy", value: path(&c.ClangTidy), help: "the `path` of clang-tidy"},
-		{flag: "lldb-dap", value: path(&c.LLDBDAP), help: "the `path` of lldb-dap"},
-		{flag: "gdb", value: path(&c.GDB), help: "the `path` of GDB, which is then preferred unless --lldb-dap is given too"},
+		{flag: "cmake", value: program(&c.CMake), help: "the `path` of cmake"},
+		{flag: "ctest", value: program(&c.CTest), help: "the `path` of ctest"},
+		{flag: "clangd", value: program(&c.Clangd), help: "the `path` of clangd"},
+		{flag: "clang-format", value: program(&c.ClangFormat), help: "the `path` of clang-format"},
+		{flag: "clang-tidy", value: program(&c.ClangTidy), help: "the `path` of clang-tidy"},
+		{flag: "lldb-dap", value: program(&c.LLDBDAP), help: "the `path` of lldb-dap"},
+		{flag: "gdb", value: program(&c.GDB), help: "the `path` of GDB, which is then preferred unless --lldb-dap is given too"},
 		{flag: "allow-debugger-calls", value: boolean(&c.AllowDebuggerCalls), initial: "false", help: "let debugger expressions call functions and assign"},
 		{flag: "debug-server", value: loopback(&c.DebugServer),
 			help: "the loopback `address` of a gdbserver or OpenOCD, to which debugger__launch then connects"},
-		{flag: "ripgrep", value: path(&c.Ripgrep), help: "the `path` of rg"},
+		{flag: "ripgrep", value: program(&c.Ripgrep), help: "the `path` of rg"},
 		{flag: "no-ripgrep", value: boolean(&c.NoRipgrep), initial: "false", help: "search without ripgrep"},
 		{flag: "toolchain", value: choice(&c.Toolchain, "auto", "gcc", "llvm", "msvc"), initial: "auto", help: "the family of the automatic kit"},
 		{flag: "host-arch", value: choice(&c.HostArch, arch...), initial: "auto", help: "Visual Studio's host architecture"},
 		{flag: "target-arch", value: choice(&c.TargetArch, arch...), initial: "auto", help: "Visual Studio's target architecture"},
 		{flag: "visual-studio-instance", value: path(&c.VisualStudioInstance), help: "the Visual Studio to use: its `id` from doctor, year, version or folder"},
 
-		{flag: "forge", value: path(&c.Forge), help: "foundry: the `path` of forge"},
+		{flag: "forge", value: program(&c.Forge), help: "foundry: the `path` of forge"},
 		{flag: "forge-timeout-sec", value: timeout(&c.ForgeTimeout), initial: inSeconds(limit.ForgeTimeout), help: "foundry: the time limit of one run of forge"},
 		{flag: "strict-version", value: boolean(&c.StrictVersion), initial: "false", help: "foundry: refuse a forge that is newer than the tested one"},
 		{flag: "allow-ffi", value: boolean(&c.AllowFFI), initial: "false", help: "foundry: let tests run commands, if foundry.toml enables FFI"},

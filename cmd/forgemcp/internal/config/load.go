@@ -193,3 +193,29 @@ func (c *Config) Describe() map[string]Shown {
 	}
 	return shown
 }
+
+// FolderFlags returns the flags with which another start finds the same folders and settings file from anywhere.
+func (c *Config) FolderFlags() (flags []string) {
+	for flag, path := range c.folders() {
+		flags = append(flags, "--"+flag+"="+path)
+	}
+	slices.Sort(flags)
+	return flags
+}
+
+func (c *Config) folders() map[string]string {
+	return map[string]string{"workspace": c.Workspace, "config": c.File, "config-dir": c.ConfigDir, "state-dir": c.StateDir}
+}
+
+// Values returns each setting under its flag, as a text that does not depend on where it was given.
+func (c *Config) Values() map[string]string {
+	values := c.folders()
+	for _, s := range c.settings {
+		if s.value.resolved != nil {
+			values[s.flag] = s.value.resolved()
+		} else if _, isFolder := values[s.flag]; !isFolder {
+			values[s.flag] = strings.Join(s.texts, "\x00")
+		}
+	}
+	return values
+}

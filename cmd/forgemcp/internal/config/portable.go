@@ -26,7 +26,7 @@ func isUnset(value string) bool { return value == "" || strings.HasPrefix(value,
 // Flags returns the settings that were given on the command line, as arguments
 // for another start of the server. The workspace is not among them.
 func (c *Config) Flags() []string {
-	absolute := map[string]string{"config": c.File, "config-dir": c.ConfigDir, "state-dir": c.StateDir}
+	absolute := c.folders()
 	var flags []string
 	for _, s := range c.settings {
 		switch {

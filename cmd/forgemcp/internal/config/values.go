@@ -21,6 +21,8 @@ type value struct {
 	// split is there when the setting has several items. It finds them in a
 	// flag or a variable, and set is called for each.
 	split func(text string) []string
+	// resolved is there when the same text may mean something else in another working folder.
+	resolved func() string
 	// private values are never printed: they may hold a host path.
 	private bool
 }
@@ -35,6 +37,19 @@ func text(field *string) value {
 func path(field *string) value {
 	v := text(field)
 	v.private = true
+	return v
+}
+
+// program takes a name to look for, or a path from the working folder.
+func program(field *string) value {
+	v := path(field)
+	v.resolved = func() string { return *field }
+	v.set = func(text string) (err error) {
+		if *field = text; filepath.Base(text) != text {
+			*field, err = filepath.Abs(text)
+		}
+		return err
+	}
 	return v
 }
 
