@@ -44,6 +44,7 @@ var benchGroups = []group[benchmark]{
 	{"search", checkout.searchBenchmarks},
 	{"clangd", checkout.clangdBenchmarks},
 	{"index", checkout.indexBenchmarks},
+	{"call", checkout.callBenchmarks},
 	{"bytes", checkout.bytesBenchmarks},
 	{"flood", checkout.floodBenchmarks},
 }

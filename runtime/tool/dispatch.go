@@ -46,8 +46,8 @@ type Dispatcher struct {
 	Options
 	// Hooks is nil unless there are some. Set it before the first call.
 	Hooks Hooks
-	// FindSecrets, unless nil, brings Secrets up to date before a call. Set it before the first call.
-	FindSecrets func(*Spec)
+	// Prepare, unless nil, brings Secrets and the like up to date before a call. Set it before the first call.
+	Prepare func(*Spec)
 	// Recorder is nil unless calls are recorded. Set it before the first call.
 	Recorder Recorder
 	// Router is nil unless the surface has Addressing. Set it before the first call.
@@ -123,8 +123,8 @@ func (d *Dispatcher) Run(ctx context.Context, name string, arguments []byte) (Re
 }
 
 func (d *Dispatcher) run(ctx context.Context, t Tool, given args.Values) (Result, error) {
-	if d.FindSecrets != nil {
-		d.FindSecrets(t.Spec)
+	if d.Prepare != nil {
+		d.Prepare(t.Spec)
 	}
 	if t.Job {
 		return d.callJob(ctx, t, given)

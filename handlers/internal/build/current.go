@@ -89,23 +89,34 @@ func (w *Workspace) setCurrent(sel Selection) {
 	})
 }
 
-// restore makes an earlier server's tree current, unless it is gone or the operator has named one.
+// Recall makes current the tree that a new server would start with, which another process may have chosen.
+func (w *Workspace) Recall() {
+	w.restored.Do(func() {})
+	w.restore()
+}
+
 func (w *Workspace) restore() {
+	sel := w.storedTree()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.current = sel
+}
+
+// storedTree returns an earlier server's tree, or zero if that is gone or the operator has named one.
+func (w *Workspace) storedTree() Selection {
 	var stored storedChoice
 	if w.ChoiceFile == "" || treefile.ReadJSON(w.ChoiceFile, &stored) != nil || stored.Version != choiceFormat ||
 		stored.BinaryDir == "" || stored.Defaults != w.defaults() || w.operatorNamesTree() {
-		return
+		return Selection{}
 	}
 	sel := Selection{SourceDir: stored.SourceDir, BinaryDir: stored.BinaryDir}
 	folders, err := w.Folders(sel)
 	system := w.System(stored.System)
 	if err != nil || system == nil || !hostfs.Exists(folders.Dir) || system.Claim(sel, folders) == NoClaim {
-		return
+		return Selection{}
 	}
 	sel.System, sel.Preset, sel.Kit, sel.Configuration = stored.System, stored.Preset, stored.Kit, stored.Configuration
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.current = sel
+	return sel
 }
 
 func (w *Workspace) operatorNamesTree() bool {

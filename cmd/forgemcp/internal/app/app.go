@@ -17,4 +17,6 @@ type Program struct {
 	Log     *slog.Logger
 	// AllowElevated lets arbitrary commands run with an administrator's rights.
 	AllowElevated bool
+	// Background means that builds run in other processes, whose choice of a tree each call must follow.
+	Background bool
 }

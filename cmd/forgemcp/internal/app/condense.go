@@ -11,7 +11,7 @@ import (
 // Logged runs work that is no tool's as a job, and returns the job's id. What the work writes goes to the job's log
 // and to reader, without secrets. The error is the work's, or ctx's.
 func (ws *Workspace) Logged(ctx context.Context, reader io.Writer, work func(io.Writer) error) (id string, err error) {
-	ws.Tools.FindSecrets(&tool.Spec{Effect: tool.Execute})
+	ws.Tools.Prepare(&tool.Spec{Effect: tool.Execute})
 	done := make(chan error, 1)
 	j, err := ws.jobs.Start(ctx, "command line", nil, func(ctx context.Context) ([]byte, error) {
 		clean := ws.Tools.Secrets.Writer(reader)

@@ -21,6 +21,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/todo"
 	"forgemcp.example/forgemcp/handlers/workspace"
 	"forgemcp.example/forgemcp/handlers/workspace/search"
+	"forgemcp.example/forgemcp/runtime/tool"
 )
 
 // addToolsets is the composition root: the only place where toolsets meet each
@@ -37,6 +38,13 @@ func (ws *Workspace) addToolsets(cfg *config.Config) {
 		Custom:  project.CustomOptions{BuildCommand: cfg.BuildCommand, TestCommand: cfg.TestCommand},
 		CMake:   project.CMakeOptions{Preset: cfg.Preset, Kit: cfg.Kit, Generator: cfg.Generator, Toolchain: cfg.Toolchain},
 	})
+
+	if prepare := ws.Tools.Prepare; ws.background {
+		ws.Tools.Prepare = func(spec *tool.Spec) {
+			builds.Recall()
+			prepare(spec)
+		}
+	}
 
 	code := clangd.New(clangd.Options{
 		FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs, Builds: builds,

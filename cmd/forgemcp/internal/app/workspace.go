@@ -59,6 +59,8 @@ type Workspace struct {
 	// transformer is nil without hooks.
 	transformer external.Transformer
 
+	// background is the Program's.
+	background bool
 	// release gives back the watches and locks.
 	release func()
 }
@@ -110,7 +112,7 @@ func Open(p *Program, log *slog.Logger) (*Workspace, error) {
 	}
 	ws := &Workspace{
 		site: workspaces.Site{ID: tool.DefaultWorkspace, Root: root}, version: p.Version,
-		trust: TrustStore(cfg, root), log: log, secrets: p.Secrets,
+		trust: TrustStore(cfg, root), log: log, secrets: p.Secrets, background: p.Background,
 	}
 	if err := ws.assemble(cfg, surface, pathPolicy(cfg, surface)); err != nil {
 		return nil, err
@@ -194,7 +196,7 @@ func (ws *Workspace) assemble(cfg *config.Config, surface tool.Surface, policy w
 // They are looked for before each call that may pass on what a program prints.
 func (ws *Workspace) addSecretFiles() {
 	scanner := ws.Files.SecretScanner()
-	ws.Tools.FindSecrets = func(spec *tool.Spec) {
+	ws.Tools.Prepare = func(spec *tool.Spec) {
 		if spec.Effect != tool.Read || spec.Job || ws.Tools.Hooks != nil {
 			scanner.Scan(func(rel string, content []byte) { ws.secrets.AddFile(ws.Files.Abs(rel), content) })
 		}

@@ -63,7 +63,10 @@ func (ws *Workspace) openOther(p *Program, site workspaces.Site) (*Workspace, er
 	if site.Worktree != nil {
 		policy.CopyOf = site.Origin()
 	}
-	other := &Workspace{site: site, primary: ws, version: p.Version, trust: ws.trust, log: ws.log, secrets: ws.secrets}
+	other := &Workspace{
+		site: site, primary: ws, version: p.Version, trust: ws.trust, log: ws.log, secrets: ws.secrets,
+		background: p.Background,
+	}
 	// Opening a folder of the project is no way around the project's hooks.
 	if own := TrustStore(&cfg, site.Origin()); own.Granted() || !workfs.Holds(ws.site.Root, site.Origin()) {
 		other.trust = own

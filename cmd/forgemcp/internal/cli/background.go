@@ -162,7 +162,9 @@ func serveBackground(ctx context.Context, inv *invocation) error {
 	if err := os.Chdir(filepath.VolumeName(dir) + string(filepath.Separator)); err != nil {
 		return err
 	}
-	ws, err := app.OpenForCalls(inv.program(), slog.New(slog.DiscardHandler))
+	program := inv.program()
+	program.Background = true
+	ws, err := app.OpenForCalls(program, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
