@@ -146,6 +146,7 @@ var Catalog = tool.Catalog{
 		&specGitUnstage,
 	}},
 	{Name: "project", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
+		&specProjectBisect,
 		&specProjectBuild,
 		&specProjectCoverage,
 		&specProjectRun,

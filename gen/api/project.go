@@ -13,6 +13,8 @@ import (
 // ProjectHandler implements the project toolset. Build, test and run the project, with
 // whichever build system it has.
 type ProjectHandler interface {
+	// Bisect implements project__bisect.
+	Bisect(context.Context, ProjectBisectInput) (ProjectBisectOutput, error)
 	// Build implements project__build.
 	Build(context.Context, ProjectBuildInput) (ProjectBuildOutput, error)
 	// Coverage implements project__coverage.
@@ -28,12 +30,83 @@ type ProjectHandler interface {
 // ProjectTools joins each tool of the toolset to its method.
 func ProjectTools(h ProjectHandler) []tool.Tool {
 	return []tool.Tool{
+		tool.Bind(&specProjectBisect, h.Bisect),
 		tool.Bind(&specProjectBuild, h.Build),
 		tool.Bind(&specProjectCoverage, h.Coverage),
 		tool.Bind(&specProjectRun, h.Run),
 		tool.Bind(&specProjectTest, h.Test),
 		tool.Bind(&specProjectVerify, h.Verify),
 	}
+}
+
+// ProjectBisectInput is the arguments of project__bisect.
+type ProjectBisectInput struct {
+	// A test or case.
+	Test string `json:"test"`
+	// A revision where it passed.
+	Good string `json:"good"`
+	// Default: HEAD.
+	Bad string `json:"bad,omitzero"`
+	// Alone: wait again for a running job.
+	JobID       string   `json:"job_id,omitzero"`
+	WaitSeconds *float64 `json:"wait_seconds,omitzero"`
+	MaxBytes    int      `json:"max_bytes"`
+}
+
+// ProjectBisectOutput is the result of project__bisect.
+type ProjectBisectOutput struct {
+	Status wire.Status `json:"status"`
+	// The test fails here, and passes at a parent. Left out, with the status failed, when the
+	// answer is open.
+	Commit  string `json:"commit,omitzero"`
+	Subject string `json:"subject,omitzero"`
+	// At commit, or else at the first of candidates. Lines and their text are that commit's.
+	Failures []TestFailure `json:"failures,omitempty"`
+	// The commits that may have broken the test, newest first, when some of them could not be
+	// tested.
+	Candidates []BisectCandidate `json:"candidates,omitempty"`
+	// The commits that were tried.
+	Tested int `json:"tested"`
+	// While running, the commits that are still in question.
+	Left         int           `json:"left,omitzero"`
+	RunningTests []RunningTest `json:"running_tests,omitempty"`
+	Warnings     []string      `json:"warnings,omitempty"`
+	// For job__read_log, job__cancel, or waiting again.
+	JobID string `json:"job_id"`
+	// Only while running.
+	Progress  *wire.Progress   `json:"progress,omitzero"`
+	Truncated *wire.Truncation `json:"truncated,omitzero"`
+}
+
+var specProjectBisect = tool.Spec{
+	Name:        "project__bisect",
+	Toolset:     "project",
+	Title:       "Find the commit that broke a test",
+	Description: "Find the commit that broke a test. Leaves the checkout alone.",
+	Effect:      tool.Execute,
+	Job:         true,
+	Budget:      8192,
+	Shed: []bound.Rule{
+		{Field: "candidates", Keep: 10, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "failures", Keep: 1, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "failures.output", FromStart: true, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "failures.locals", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "failures.frames", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "candidates", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "failures", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "warnings", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+	},
+	Verbatim: []string{"status", "failures.kind", "failures.text", "failures.frames.text", "failures.other_threads.text", "running_tests.frames.text"},
+	Input: args.Type{Kind: args.Object, Fields: []args.Field{
+		{Name: "test", Required: true, Type: args.Type{Kind: args.String}},
+		{Name: "good", Required: true, Type: args.Type{Kind: args.String}},
+		{Name: "bad", Type: args.Type{Kind: args.String}},
+		{Name: "job_id", Type: args.Type{Kind: args.String}},
+		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
+		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
+	}},
+	InputSchema:  `{"properties":{"test":{"type":"string","description":"A test or case."},"good":{"type":"string","description":"A revision where it passed."},"bad":{"type":"string","description":"Default: HEAD."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
+	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"commit":{"type":"string"},"subject":{"type":"string"},"failures":{"items":{"properties":{"test":{"type":"string"},"case":{"type":"string"},"kind":{"type":"string","enum":["assertion","exception","crash","timeout","sanitizer","exit","not_run"]},"message":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"expected":{"type":"string"},"actual":{"type":"string"},"count":{"type":"integer","minimum":2},"exit_code":{"type":"integer"},"frames":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"folded":{"type":"integer","minimum":1},"frame_id":{"type":"string"},"repeats":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object"},"type":"array"},"locals":{"items":{"properties":{"name":{"type":"string"},"type":{"type":"string"},"value":{"type":"string"},"variables_id":{"type":"string"}},"additionalProperties":false,"type":"object","required":["name","type","value"]},"type":"array"},"other_threads":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"inside":{"type":"string"},"thread_id":{"type":"string"},"count":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object","required":["function"]},"type":"array"},"also_in":{"items":{"type":"string"},"type":"array"},"other_cases":{"items":{"type":"string"},"type":"array"},"output":{"type":"string"}},"additionalProperties":false,"type":"object","required":["test","kind","message"]},"type":"array"},"candidates":{"items":{"properties":{"commit":{"type":"string"},"subject":{"type":"string"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["commit","subject","reason"]},"type":"array"},"tested":{"type":"integer","minimum":0},"left":{"type":"integer","minimum":0},"running_tests":{"items":{"properties":{"test":{"type":"string"},"seconds":{"type":"number","minimum":0},"frames":{"items":{"properties":{"function":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"folded":{"type":"integer","minimum":1},"frame_id":{"type":"string"},"repeats":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["test","seconds"]},"type":"array"},"warnings":{"items":{"type":"string"},"type":"array"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
 }
 
 // ProjectBuildInput is the arguments of project__build.

@@ -11,6 +11,17 @@ import (
 func TestProject(t *testing.T) {
 	conform.Toolset(t, api.Catalog, "project", []conform.Contract{
 		{
+			Tool: "project__bisect",
+			Valid: []string{
+				`{"good":"v1.2","test":"Box.Fits"}`,
+			},
+			Invalid: []string{
+				`{"good":"v1.2","no_such_argument":1,"test":"Box.Fits"}`,
+				`{"good":"v1.2"}`,
+				`{"test":"Box.Fits"}`,
+			},
+		},
+		{
 			Tool: "project__build",
 			Valid: []string{
 				`{"options":{"WITH_ZLIB":"ON"},"targets":["app"]}`,

@@ -30,6 +30,13 @@ const (
 	BatchCalls = 16
 	// The matches that server_tools gives with their arguments.
 	BestTools = 3
+	// The length of the reason why a commit could not be tested.
+	BisectReason = 160
+	// How often project__bisect runs a quick test at each commit, to see that it is not flaky.
+	BisectRuns = 3
+	// Commits that do not build or lack the test, after which project__bisect leaves its answer
+	// open.
+	BisectUntestable = 20
 	// The lines that are blamed when no line_end is given.
 	BlameLines = 200
 	// The length of a line of build output that is searched for diagnostics.
@@ -290,6 +297,11 @@ const (
 	IdleSession = 86400 * time.Second
 	// The size of an ignore file that the server reads itself.
 	IgnoreFile = 104857600
+	// The files of an ignored folder that is copied beside the sources of a revision. A larger
+	// one is left out.
+	IgnoredFiles = 5000
+	// The size of such a folder, or of an ignored file.
+	IgnoredSize = 67108864
 	// The size of all the images in one result.
 	Images = 20971520
 	// The size of one published input schema.
@@ -403,6 +415,9 @@ const (
 	RequestLine = 16777216
 	// The size of a JSON resource.
 	ResourceSize = 65536
+	// The least time that a test gets at another revision before it counts as hung. A slow test
+	// gets a multiple of its own time.
+	RevisionTestTime = 10 * time.Second
 	// How long ripgrep may run before the built-in search takes over.
 	RipgrepTime = 20 * time.Second
 	// Failures kept from one test run; the rest are counted.
