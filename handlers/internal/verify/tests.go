@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -43,7 +44,9 @@ func (r *run) runAffected(ctx context.Context) (report testrun.Report, reach *ap
 	}
 	chosen, reach, err := affected.Choose(ctx, tree.Lease, tree.tests, affected.Request{Since: r.change.since, Build: true})
 	if err == nil {
+		started := time.Now()
 		report, err = tree.tests.Run(ctx, chosen, testrun.Settings{Debugger: r.Debugger})
+		r.testsTook = time.Since(started)
 	}
 	return report, reach, err
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -42,7 +43,7 @@ var checks = []check{
 	{name: "tidy", run: (*run).checkTidy},
 	{name: "coverage", run: (*run).checkCoverage},
 	{name: "sanitizers", run: (*run).checkSanitizers},
-	{name: "baseline", run: (*run).missing},
+	{name: "baseline", run: (*run).checkBaseline},
 }
 
 func (*run) missing(context.Context) (outcome, error) { return notRun("this version lacks it"), nil }
@@ -57,6 +58,8 @@ type run struct {
 	tree *ownTree
 	// tested is the report of the tests check. It is nil unless that ran some tests.
 	tested *testrun.Report
+	// testsTook is how long that run of the tests took.
+	testsTook time.Duration
 	// untested is the outcome of a tests check that found no test to run. Other trees would find none either.
 	untested *outcome
 	// broken means that the project does not build, so that no further check runs.
