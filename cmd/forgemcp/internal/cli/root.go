@@ -67,6 +67,8 @@ var commandGroups = []struct {
 		tokenCommand,
 		mcpCommand,
 		relayCommand,
+		hostHookCommand,
+		hostLogCommand,
 	}},
 	{"Other:", []*command{
 		versionCommand,
