@@ -7,14 +7,15 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"forgemcp.example/forgemcp/cmd/dev/pack"
+	"forgemcp.example/forgemcp/cmd/dev/plugin"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
@@ -25,9 +26,18 @@ type platform struct{ os, arch string }
 type release struct {
 	version string
 	date    time.Time
+	// legal holds the licence and the notices, by file name.
+	legal map[string][]byte
 }
 
-func (c checkout) dist() error {
+// dist builds for every platform, or with the operand "native" only for this machine's.
+func (c checkout) dist(operands []string) error {
+	if slices.Equal(operands, []string{"native"}) {
+		return c.distribute(c.path("dist"), []platform{{runtime.GOOS, runtime.GOARCH}})
+	}
+	if len(operands) > 0 {
+		return fmt.Errorf("dist takes native or nothing, not %q", operands[0])
+	}
 	var platforms []platform
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		platforms = append(platforms, platform{system, "amd64"}, platform{system, "arm64"})
@@ -42,7 +52,13 @@ func (c checkout) distribute(dir string, platforms []platform) error {
 	if err != nil {
 		return err
 	}
-	packages := map[string][]byte{}
+	if r.legal, err = c.legal(platforms); err != nil {
+		return err
+	}
+	packages, err := r.portablePackages(platforms)
+	if err != nil {
+		return err
+	}
 	for _, p := range platforms {
 		fmt.Printf("Building %s for %s/%s...\n", r.version, p.os, p.arch)
 		binary, manual, err := c.contents(r, p)
@@ -115,10 +131,10 @@ func (c checkout) contents(r release, p platform) (binary []byte, manual map[str
 	if manual, err = c.docsAndExamples(); err != nil {
 		return nil, nil, err
 	}
-	var errs [3]error
+	var errs [2]error
 	binary, errs[0] = os.ReadFile(built)
 	manual["README.md"], errs[1] = os.ReadFile(c.path("README.md"))
-	manual["THIRD-PARTY-NOTICES.txt"], errs[2] = c.notices()
+	maps.Copy(manual, r.legal)
 	return binary, manual, errors.Join(errs[:]...)
 }
 
@@ -145,31 +161,28 @@ func (c checkout) docsAndExamples() (map[string][]byte, error) {
 	return all, err
 }
 
-// notices gathers the licences of the modules in the binary, which ask to go with it.
-func (c checkout) notices() (text []byte, err error) {
-	const format = `{{if eq .ImportPath "runtime"}}Go {{.Root}}{{else}}{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}{{end}}`
-	listed, err := c.output("go", "list", "-buildvcs=false", "-deps", "-f", format, "./cmd/forgemcp")
-	if err != nil {
-		return nil, err
-	}
-	isNotice := regexp.MustCompile(`(?i)^(licen[sc]e|copying|notice)`).MatchString
-	for _, line := range slices.Compact(slices.Sorted(strings.Lines(listed))) {
-		module, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if isNotice(entry.Name()) && !entry.IsDir() {
-				notice, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-				if err != nil {
-					return nil, err
-				}
-				text = fmt.Appendf(text, "==== %s: %s\n\n%s\n", module, entry.Name(), notice)
-			}
+// portablePackages returns, by name, what suits every platform: the hosts' plugins, the skill, the
+// npm launcher and the registry's entry.
+func (r release) portablePackages(platforms []platform) (map[string][]byte, error) {
+	plugins := plugin.Release{Version: r.version, Legal: r.legal}
+	entry := plugins.ServerJSON()
+	packages := map[string][]byte{entry.Name: entry.Data}
+	var err error
+	for host, files := range plugins.ForHosts() {
+		if packages[fmt.Sprintf("forgemcp_%s_%s.zip", r.version, host)], err = pack.Zip(files, r.date); err != nil {
+			return nil, err
 		}
 	}
-	return text, nil
+	var targets []plugin.Platform
+	for _, p := range platforms {
+		targets = append(targets, plugin.Platform{OS: p.os, Arch: p.arch})
+	}
+	tarball, files := plugins.NPMLauncher(targets)
+	packages[tarball], err = pack.TarGz(files, r.date)
+	return packages, err
 }
 
-// packages returns a platform's archive and, for Linux, its Debian package, by name.
+// packages returns, by name, a platform's archive, MCPB bundle, npm package and, for Linux, Debian package.
 func (r release) packages(p platform, binary []byte, manual map[string][]byte) (map[string][]byte, error) {
 	layOut := func(program, manualDir string) []pack.File {
 		files := []pack.File{{Name: program, Data: binary, Executable: true}}
@@ -178,18 +191,23 @@ func (r release) packages(p platform, binary []byte, manual map[string][]byte) (
 		}
 		return files
 	}
+	plugins, target := plugin.Release{Version: r.version, Legal: r.legal}, plugin.Platform{OS: p.os, Arch: p.arch}
 	stem := fmt.Sprintf("forgemcp_%s_%s_%s", r.version, p.os, p.arch)
+	packages := map[string][]byte{}
+	var errs [4]error
+	packages[stem+".mcpb"], errs[0] = pack.Zip(plugins.Bundle(target, binary), r.date)
+	tarball, files := plugins.NPMProgram(target, binary)
+	packages[tarball], errs[1] = pack.TarGz(files, r.date)
 	if p.os == "windows" {
-		archive, err := pack.Zip(layOut(stem+"/forgemcp.exe", stem), r.date)
-		return map[string][]byte{stem + ".zip": archive}, err
+		packages[stem+".zip"], errs[2] = pack.Zip(layOut(stem+"/forgemcp.exe", stem), r.date)
+	} else {
+		packages[stem+".tar.gz"], errs[2] = pack.TarGz(layOut(stem+"/forgemcp", stem), r.date)
 	}
-	archive, err := pack.TarGz(layOut(stem+"/forgemcp", stem), r.date)
-	packages := map[string][]byte{stem + ".tar.gz": archive}
-	if p.os == "linux" && err == nil {
-		packages[fmt.Sprintf("forgemcp_%s_%s.deb", r.version, p.arch)], err = pack.Deb(
+	if p.os == "linux" {
+		packages[fmt.Sprintf("forgemcp_%s_%s.deb", r.version, p.arch)], errs[3] = pack.Deb(
 			fmt.Sprintf(debControl, r.version, p.arch), layOut("usr/bin/forgemcp", "usr/share/doc/forgemcp"), r.date)
 	}
-	return packages, err
+	return packages, errors.Join(errs[:]...)
 }
 
 // debControl has no Depends: the binary is static, and works with whichever programs it finds.

@@ -21,14 +21,22 @@ func TestPackagesAreReproducible(t *testing.T) {
 		manual[fmt.Sprintf("docs/%d.md", i)] = []byte{byte(i)}
 	}
 	made := func(p platform, zone *time.Location) map[string][]byte {
-		packages, err := release{"1.2.3", time.Unix(1e9, 0).In(zone)}.packages(p, []byte("program"), manual)
+		r := release{version: "1.2.3", date: time.Unix(1e9, 0).In(zone)}
+		packages, err := r.packages(p, []byte("program"), manual)
 		assert.NilError(t, err)
 		return packages
 	}
 	for p, names := range map[platform][]string{
-		{"linux", "arm64"}:   {"forgemcp_1.2.3_arm64.deb", "forgemcp_1.2.3_linux_arm64.tar.gz"},
-		{"darwin", "arm64"}:  {"forgemcp_1.2.3_darwin_arm64.tar.gz"},
-		{"windows", "amd64"}: {"forgemcp_1.2.3_windows_amd64.zip"},
+		{"linux", "arm64"}: {
+			"forgemcp-linux-arm64-1.2.3.tgz", "forgemcp_1.2.3_arm64.deb",
+			"forgemcp_1.2.3_linux_arm64.mcpb", "forgemcp_1.2.3_linux_arm64.tar.gz",
+		},
+		{"darwin", "arm64"}: {
+			"forgemcp-darwin-arm64-1.2.3.tgz", "forgemcp_1.2.3_darwin_arm64.mcpb", "forgemcp_1.2.3_darwin_arm64.tar.gz",
+		},
+		{"windows", "amd64"}: {
+			"forgemcp-win32-x64-1.2.3.tgz", "forgemcp_1.2.3_windows_amd64.mcpb", "forgemcp_1.2.3_windows_amd64.zip",
+		},
 	} {
 		packages := made(p, time.UTC)
 		assert.DeepEqual(t, slices.Sorted(maps.Keys(packages)), names)

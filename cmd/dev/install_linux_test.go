@@ -27,8 +27,21 @@ func TestInstall(t *testing.T) {
 	assert.NilError(t, c.distribute(dist.root, []platform{host}))
 	r, err := c.release()
 	assert.NilError(t, err)
-	assert.Equal(t, strings.Count(must(t, dist, "sha256sum", "--check", "SHA256SUMS"), ": OK\n"), 2)
+	assert.Equal(t, strings.Count(must(t, dist, "sha256sum", "--check", "SHA256SUMS"), ": OK\n"), 11)
 	stem := "forgemcp_" + r.version + "_linux_" + host.arch
+
+	t.Run("notices", func(t *testing.T) {
+		for pattern, list := range map[string][]string{"*.zip": {"unzip", "-l"}, "*.mcpb": {"unzip", "-l"},
+			"*gz": {"tar", "-tzf"}, "*.deb": {"dpkg-deb", "--contents"}} {
+			packages, _ := filepath.Glob(dist.path(pattern))
+			assert.Assert(t, len(packages) > 0, pattern)
+			for _, file := range packages {
+				names := must(t, dist, list[0], list[1], file)
+				assert.Check(t, strings.Contains(names, "LICENSE\n"), file)
+				assert.Check(t, strings.Contains(names, "THIRD-PARTY-NOTICES.txt\n"), file)
+			}
+		}
+	})
 
 	t.Run("archive", func(t *testing.T) {
 		home := c.in(t.TempDir())

@@ -27,7 +27,9 @@ const usage = `usage: go run ./cmd/dev COMMAND
           hold the server's answers on real projects to the compiler's; -h lists the flags
   matrix [ROW...] [/PATTERN]
           run the scenarios with other versions of the tools, and under Wine
-  dist    make the release archives, Debian packages and checksums in dist/
+  dist [native]
+          make the release's archives, packages, plugins and checksums in dist/;
+          with native, only for this machine's platform
   fuzz [DURATION]
           run each fuzz target in turn, for a minute or DURATION
   setup   only install what the checks need
@@ -40,7 +42,8 @@ func main() {
 	proc.Main()
 	operands := os.Args[min(2, len(os.Args)):]
 	commands := map[string]func(checkout) error{
-		"demo": checkout.demo, "test": checkout.test, "setup": checkout.setUp, "dist": checkout.dist,
+		"demo": checkout.demo, "test": checkout.test, "setup": checkout.setUp,
+		"dist":   func(c checkout) error { return c.dist(operands) },
 		"bench":  func(c checkout) error { return c.bench(operands) },
 		"matrix": func(c checkout) error { return c.matrix(operands) },
 		"trial": func(c checkout) error {
@@ -48,7 +51,9 @@ func main() {
 		},
 		"fuzz": func(c checkout) error { return c.fuzz(append(operands, "1m")[0]) },
 	}
-	mostOperands := map[string]int{"fuzz": 1, "bench": len(operands), "trial": len(operands), "matrix": len(operands)}
+	mostOperands := map[string]int{
+		"fuzz": 1, "dist": 1, "bench": len(operands), "trial": len(operands), "matrix": len(operands),
+	}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil || len(operands) > mostOperands[os.Args[1]] {
 		fmt.Fprint(os.Stderr, usage)
 		os.Exit(2)

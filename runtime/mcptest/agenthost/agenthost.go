@@ -48,7 +48,7 @@ func Main(m *testing.M) {
 
 // Host is an installed host, with a home and a model of its own.
 type Host struct {
-	// Name is "codex", "gemini" or "opencode", as `forgemcp setup` takes it.
+	// Name is "claude", "codex", "gemini" or "opencode", as `forgemcp setup` takes it.
 	Name string
 	Home string
 	// Env is the whole environment of what Run and Exec start. forgemcp is on its PATH.

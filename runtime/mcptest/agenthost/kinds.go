@@ -16,6 +16,7 @@ type kind struct {
 }
 
 var kinds = map[string]kind{
+	"claude": {prompt: []string{"-p", "hello"}, prefix: "mcp__forgemcp__", configure: configureClaude},
 	"codex": {
 		command: []string{"exec"}, flags: []string{"-m", "gpt-5"}, prompt: []string{"hello"},
 		namespace: "mcp__forgemcp", configure: configureCodex,
@@ -25,6 +26,10 @@ var kinds = map[string]kind{
 		prefix: "mcp_forgemcp_", configure: configureGemini,
 	},
 	"opencode": {command: []string{"run"}, prompt: []string{"hello"}, prefix: "forgemcp_", configure: configureOpencode},
+}
+
+func configureClaude(url string, _ []string) (map[string]string, []string) {
+	return nil, []string{"ANTHROPIC_API_KEY=none", "ANTHROPIC_BASE_URL=" + url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
 }
 
 func configureCodex(url string, trusted []string) (map[string]string, []string) {

@@ -21,6 +21,7 @@ var protocols = []protocol{
 	{"/responses", readResponses, answerResponses},
 	{"/chat/completions", readChat, answerChat},
 	{":streamGenerateContent", readGemini, answerGemini},
+	{"/messages", readMessages, answerMessages},
 }
 
 // arguments is never nil, which would be sent as null.

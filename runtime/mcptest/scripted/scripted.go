@@ -1,6 +1,6 @@
 // Package scripted is a stand-in for a language model's HTTP service. It makes
 // the tool calls that it is given, in order, and records what it was sent. It
-// speaks OpenAI's Responses and Chat Completions, and Google's Gemini API.
+// speaks OpenAI's Responses and Chat Completions, Anthropic's Messages and Google's Gemini API.
 package scripted
 
 import (
@@ -75,6 +75,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range protocols[i].answer(m.next(request)) {
+		if members, _ := event.(object); members["type"] != nil {
+			fmt.Fprintf(w, "event: %s\n", members["type"])
+		}
 		fmt.Fprintf(w, "data: %s\n\n", text(event))
 	}
 }
