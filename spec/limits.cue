@@ -27,6 +27,7 @@ limits: {
 
 	default_wait: {value: 50, unit: "seconds", doc: "How long a call waits for its job when the host's time limit is unknown."}
 	news_interval: {value: 110, unit: "seconds", doc: "How often a call that may wait longer looks whether its new job has a slow or failed test to report."}
+	host_time_limit: {value: 1800, unit: "seconds", doc: "The time limit of a call that setup gives a client."}
 	max_wait: {value: 3600, unit: "seconds", doc: "The largest wait_seconds, and the largest time-out."}
 	configure_timeout: {value: 300, unit: "seconds", doc: "The default of --configure-timeout-sec."}
 	build_timeout: {value: 900, unit: "seconds", doc: "The default of --build-timeout-sec."}

@@ -45,6 +45,7 @@ func writtenEntry(t *testing.T, file string) (command string, args []string, tex
 	var content struct {
 		MCPServers, Servers entries
 		Codex               entries `toml:"mcp_servers"`
+		MCP                 map[string]struct{ Command []string }
 	}
 	data, err := os.ReadFile(file)
 	assert.NilError(t, err)
@@ -52,6 +53,9 @@ func writtenEntry(t *testing.T, file string) (command string, args []string, tex
 		assert.NilError(t, toml.Unmarshal(data, &content))
 	} else {
 		assert.NilError(t, json.Unmarshal(data, &content))
+	}
+	if line := content.MCP["forgemcp"].Command; len(line) > 0 {
+		return line[0], line[1:], string(data)
 	}
 	all := entries{}
 	for _, some := range []entries{content.MCPServers, content.Servers, content.Codex} {
@@ -86,7 +90,7 @@ func TestACommittedEntryServesTheCheckoutThatItStartsIn(t *testing.T) {
 	write("in the first", first, "src", "which.txt")
 	write("", first, "a.txt")
 	write(`{"toolsets": ["default", "exec"]}`, first, "..", "settings.json")
-	for _, client := range []string{"claude-code", "codex", "cursor", "vscode", "gemini"} {
+	for _, client := range setup.Names() {
 		must(first, mcptest.Binary(t), "setup", client, "--write", "--allow-elevated", "--config", "../settings.json",
 			"--state-dir", filepath.Join(home, "state"), "--extra-environment", "GREETING=my-value",
 			"--denied-path", filepath.Join(first, "a.txt"), "--denied-path", filepath.Join(home, ".ssh"))
@@ -98,7 +102,9 @@ func TestACommittedEntryServesTheCheckoutThatItStartsIn(t *testing.T) {
 	write("in the second", second, "src", "which.txt")
 
 	read := []string{"call", "workspace__read_text", `{"path": "src/which.txt"}`}
-	for _, file := range setup.Files() {
+	for _, name := range setup.Names() {
+		client, _ := setup.Find(name)
+		file := client.File
 		command, args, text := writtenEntry(t, filepath.Join(second, file))
 		assert.Equal(t, command, "forgemcp")
 		for _, private := range []string{home, "my-compiler", "my-value"} {

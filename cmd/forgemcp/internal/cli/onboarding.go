@@ -25,12 +25,15 @@ var doctorCommand = &command{
 
 var setupCommand = &command{
 	use: "setup CLIENT", short: "Print or write the entry with which a client starts the server",
-	long:    "CLIENT is claude-code, codex, cursor, vscode or gemini. Any setting that you give goes into the entry.",
-	example: "  forgemcp setup claude-code --write",
+	long: "CLIENT is one of " + strings.Join(setup.Names(), ", ") + ".\n" +
+		"Any setting that you give goes into the entry. Its toolsets are compact, unless you choose others.",
+	example: "  forgemcp setup claude-code --write\n  forgemcp setup codex --write --allow-tools",
 	most:    1, shows: "workspace toolsets mode", run: setUpClient,
-	choices: oneOf("claude-code", "codex", "cursor", "vscode", "gemini"),
+	choices: oneOf(setup.Names()...),
 	flags: func(flags *pflag.FlagSet) {
-		flags.Bool("write", false, "merge the entry into the project's file")
+		flags.Bool("write", false, "merge the entry into the project's file, and install the skill")
+		flags.Bool("allow-tools", false, "let the client run the tools without asking, as unattended runs need")
+		flags.Bool("no-skill", false, "do not install the skill")
 	},
 }
 
@@ -73,6 +76,7 @@ func setUpClient(ctx context.Context, inv *invocation) error {
 	}
 	server := setup.Server{
 		Command: command, Flags: inv.config.Flags(), Env: inv.config.Env, Portable: inv.config.Portable,
+		AllowTools: inv.has("allow-tools"), NoSkill: inv.has("no-skill"),
 	}
 	if inv.has("allow-elevated") {
 		server.Flags = append(server.Flags, "--allow-elevated")

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +19,7 @@ const WorkspaceFolder = "${workspaceFolder}"
 // findWorkspace returns the project that start is in. That is the nearest
 // folder with a client's entry, as long as the way there does not leave a
 // checkout, other than a submodule. Without one it is the top of the nearest
-// checkout, or else start. The search ends below the home folder, whose entries
+// checkout, or else "". The search ends below the home folder, whose entries
 // are for all projects, and which may be a checkout of the user's settings.
 func (c *Config) findWorkspace(start string) string {
 	home, _ := os.Stat(c.Home())
@@ -39,9 +40,6 @@ func (c *Config) findWorkspace(start string) string {
 		if !isSubmodule(dir) {
 			break
 		}
-	}
-	if top == "" {
-		return start
 	}
 	return top
 }
@@ -75,6 +73,10 @@ func (c *Config) settleWorkspace() (string, error) {
 		start = real
 	}
 	found := c.findWorkspace(start)
+	if found == "" && s.source != "cli" {
+		found = c.Getenv("CLAUDE_PROJECT_DIR")
+	}
+	found = cmp.Or(found, start)
 	return found, s.Set(found)
 }
 

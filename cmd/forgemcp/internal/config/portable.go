@@ -10,7 +10,11 @@ import (
 )
 
 // BuildVariables are those that a build depends on, and that some clients pass on only by name.
-var BuildVariables = []string{"CC", "CXX", "VCPKG_ROOT"}
+var BuildVariables = []string{
+	"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH",
+	"PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE", "CMAKE_GENERATOR", "CMAKE_BUILD_PARALLEL_LEVEL",
+	"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER", "CCACHE_DIR", "VCPKG_ROOT", "CONAN_HOME", "SDKROOT",
+}
 
 // withoutUnset removes the BuildVariables that a client was asked to pass on
 // but did not have. It leaves them blank or unexpanded, and Make would take that for the compiler.

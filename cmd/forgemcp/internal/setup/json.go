@@ -132,8 +132,8 @@ func nested(s setting, indent, step string) string {
 	return "{\n" + indent + step + literal(s.path[0]) + ": " + inner + "\n" + indent + "}"
 }
 
-// literal writes a string, a number or a list of strings, as both JSON and TOML
-// read them.
+// literal writes a string, a number, a boolean or a list of strings, as both JSON
+// and TOML read them.
 func literal(value any) string {
 	if list, ok := value.([]string); ok {
 		items := make([]string, len(list))

@@ -35,7 +35,7 @@ func (c Client) merge(doc *textpos.Document, server Server) (raw []byte, advice 
 		settings, advice, err = c.settings(values, server)
 	}
 	if err == nil {
-		raw, err = c.apply(doc, values, settings)
+		raw, err = apply(c.syntax, doc, values, settings)
 	}
 	if err != nil {
 		return nil, nil, fault.New(errcode.InvalidArguments, "%s was left as it is: %v", c.File, err).
@@ -45,20 +45,19 @@ func (c Client) merge(doc *textpos.Document, server Server) (raw []byte, advice 
 }
 
 // apply puts the settings into a document, and into want, which starts as its values.
-func (c Client) apply(doc *textpos.Document, want map[string]any, settings []setting) ([]byte, error) {
+func apply(form syntax, doc *textpos.Document, want map[string]any, settings []setting) ([]byte, error) {
 	newline := "\n"
 	if strings.Contains(doc.Text, "\r\n") {
 		newline = "\r\n"
 	}
 	for _, s := range settings {
-		s.path = append([]string{c.servers, entryName}, s.path...)
 		if same(get(want, s.path...), s.value) {
 			continue
 		}
 		if err := put(want, s); err != nil {
 			return nil, err
 		}
-		edits := c.syntax.set(doc.Text, s)
+		edits := form.set(doc.Text, s)
 		for i := range edits {
 			edits[i].New = strings.ReplaceAll(edits[i].New, "\n", newline)
 		}
@@ -70,7 +69,7 @@ func (c Client) apply(doc *textpos.Document, want map[string]any, settings []set
 			return nil, err
 		}
 		// Reading it back shows that this value changed and no other did.
-		if got, err := c.syntax.decode(doc.Text); err != nil || !same(got, want) {
+		if got, err := form.decode(doc.Text); err != nil || !same(got, want) {
 			return nil, errors.New("its layout cannot be edited safely")
 		}
 	}

@@ -1,90 +1,21 @@
 // Package setup prints the entry that makes an MCP client start the server, or
-// merges it into the client's file in the project.
+// merges it into the client's file in the project and installs the skill there.
 package setup
 
 import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
+	"path"
 	"strings"
 
-	"forgemcp.example/forgemcp/gen/errcode"
+	"forgemcp.example/forgemcp/gen/skill"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs"
 	"forgemcp.example/forgemcp/runtime/workfs/edit"
 )
-
-// Client is a program that can start the server.
-type Client struct {
-	// File is where it reads a project's servers, relative to the project.
-	File string
-
-	name    string
-	aliases []string
-	syntax  syntax
-	// servers is the key that holds the entries.
-	servers string
-	// defaults go into an entry that does not have them.
-	defaults []setting
-	// reference is the format of a value in env that stands for the client's own
-	// variable. Without one, the client passes on the names in env_vars.
-	reference string
-	// isEditor is set for a client that expands config.WorkspaceFolder, and may start servers elsewhere.
-	isEditor bool
-	// next tells the user what is left to do.
-	next string
-}
-
-func clients() []Client {
-	stdio := []setting{{[]string{"type"}, "stdio"}}
-	return []Client{{
-		File: ".mcp.json", name: "claude-code", aliases: []string{"claude"},
-		syntax: jsonSyntax{}, servers: "mcpServers", defaults: stdio, reference: "${%s:-}",
-		next: "Start Claude Code in the project and approve the server.",
-	}, {
-		File: ".codex/config.toml", name: "codex",
-		syntax: tomlSyntax{}, servers: "mcp_servers", defaults: []setting{{[]string{"tool_timeout_sec"}, 1800}},
-		next: "Start Codex in the project. It reads this file only in a trusted project.",
-	}, {
-		File: ".cursor/mcp.json", name: "cursor",
-		syntax: jsonSyntax{}, servers: "mcpServers", defaults: stdio, reference: "${env:%s}", isEditor: true,
-		next: "Open the project in Cursor and enable the server.",
-	}, {
-		File: ".vscode/mcp.json", name: "vscode", aliases: []string{"vs-code", "code"},
-		syntax: jsonSyntax{}, servers: "servers", defaults: stdio, reference: "${env:%s}", isEditor: true,
-		next: "Open the project in VS Code and start the server.",
-	}, {
-		File: ".gemini/settings.json", name: "gemini", aliases: []string{"gemini-cli"},
-		syntax: jsonSyntax{}, servers: "mcpServers", reference: "${%s}",
-		next: "Start Gemini CLI in the project.",
-	}}
-}
-
-// Files returns each client's File.
-func Files() (files []string) {
-	for _, c := range clients() {
-		files = append(files, c.File)
-	}
-	return files
-}
-
-// Find returns the client with the name.
-func Find(name string) (Client, error) {
-	var names []string
-	for _, c := range clients() {
-		if lower := strings.ToLower(name); lower == c.name || slices.Contains(c.aliases, lower) {
-			return c, nil
-		}
-		names = append(names, c.name)
-	}
-	problem := fmt.Sprintf("no client is called %q", name)
-	if name == "" {
-		problem = "setup needs a client's name"
-	}
-	return Client{}, fault.New(errcode.InvalidArguments, "%s", problem).WithHint("the clients are %s", strings.Join(names, ", "))
-}
 
 // Print writes a whole file that holds only the entry to out, and advice to notes.
 func (c Client) Print(out, notes io.Writer, server Server) error {
@@ -95,31 +26,74 @@ func (c Client) Print(out, notes io.Writer, server Server) error {
 	if _, err := out.Write(content); err != nil {
 		return err
 	}
-	fmt.Fprintf(notes, "\nThis belongs in the project's %s; --write merges it there.\n", c.File)
+	fmt.Fprintf(notes, "\nThis belongs in the project's %s; --write merges it there, and installs the skill.\n", c.File)
+	if c.permission.file != "" {
+		advice = append(advice, c.permission.advice())
+	}
 	advise(notes, advice)
 	return nil
 }
 
 // Write merges the entry into the client's file, which it creates if need be.
 func (c Client) Write(ctx context.Context, files *workfs.FS, notes io.Writer, server Server) error {
+	if c.otherFile != "" && hostfs.HasEntry(files.Abs(c.otherFile)) {
+		c.File = c.otherFile
+	}
 	var advice []string
-	outcome, err := edit.New(files).Commit(ctx, []edit.Write{{
+	writes := []edit.Write{{
 		Path: c.File, Create: true,
 		Content: func(old *workfs.File) (content []byte, err error) {
 			content, advice, err = c.merge(old.Document, server)
 			return content, err
 		},
-	}})
+	}}
+	if c.permission.file != "" && server.AllowTools {
+		writes = append(writes, edit.Write{Path: c.permission.file, Create: true, Content: c.permission.addTo})
+	}
+	outcome, err := edit.New(files).Commit(ctx, writes)
 	if err != nil {
 		return err
 	}
-	if len(outcome.Changes) == 0 {
+	var written []string
+	for _, change := range outcome.Changes {
+		written = append(written, change.Path)
+	}
+	if len(written) == 0 {
 		fmt.Fprintf(notes, "%s is up to date.\n", c.File)
 	} else {
-		fmt.Fprintf(notes, "Wrote %s. %s\n", c.File, c.next)
+		fmt.Fprintf(notes, "Wrote %s. %s\n", strings.Join(written, " and "), c.next)
+	}
+	if !server.NoSkill {
+		fmt.Fprint(notes, c.installSkill(ctx, files))
+	}
+	if c.permission.file != "" && !server.AllowTools && !c.permission.isInFile(files) {
+		advice = append(advice, c.permission.advice())
 	}
 	advise(notes, advice)
 	return nil
+}
+
+// installSkill returns a line on what it did, if anything. It replaces no file, since the user
+// may have edited it. The entry works without the skill, so a failure is only reported.
+func (c Client) installSkill(ctx context.Context, files *workfs.FS) (note string) {
+	name := path.Join(c.skills, skill.Name, "SKILL.md")
+	_, err := edit.New(files).Commit(ctx, []edit.Write{{
+		Path: name, Create: true,
+		Content: func(old *workfs.File) ([]byte, error) {
+			if old.Info == nil {
+				note = fmt.Sprintf("Wrote %s, which tells the agent when to call which tool.\n", name)
+				return []byte(skill.Text), nil
+			}
+			if strings.ReplaceAll(old.Text, "\r\n", "\n") != skill.Text {
+				note = fmt.Sprintf("%s is not this version's, and was kept. To renew it, delete it and run this again.\n", name)
+			}
+			return old.Raw, nil
+		},
+	}})
+	if err != nil {
+		return fmt.Sprintf("The skill was not installed: %s.\n", fault.From(err).Message)
+	}
+	return note
 }
 
 func advise(notes io.Writer, advice []string) {
