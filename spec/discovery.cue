@@ -2,7 +2,7 @@ package spec
 
 limits: {
 	instructions: {value: 1000, unit: "bytes", doc: "The size of the server's instructions. Codex repeats them for each tool."}
-	instructions_opening: {value: 512, unit: "bytes", doc: "The size of the instructions' first line, which must stand alone."}
+	instructions_opening: {value: 250, unit: "bytes", doc: "The size of the instructions' first line. Codex shows no more at first."}
 	resource_size: {value: 64 * KiB, unit: "bytes", doc: "The size of a JSON resource."}
 	manifest_page: {value: 50, unit: "count", doc: "The files on one page of forgemcp://workspace/files."}
 	cursor_life: {value: 300, unit: "seconds", doc: "How long a resource's cursor is valid."}
@@ -17,14 +17,18 @@ limits: {
 
 instructions: {
 	opening: [
-		"For C and C++, prefer these tools to the shell.",
-		"To build, test or run: project__build, project__test, project__run.",
-		"For a symbol's code or uses: clangd__symbol_context, clangd__references.",
-		"To rename: clangd__rename.",
-		"After an edit: clangd__diagnostics.",
-		"For breakpoints: debugger__launch.",
+		"For C/C++, use these, not the shell.",
+		"Build: project__build.",
+		"Test: project__test.",
+		"Find uses: clangd__references.",
+		"Read a symbol: clangd__symbol_context.",
+		"Rename: clangd__rename.",
+		"Debug: debugger__launch.",
+		"Before you finish: project__verify.",
 	]
 	more: [
+		"project__run runs a program, and gives a crash's stack.",
+		"clangd__diagnostics checks an edited file without a build.",
 		"Tools configure and build first, see edits made by any program, and answer with the cause, its file and line.",
 		"server_tools finds more (stepping, lint, format, CMake), and batch__run calls any by name.",
 		"On status running, repeat the call with only job_id. Lines and columns start at 1.",

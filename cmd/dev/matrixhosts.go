@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -24,7 +25,9 @@ func hostRows() []matrixRow {
 func hostRow(name, npmPackage, version, word string) matrixRow {
 	return matrixRow{
 		name: "host-" + name + "-" + version, packages: []string{"nodejs=" + pinnedNode},
-		suites: []suite{{"./cmd/dev/hosts", "^Test(Host|" + word + ")"}},
+		run: func(c checkout, prefix, subtests string, report *testReport) error {
+			return c.runInHost(suite{"./cmd/dev/hosts", "^Test(Host|" + word + ")"}, prefix, subtests, report)
+		},
 		prepare: func(c checkout, prefix string) ([]string, error) {
 			if runtime.GOOS != "linux" {
 				return nil, errors.New("this row needs Linux, for its namespaces")
@@ -38,8 +41,23 @@ func hostRow(name, npmPackage, version, word string) matrixRow {
 			return []string{
 				"GOFLAGS=" + os.Getenv("GOFLAGS") + " -tags=hosts",
 				"FORGEMCP_TEST_HOST=" + name, "FORGEMCP_TEST_HOST_PREFIX=" + prefix,
-				"FORGEMCP_TEST_HOST_RECORD=" + filepath.Join(prefix, "requests"),
 			}, err
 		},
 	}
+}
+
+// runInHost runs a suite, and prints the figures that its tests recorded.
+func (c checkout) runInHost(s suite, prefix, subtests string, report *testReport) error {
+	record := filepath.Join(prefix, "requests")
+	if err := os.RemoveAll(record); err != nil {
+		return err
+	}
+	err := c.with("FORGEMCP_TEST_HOST_RECORD="+record).runSuites([]suite{s}, subtests, report)
+	figures, _ := filepath.Glob(filepath.Join(record, "*.txt"))
+	for _, file := range figures {
+		text, _ := os.ReadFile(file)
+		fmt.Printf("%s", text)
+	}
+	fmt.Println("What the model received is in", record)
+	return err
 }

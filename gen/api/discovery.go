@@ -48,14 +48,18 @@ type CompletionHandler interface {
 func Discovery(r ResourceHandler, c CompletionHandler) discover.Catalog {
 	return discover.Catalog{
 		Opening: []discover.Sentence{
-			{Text: "For C and C++, prefer these tools to the shell."},
-			{Text: "To build, test or run: project__build, project__test, project__run.", Tools: []string{"project__build", "project__test", "project__run"}},
-			{Text: "For a symbol's code or uses: clangd__symbol_context, clangd__references.", Tools: []string{"clangd__symbol_context", "clangd__references"}},
-			{Text: "To rename: clangd__rename.", Tools: []string{"clangd__rename"}},
-			{Text: "After an edit: clangd__diagnostics.", Tools: []string{"clangd__diagnostics"}},
-			{Text: "For breakpoints: debugger__launch.", Tools: []string{"debugger__launch"}},
+			{Text: "For C/C++, use these, not the shell."},
+			{Text: "Build: project__build.", Tools: []string{"project__build"}},
+			{Text: "Test: project__test.", Tools: []string{"project__test"}},
+			{Text: "Find uses: clangd__references.", Tools: []string{"clangd__references"}},
+			{Text: "Read a symbol: clangd__symbol_context.", Tools: []string{"clangd__symbol_context"}},
+			{Text: "Rename: clangd__rename.", Tools: []string{"clangd__rename"}},
+			{Text: "Debug: debugger__launch.", Tools: []string{"debugger__launch"}},
+			{Text: "Before you finish: project__verify.", Tools: []string{"project__verify"}},
 		},
 		Instructions: []discover.Sentence{
+			{Text: "project__run runs a program, and gives a crash's stack.", Tools: []string{"project__run"}},
+			{Text: "clangd__diagnostics checks an edited file without a build.", Tools: []string{"clangd__diagnostics"}},
 			{Text: "Tools configure and build first, see edits made by any program, and answer with the cause, its file and line."},
 			{Text: "server_tools finds more (stepping, lint, format, CMake), and batch__run calls any by name.", Tools: []string{"server_tools", "batch__run"}},
 			{Text: "On status running, repeat the call with only job_id. Lines and columns start at 1."},

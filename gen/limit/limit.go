@@ -310,8 +310,8 @@ const (
 	InputSchema = 4000
 	// The size of the server's instructions. Codex repeats them for each tool.
 	Instructions = 1000
-	// The size of the instructions' first line, which must stand alone.
-	InstructionsOpening = 512
+	// The size of the instructions' first line. Codex shows no more at first.
+	InstructionsOpening = 250
 	// The size of one job's log. A longer one keeps its start and its end.
 	JobLog = 67108864
 	// The size of all finished jobs' logs; the oldest jobs are dropped first.

@@ -23,6 +23,8 @@ func TestMain(m *testing.M) { agenthost.Main(m) }
 
 type object = map[string]any
 
+const longLine = "a \"quoted\" line of text\n"
+
 // project needs a variable of the user's to configure, and has one test that passes.
 var project = map[string]string{
 	"CMakeLists.txt": `cmake_minimum_required(VERSION 3.23)
@@ -34,7 +36,7 @@ enable_testing()
 add_test(NAME area COMMAND box_test)
 `,
 	"src/box.c":  source("*"),
-	"long.txt":   strings.Repeat("a \"quoted\" line of text\n", 6000),
+	"long.txt":   strings.Repeat(longLine, 6000),
 	".gitignore": "build/\n",
 }
 
@@ -45,6 +47,7 @@ func source(operator string) string {
 
 // setUp commits the project with what `forgemcp setup` writes. The host also trusts second, which does not exist yet.
 func setUp(t *testing.T, flags ...string) (h *agenthost.Host, first, second, printed string) {
+	t.Parallel()
 	first, second = mcptest.WriteFiles(t, t.TempDir(), project), filepath.Join(t.TempDir(), "second checkout")
 	h = agenthost.New(t, first, second)
 	packages := mcptest.WriteFiles(t, t.TempDir(), map[string]string{"RulerConfig.cmake": ""})
@@ -57,12 +60,12 @@ func setUp(t *testing.T, flags ...string) (h *agenthost.Host, first, second, pri
 }
 
 // want finds the JSON among the words that a host puts around a result, and matches it.
-func want(t *testing.T, result, pattern string) {
+func want(t *testing.T, result, pattern string) (value json.RawMessage) {
 	t.Helper()
-	var value json.RawMessage
 	err := json.NewDecoder(strings.NewReader(result[max(0, strings.Index(result, "{")):])).Decode(&value)
 	assert.NilError(t, err, "%.2000s", result)
 	assert.Check(t, mcptest.Contains(string(value), pattern), "%.2000s", result)
+	return value
 }
 
 // record keeps a figure beside the saved requests, for the row to print.
@@ -75,13 +78,13 @@ func record(t *testing.T, format string, a ...any) {
 
 func TestHostFindsAFailingTestsCauseInEachCheckout(t *testing.T) {
 	h, first, second, _ := setUp(t, "--allow-tools")
-	h.Exec(first, "git", "worktree", "add", second)
+	h.Exec(first, "git", "worktree", "add", "--detach", second)
 	mcptest.WriteFiles(t, second, map[string]string{"src/box.c": source("+")})
 
 	requests := h.Run(first, h.Tool("project__test", nil))
 	want(t, requests[1].Results[0], `{"status":"passed","summary":{"passed":1}}`)
 	assert.Equal(t, h.Exec(first, "git", "status", "--short"), "")
-	assert.Check(t, is.Contains(requests[0].Body, filepath.Join("skills", "forgemcp", "SKILL.md")))
+	assert.Check(t, strings.Contains(requests[0].Body, "forgemcp/SKILL.md"), "the model is not told of the skill")
 	count, size := requests[0].ToolBytes("forgemcp")
 
 	start := filepath.Join(second, "src")
@@ -112,13 +115,11 @@ func TestHostCutsNoResultAndShowsAnErrorOnce(t *testing.T) {
 		h.Tool("workspace__read_text", object{"path": "absent.txt"}),
 	)
 	results := requests[2].Results
-	want(t, results[0], `{"line_start":1,"truncated":{}}`)
-	var read struct {
-		Text    string
-		LineEnd int `json:"line_end"`
-	}
-	json.NewDecoder(strings.NewReader(results[0][strings.Index(results[0], "{"):])).Decode(&read)
-	assert.Check(t, read.LineEnd > 300 && read.Text == strings.Repeat("a \"quoted\" line of text\n", read.LineEnd))
+	var read struct{ Text string }
+	json.Unmarshal(want(t, results[0], `{"total_lines":6000}`), &read)
+	lines := strings.Count(read.Text, "\n")
+	assert.Check(t, lines > 300 && read.Text == strings.Repeat(longLine, lines), "%d lines", lines)
+	assert.Check(t, strings.Contains(results[0], fmt.Sprint("line_start ", lines+1)), "the hint skips lines")
 	assert.Check(t, is.Equal(strings.Count(results[1], "file_not_found"), 1), results[1])
 	count, size := requests[0].ToolBytes("forgemcp")
 	record(t, "default: %d definitions in %d bytes; a long file in %d", count, size, len(results[0]))
