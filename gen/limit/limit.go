@@ -293,6 +293,18 @@ const (
 	HookPayload = 30720
 	// A hook's time limit, unless it has timeoutSeconds.
 	HookTimeout = 30 * time.Second
+	// The new errors that a hook shows for one edited file.
+	HostHookErrors = 8
+	// The size of an event that an agent host gives a hook.
+	HostHookEvent = 33554432
+	// How long a hook keeps a build's log, or the errors that a file had before an edit.
+	HostHookFileLife = 86400 * time.Second
+	// The logs and records that hooks keep for one workspace.
+	HostHookFiles = 100
+	// The output of a host's own build that is too short to be worth condensing.
+	HostHookShortOutput = 2048
+	// How long an agent host's hook works before it gives up in silence.
+	HostHookTime = 20 * time.Second
 	// The time limit of a call that setup gives a client.
 	HostTimeLimit = 1800 * time.Second
 	// How long an HTTP session is kept without a request.
