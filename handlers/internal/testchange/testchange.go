@@ -14,6 +14,9 @@ var (
 	// testWord matches test_box, BoxTests and unittest, but not latest or attest.
 	testWord = lazy.Regexp(`(?i:(^|[^a-z]|unit|self)test(s|ing|suite|data|cases?)?($|[^a-z]))|` +
 		`[a-z]Test(s|Suite|Cases?)?($|[^a-z])|(^|[^A-Za-z])[Tt]ests?[A-Z]`)
+	// endsInTest matches xmltest.cpp, and plainWord the words of English that end so too.
+	endsInTest   = lazy.Regexp(`tests?\.(c|cc|cpp|cxx)$`)
+	plainWord    = lazy.Regexp(`(?i)(la|at|con|pro|de|fas|shor|grea|ligh|stric)tests?\.`)
 	otherFolders = []string{"t", "spec", "specs", "regress", "fixtures"}
 )
 
@@ -30,5 +33,6 @@ func InTestFolder(file string) bool {
 // IsTest reports whether a file is a test or its data, going by its path.
 func IsTest(file string) bool {
 	base := path.Base(file)
-	return InTestFolder(file) || NamesTests(base) || strings.HasPrefix(base, "tst_")
+	return InTestFolder(file) || NamesTests(base) || strings.HasPrefix(base, "tst_") ||
+		endsInTest().MatchString(base) && !plainWord().MatchString(base)
 }

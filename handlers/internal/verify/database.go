@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
@@ -42,6 +44,12 @@ func (r *run) database(ctx context.Context) (build.Database, error) {
 		return database, err
 	}
 	for i := range commands {
+		if c := &commands[i]; c.Command != "" {
+			if c.Arguments, err = shellquote.Split(c.Command); err != nil {
+				return database, err
+			}
+			c.Command = ""
+		}
 		commands[i].readOriginals(info.Original)
 	}
 	folder := path.Join(info.StateDir, "originals")
@@ -49,11 +57,13 @@ func (r *run) database(ctx context.Context) (build.Database, error) {
 	return database, treefile.StoreJSON(info.Dir, path.Join(folder, compdb.FileName), commands)
 }
 
-// A command is an entry of the database that the Make driver writes. Its File is absolute.
+// A command is an entry of the database of a tree that builds in a copy. Its File is absolute.
 type command struct {
 	Directory string   `json:"directory"`
 	File      string   `json:"file"`
 	Arguments []string `json:"arguments"`
+	// Command is what CMake writes in place of Arguments.
+	Command string `json:"command,omitempty"`
 }
 
 // readOriginals changes a command that ran in a copy of the workspace to read the user's

@@ -53,6 +53,7 @@ var commandGroups = []struct {
 		stopCommand,
 		toolsCommand,
 		activityCommand,
+		cleanCommand,
 	}},
 	{"Set up:", []*command{
 		doctorCommand,

@@ -45,7 +45,7 @@ func (t *Tree) reload() error {
 func (t *Tree) Prepare(ctx context.Context, need build.Need) (*build.Result, error) {
 	req := configureRequest{variables: need.Options}
 	if t.variant != nil {
-		if err := t.followBase(); err != nil {
+		if err := t.followBase(ctx); err != nil {
 			return nil, err
 		}
 		req = *t.variant.settings

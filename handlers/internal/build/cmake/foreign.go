@@ -11,6 +11,9 @@ import (
 // foreignTree returns the other build system's tree that t's folder is. A new
 // folder inside such a tree counts too, since making it would change that tree.
 func (t *Tree) foreignTree() (relDir string, system buildtree.System, found bool) {
+	if t.copyTop() != "" {
+		return "", "", false // The copy's marker makes the folder look like Make's.
+	}
 	if other, found := buildtree.At(t.dir); found {
 		return t.relDir, other.System, other.System != buildtree.CMake
 	}

@@ -51,7 +51,7 @@ func (t *Tree) plan(ctx context.Context, req configureRequest) (*plan, error) {
 		return nil, t.undecided
 	}
 	t.warn(t.presetNote)
-	if t.cache == nil {
+	if t.cache == nil && t.variant == nil { // A variant's folder is known to be the server's.
 		if t.origin == "default" && t.relDir != "build" {
 			t.warn("build holds other files, so the tree is " + t.relDir)
 		}

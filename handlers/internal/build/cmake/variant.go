@@ -2,6 +2,7 @@ package cmake
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -25,6 +26,8 @@ type variant struct {
 	base *Tree
 	// settings set the tree up like base. They are nil until it is first prepared.
 	settings *configureRequest
+	// copy is the absolute folder of the copy of the workspace that the tree builds from, if it has one.
+	copy string
 }
 
 // variantScript names the file that adds a variant's flags.
@@ -49,7 +52,13 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	if v.Elsewhere != nil {
 		twin.moveTo(v.Elsewhere)
 	}
-	return &twin, twin.open(v.Dir(t.relDir), false)
+	if err := twin.open(v.Dir(t.relDir), false); err != nil {
+		return nil, err
+	}
+	if v.Elsewhere == nil && t.needsCopy() {
+		twin.useCopy()
+	}
+	return &twin, nil
 }
 
 // moveTo gives a new twin other sources. It keeps its preset as the user's files define it, since
@@ -89,7 +98,7 @@ func (t *Tree) pendingVariables() map[string]string {
 // followBase copies the settings of a variant's base, which it only reads, once
 // in a call. When they have changed it empties the variant's folder, since a
 // cache cannot forget a variable or change its compiler.
-func (t *Tree) followBase() error {
+func (t *Tree) followBase(ctx context.Context) error {
 	v := t.variant
 	if v.settings != nil {
 		return nil
@@ -115,7 +124,10 @@ func (t *Tree) followBase() error {
 	identity := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q",
 		variables, v.base.Generator(), v.base.settings(), v.base.kitID, t.source, t.dir))
 	v.settings = &configureRequest{generator: v.base.Generator(), variables: variables}
-	return t.startOverUnless(script, flagsScript(v.Variant, ownInclude, identity[:8]))
+	if err := t.startOverUnless(script, flagsScript(v.Variant, ownInclude, identity[:8])); err != nil || v.copy == "" {
+		return err
+	}
+	return t.updateCopy(ctx)
 }
 
 // startOverUnless leaves a tree whose script is the given one alone, and replaces any other of the server's.
@@ -198,6 +210,9 @@ func (t *Tree) settingsFor(other *Tree) (variables map[string]string, include st
 			variables[key] = e.Value
 		default:
 			variables[key] = moveBelow(e.Value, cmp.Or(t.cache["CMAKE_CACHEFILE_DIR"], t.dir), filepath.ToSlash(other.dir))
+			if top := other.copyTop(); top != "" && variables[key] == e.Value {
+				variables[key] = moveBelow(e.Value, t.system.FS.Root(), top)
+			}
 		}
 	}
 	return variables, include, err

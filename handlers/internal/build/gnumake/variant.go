@@ -4,22 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/gnumake/record"
 	"forgemcp.example/forgemcp/handlers/internal/build/libtool"
+	"forgemcp.example/forgemcp/handlers/internal/build/mirror"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
-	"forgemcp.example/forgemcp/handlers/internal/freshness"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
@@ -52,8 +49,7 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 			work = filepath.Base(work)
 		}
 		twin.source, twin.work = filepath.Join(top, folders.RelSource), filepath.Join(top, work)
-		nameOriginals := "-ffile-prefix-map=" + top + "=" + t.system.FS.Root()
-		twin.variant.CompileFlags = append(slices.Clone(v.CompileFlags), nameOriginals)
+		twin.variant.CompileFlags = append(slices.Clone(v.CompileFlags), mirror.Flag(t.system.FS, folders.Dir))
 	}
 	return twin, nil
 }
@@ -73,14 +69,10 @@ func (t *Tree) prepareCopy(ctx context.Context) error {
 	if err := build.UseOwnFolder(t.folders, settings, false); err != nil {
 		return err
 	}
-	// The marker keeps the folder out of other copies, and of this one.
 	if !has(t.folders.Dir, buildtree.CopyMarker) {
 		t.system.logs.Delete(t.folders.Dir)
-		if err := treefile.Store(t.folders.Dir, buildtree.CopyMarker, []byte("{}")); err != nil {
-			return err
-		}
 	}
-	if err := t.copySources(ctx); err != nil {
+	if err := mirror.Update(ctx, t.system.FS, t.folders.Dir, t.isProduct); err != nil {
 		return err
 	}
 	return os.MkdirAll(t.work, 0o777)
@@ -120,57 +112,6 @@ func (t *Tree) CompileFlags(name string) (groups [][]string, _ error) {
 	return groups, nil
 }
 
-// A copied file is remembered by its size and times. Changed tells a replacement that has the other two the same.
-type copied struct{ Size, Modified, Changed int64 }
-
-// copySources brings the copy in step with the workspace. What a build has made there is left out.
-func (t *Tree) copySources(ctx context.Context) error {
-	before, now := map[string]copied{}, map[string]copied{}
-	_ = treefile.ReadJSON(filepath.Join(t.folders.Dir, buildtree.CopyMarker), &before) // The first copy has none.
-	tree, err := os.OpenRoot(t.folders.Dir)
-	if err != nil {
-		return err
-	}
-	defer tree.Close()
-	top := t.system.FS.Root()
-	err = filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return ctx.Err()
-		}
-		rel, _ := filepath.Rel(top, file)
-		twin := filepath.Join(buildtree.CopyDir, rel)
-		if entry.IsDir() {
-			if file != top && record.IsForeignFolder(file) {
-				return filepath.SkipDir
-			}
-			return tree.MkdirAll(twin, 0o777)
-		}
-		info, err := entry.Info()
-		if err != nil || t.isProduct(file, entry) {
-			return ctx.Err()
-		}
-		state := copied{info.Size(), info.ModTime().UnixNano(), freshness.Identify(file).Changed}
-		if now[twin] = state; before[twin] == state && hostfs.HasEntry(filepath.Join(t.folders.Dir, twin)) {
-			return ctx.Err()
-		}
-		// The first copy keeps the times, by which Make knows that generated files are up to date.
-		modified := info.ModTime()
-		if len(before) > 0 {
-			modified = time.Now()
-		}
-		return t.copyFile(tree, rel, twin, info.Mode(), modified)
-	})
-	if err != nil || maps.Equal(before, now) {
-		return err
-	}
-	for twin := range before {
-		if _, kept := now[twin]; !kept {
-			_ = tree.Remove(twin) // A build may have removed it.
-		}
-	}
-	return treefile.StoreJSON(t.folders.Dir, buildtree.CopyMarker, now)
-}
-
 // isProduct recognises the files that would bring uninstrumented code, or the user's own tree, into the copy.
 func (t *Tree) isProduct(file string, entry fs.DirEntry) bool {
 	name := entry.Name()
@@ -186,39 +127,4 @@ func (t *Tree) isProduct(file string, entry fs.DirEntry) bool {
 	}
 	return record.IsBinary(file, entry) || cxxfile.HasExtension(name, ".a", ".la", ".trs") ||
 		t.base.steps().Steps[file] != nil
-}
-
-func (t *Tree) copyFile(tree *os.Root, rel, twin string, mode fs.FileMode, modified time.Time) error {
-	_ = tree.Remove(twin) // It may not be there yet.
-	if mode&fs.ModeSymlink != 0 {
-		target, err := os.Readlink(t.system.FS.Abs(rel))
-		if err != nil {
-			return err
-		}
-		// No link may lead back among the user's files, where a build would write through it.
-		real := treefile.RealPath(t.system.FS.Abs(rel))
-		if inner, inside := t.system.FS.Rel(real); !inside {
-			target = real
-		} else if filepath.IsAbs(target) {
-			target = filepath.Join(t.folders.Dir, buildtree.CopyDir, inner)
-		}
-		return tree.Symlink(target, twin)
-	}
-	from, _, err := t.system.FS.OpenFile(filepath.ToSlash(rel))
-	if err != nil {
-		return nil // What tools may not read must not become readable as a copy.
-	}
-	defer from.Close()
-	to, err := tree.OpenFile(twin, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm()|0o200)
-	if err != nil {
-		return err
-	}
-	if _, err := io.Copy(to, from); err != nil {
-		to.Close()
-		return err
-	}
-	if err := to.Close(); err != nil {
-		return err
-	}
-	return tree.Chtimes(twin, time.Time{}, modified)
 }

@@ -1,0 +1,122 @@
+// Package mirror keeps a copy of the workspace in a tree of the server's own, for a build that writes among its sources.
+package mirror
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"time"
+
+	"forgemcp.example/forgemcp/handlers/internal/build/gnumake/record"
+	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/handlers/internal/freshness"
+	"forgemcp.example/forgemcp/runtime/buildtree"
+	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/workfs"
+)
+
+// A copied file is remembered by its size and times. Changed tells a replacement that has the other two the same.
+type copied struct{ Size, Modified, Changed int64 }
+
+// Flag returns the option that has GCC and Clang name the workspace's files in place of their copies in a tree.
+func Flag(files *workfs.FS, dir string) string {
+	return "-ffile-prefix-map=" + filepath.Join(dir, buildtree.CopyDir) + "=" + files.Root()
+}
+
+// Update brings the copy in the tree at dir in step with the workspace. It leaves out build trees,
+// and the files that isProduct takes for those of the user's own build.
+func Update(ctx context.Context, files *workfs.FS, dir string, isProduct func(string, fs.DirEntry) bool) error {
+	before, now := map[string]copied{}, map[string]copied{}
+	if treefile.ReadJSON(filepath.Join(dir, buildtree.CopyMarker), &before) != nil {
+		// The marker keeps the tree out of other copies, and of this one.
+		if err := treefile.StoreJSON(dir, buildtree.CopyMarker, now); err != nil {
+			return err
+		}
+	}
+	tree, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	top := files.Root()
+	err = filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return ctx.Err()
+		}
+		rel, _ := filepath.Rel(top, file)
+		twin := filepath.Join(buildtree.CopyDir, rel)
+		if entry.IsDir() {
+			if file != top && record.IsForeignFolder(file) {
+				return filepath.SkipDir
+			}
+			return tree.MkdirAll(twin, 0o777)
+		}
+		info, err := entry.Info()
+		if err != nil || isProduct(file, entry) {
+			return ctx.Err()
+		}
+		state := copied{info.Size(), info.ModTime().UnixNano(), freshness.Identify(file).Changed}
+		if now[twin] = state; before[twin] == state && hostfs.HasEntry(filepath.Join(dir, twin)) {
+			return ctx.Err()
+		}
+		// The first copy keeps the times, by which Make knows that generated files are up to date.
+		modified := info.ModTime()
+		if len(before) > 0 {
+			modified = time.Now()
+		}
+		return copyFile(files, tree, rel, twin, info.Mode(), modified)
+	})
+	if err != nil || maps.Equal(before, now) {
+		return err
+	}
+	for twin := range before {
+		if _, kept := now[twin]; !kept {
+			_ = tree.Remove(twin) // A build may have removed it.
+		}
+	}
+	return treefile.StoreJSON(dir, buildtree.CopyMarker, now)
+}
+
+func copyFile(files *workfs.FS, tree *os.Root, rel, twin string, mode fs.FileMode, modified time.Time) error {
+	_ = tree.Remove(twin) // It may not be there yet.
+	if mode&fs.ModeSymlink != 0 {
+		target, err := os.Readlink(files.Abs(rel))
+		if err != nil {
+			return err
+		}
+		// No link may lead back among the user's files, where a build would write through it.
+		real := treefile.RealPath(files.Abs(rel))
+		if inner, inside := files.Rel(real); !inside {
+			target = real
+		} else if filepath.IsAbs(target) {
+			target = filepath.Join(tree.Name(), buildtree.CopyDir, inner)
+		}
+		return tree.Symlink(target, twin)
+	}
+	from, _, err := files.OpenFile(filepath.ToSlash(rel))
+	if err != nil {
+		return nil // What tools may not read must not become readable as a copy.
+	}
+	defer from.Close()
+	to, err := tree.OpenFile(twin, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm()|0o200)
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(to, from); err != nil {
+		to.Close()
+		return err
+	}
+	if err := to.Close(); err != nil {
+		return err
+	}
+	return tree.Chtimes(twin, time.Time{}, modified)
+}
+
+// IsUntrackedBinary recognises the programs, libraries and objects that a build has left among the sources.
+func IsUntrackedBinary(files *workfs.FS, file string, entry fs.DirEntry) bool {
+	rel, _ := files.Rel(file)
+	return record.IsBinary(file, entry) && !files.Tracks(rel)
+}
