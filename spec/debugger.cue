@@ -93,6 +93,8 @@ errors: {
 	more_frames?: bool
 	// The arguments and locals of the first workspace frame.
 	locals!: [...#Variable]
+	// Why the locals could not be read.
+	locals_error?: string
 	// After a pause.
 	other_threads?: [...#OtherThread]
 }

@@ -72,6 +72,8 @@ type DebugStop struct {
 	MoreFrames bool `json:"more_frames,omitzero"`
 	// The arguments and locals of the first workspace frame.
 	Locals []Variable `json:"locals"`
+	// Why the locals could not be read.
+	LocalsError string `json:"locals_error,omitzero"`
 	// After a pause.
 	OtherThreads []OtherThread `json:"other_threads,omitempty"`
 }

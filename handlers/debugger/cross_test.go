@@ -104,3 +104,12 @@ func TestDebugServer(t *testing.T) {
 		server.Call("debugger__stop", nil)
 	}
 }
+
+// Without the program's libraries, a stack that starts in one of them is lost.
+func TestDebugServerKnowsLibraries(t *testing.T) {
+	t.Parallel()
+	dir := project(t, t.TempDir(), toolchain.GXX, "int main() {\n  __builtin_abort();\n}\n")
+	server := mcptest.Start(t, dir, "--debug-server", serveGDB(t, dir, "./app"))
+	server.Call("debugger__launch", `{"program":"app"}`).
+		Want(`{"stop":{"signal":"SIGABRT","path":"main.cpp","line":2}}`)
+}

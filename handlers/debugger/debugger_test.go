@@ -134,3 +134,14 @@ func parent(t *testing.T, pid int) (parent int) {
 	assert.NilError(t, err)
 	return parent
 }
+
+func TestStackWithoutLocalsSaysWhy(t *testing.T) {
+	t.Parallel()
+	dir := mcptest.WriteFiles(t, t.TempDir(), map[string]string{
+		"CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nenable_testing()\n" +
+			"add_executable(t t.c)\ntarget_compile_options(t PRIVATE -g1)\nadd_test(NAME t COMMAND t)\n",
+		"t.c": "int main(void) {\n  int *volatile p = 0;\n  return *p;\n}\n",
+	})
+	mcptest.Start(t, dir).Call("project__test", nil).
+		Want(`{"failures":[{"line":3,"locals":[]}],"warnings":["~no locals: .*build with -g"]}`)
+}

@@ -69,9 +69,12 @@ func (s *session) show(frame dap.Frame, e *expression) (expr.Value, error) {
 		return s.evaluate(frame.ID, e)
 	}
 	r := reader{s: s, frame: frame.ID, unset: s.unsetIn(frame)}
-	if name := strings.TrimSpace(e.text); r.unset.has(name) {
-		v, _ := r.read(name) // Only its type is of use.
-		return expr.Value{Type: v.Type, Text: notInitialized}, nil
+	name, isAddress := strings.CutPrefix(strings.TrimSpace(e.text), "&")
+	if mark := r.unset.markOf(name); mark != "" && isAddress {
+		return s.evaluate(frame.ID, e)
+	} else if mark != "" {
+		v, _ := r.read(name) // Only its type and place are of use.
+		return expr.Value{Type: v.Type, Text: mark, Path: v.Path}, nil
 	}
 	return e.parsed.Eval(r)
 }
@@ -117,8 +120,8 @@ func (r reader) read(path string) (expr.Value, error) {
 }
 
 func (r reader) Variable(name string) (expr.Value, error) {
-	if r.unset.has(name) {
-		return expr.Value{}, fmt.Errorf("%s is not initialized yet", name)
+	if mark := r.unset.markOf(name); mark != "" {
+		return expr.Value{}, fmt.Errorf("%s is %s", name, strings.Trim(mark, "<>"))
 	}
 	v, err := r.read(name)
 	if isRefusal(err) && !strings.Contains(err.Error(), "memory") {

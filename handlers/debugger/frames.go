@@ -137,12 +137,19 @@ func (s *session) describeStop() (stop *api.DebugStop, warnings []string) {
 		warnings = append(warnings, stop.Path+" changed after the program was built, so its lines may not match")
 	}
 	var more bool
-	if stop.Locals, more, err = s.variables(handle{frame: frames[own]}, 0, limit.DebugStopLocals); err != nil {
-		warnings = append(warnings, s.fs.Scrub("the locals could not be read: "+err.Error()))
-	} else if more {
+	if stop.Locals, more = s.locals(frames[own], stop); more {
 		warnings = append(warnings, fmt.Sprintf("there are more locals; call debugger__variables with start %d", limit.DebugStopLocals))
 	}
 	return stop, warnings
+}
+
+// locals returns the first locals of a frame. If they cannot be read, it tells the stop why.
+func (s *session) locals(frame dap.Frame, stop *api.DebugStop) (locals []api.Variable, more bool) {
+	locals, more, err := s.variables(handle{frame: frame}, 0, limit.DebugStopLocals)
+	if err != nil {
+		stop.LocalsError = s.fs.Scrub(err.Error())
+	}
+	return locals, more
 }
 
 // topEntries returns the inner end of a folded stack, and whether there is more of it.

@@ -33,18 +33,33 @@ def forks(**_):
     return {"result": str(sum(counter.hit_count for counter in fork_counters))}
 
 
-def is_entering_line(frame):
-    # Whether no earlier instruction of the function belongs to the frame's line.
-    here, block = frame.find_sal(), frame.block()
-    while block.function is None:
+def function_block(block):
+    while block is not None and block.function is None:
         block = block.superblock
+    return block
+
+
+def is_entering_line(frame):
+    # Whether no earlier instruction of the function belongs to the frame's line. That of an inlined call may.
+    here, block = frame.find_sal(), function_block(frame.block())
     pc = block.start
     while pc < frame.pc():
         sal = gdb.find_pc_line(pc)
         if sal.last is None or sal.line == here.line:
             return False
+        inner = function_block(gdb.block_for_pc(pc))
+        if inner is None or inner.function.name != block.function.name:
+            return False
         pc = sal.last + 1
     return pc == frame.pc()
+
+
+def shape_of(kind):
+    kind = kind.strip_typedefs()
+    if kind.code == gdb.TYPE_CODE_ARRAY:
+        return shape_of(kind.target()) and "array"
+    scalars = ("INT", "CHAR", "BOOL", "FLT", "ENUM", "PTR")
+    return "scalar" if kind.code in (getattr(gdb, "TYPE_CODE_" + name) for name in scalars) else ""
 
 
 @server.request("forgemcp/declarations")
@@ -56,7 +71,8 @@ def declarations(*, frameId: int, **_):
         symbol = variable.symbol()
         lasts = symbol.is_argument or symbol.addr_class in (gdb.SYMBOL_LOC_STATIC, gdb.SYMBOL_LOC_CONST)
         is_here = symbol.symtab and symbol.symtab.fullname() == source
-        found.append({"name": symbol.print_name, "line": symbol.line if is_here and not lasts else 0})
+        line = symbol.line if is_here and not lasts else 0
+        found.append({"name": symbol.print_name, "line": line, "shape": shape_of(symbol.type) if line else ""})
     return {"declarations": found, "enteringLine": is_entering_line(frame)}
 
 

@@ -138,7 +138,8 @@ func (s *session) handshake(ctx context.Context) error {
 	if _, err := s.request("initialize", dap.Args{
 		"clientID": "forgemcp", "adapterID": string(s.dialect.id()), "pathFormat": "path",
 		"linesStartAt1": true, "columnsStartAt1": true, "supportsVariableType": true, "supportsVariablePaging": true,
-		"sourceInitFile": false,
+		// These keep lldb-dap from running ~/.lldbinit. Version 21 knows only the second.
+		"sourceInitFile": false, "$__lldb_sourceInitFile": false,
 	}); err != nil {
 		return err
 	}

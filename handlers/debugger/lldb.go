@@ -71,7 +71,7 @@ func (lldb) launchArguments(p plan, terminal string) dap.Args {
 		// For exitSignal and hasForked.
 		"preRunCommands": []string{
 			counter + " --breakpoint-name exiting --name _exit",
-			counter + " --breakpoint-name forking -F fork -F _Fork -F vfork -F posix_spawn -F posix_spawnp -F system -F popen",
+			counter + " --breakpoint-name forking -F " + strings.Join(forkFunctions, " -F "),
 			// GoogleTest's threadsafe death tests call clone. The flag is that of a new thread.
 			counter + " --breakpoint-name forking -F clone --condition '($arg3 & 0x10000) == 0'",
 		},

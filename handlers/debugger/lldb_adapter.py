@@ -8,16 +8,25 @@ FRAME_BITS = 19  # lldb-dap's frame ids have the thread's index above these
 
 
 def forgemcp_is_entering_line(frame):
-    # Whether no earlier instruction of the function belongs to the frame's line.
+    # Whether no earlier instruction of the function belongs to the frame's line. That of an inlined call may.
     target, line = frame.GetThread().GetProcess().GetTarget(), frame.GetLineEntry().GetLine()
     pc = frame.GetFunction().GetStartAddress().GetLoadAddress(target)
     while pc < frame.GetPC():
-        entry = target.ResolveLoadAddress(pc).GetLineEntry()
+        address = target.ResolveLoadAddress(pc)
+        entry = address.GetLineEntry()
         end = entry.GetEndAddress().GetLoadAddress(target)
-        if entry.GetLine() == line or end <= pc:
+        if entry.GetLine() == line or end <= pc or address.GetBlock().GetContainingInlinedBlock().IsValid():
             return False
         pc = end
     return pc == frame.GetPC()
+
+
+def forgemcp_shape_of(kind):
+    kind = kind.GetCanonicalType()
+    if kind.IsArrayType():
+        return forgemcp_shape_of(kind.GetArrayElementType()) and "array"
+    scalars = lldb.eTypeClassBuiltin | lldb.eTypeClassEnumeration | lldb.eTypeClassPointer
+    return "scalar" if kind.GetTypeClass() & scalars else ""
 
 
 def forgemcp_declarations(debugger, frame_id, result, _):
@@ -28,7 +37,8 @@ def forgemcp_declarations(debugger, frame_id, result, _):
         declared = variable.GetDeclaration()
         is_local = variable.GetValueType() == lldb.eValueTypeVariableLocal
         is_here = declared.GetFileSpec().GetFilename() == source
-        found.append({"name": variable.GetName() or "", "line": declared.GetLine() if is_local and is_here else 0})
+        line = declared.GetLine() if is_local and is_here else 0
+        found.append({"name": variable.GetName() or "", "line": line, "shape": forgemcp_shape_of(variable.GetType())})
     result.AppendMessage(json.dumps({"declarations": found, "enteringLine": forgemcp_is_entering_line(frame)}))
 
 

@@ -6,6 +6,7 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/debugger/dap"
+	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 	"forgemcp.example/forgemcp/runtime/lazy"
 	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
@@ -62,9 +63,11 @@ func (s *session) outline(entries []entry, at int) api.DebugStop {
 	if s.plan.dump.Overflow && entries[at].Repeats > 0 {
 		frame = entries[at].second
 	}
-	locals, _, _ := s.variables(handle{frame: frame}, 0, limit.DebugStopLocals) // The stack is of use alone.
+	locals, _ := s.locals(frame, &stop)
 	for _, v := range locals {
-		if v.VariablesID = ""; !generatedName().MatchString(v.Name) && v.Value != notInitialized {
+		// A local that was never assigned may be the cause, if the line uses it.
+		isIdle := v.Value == notInitialized || v.Value == notAssigned && len(cxxlex.Uses(stop.Text, v.Name)) == 0
+		if v.VariablesID = ""; !generatedName().MatchString(v.Name) && !isIdle {
 			stop.Locals = append(stop.Locals, v)
 		}
 	}

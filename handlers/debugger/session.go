@@ -56,9 +56,10 @@ type session struct {
 	reported     string // the state that the client knows of
 	handles      map[string]handle
 	sources      *sourceMap
+	symbols      func() symbols
 	notes        []string // warnings, each for one result
 	notesGiven   int
-	// hasChildren is set once the program is known to have started a process.
+	// hasChildren is set once the program is known to have started a process, or behind a stub may have.
 	hasChildren, toldOfChildren bool
 
 	// mu guards the fields below it, and is never held for long.
@@ -77,6 +78,7 @@ func (h *Handler) startAdapter(ctx context.Context, d dialect, adapter string, p
 		outcome: api.DebugState{State: running}, changed: make(chan struct{}), handles: map[string]handle{}, reported: running,
 	}
 	s.sources = newSourceMap(s.fs.Root(), p)
+	s.symbols = sync.OnceValue(func() symbols { return readSymbols(p.Command) })
 	s.terminal = openTerminal(s.log.write)
 	s.process, err = h.opts.Runner.Start(context.WithoutCancel(ctx), proc.Command{
 		Path: adapter, Args: d.commandLine(s.terminal.name, p.input),
@@ -219,9 +221,6 @@ func (s *session) fail(how string) {
 
 // request makes one exchange. An error other than a dap.Refusal means that the session is over.
 func (s *session) request(command string, arguments dap.Args) (dap.Body, error) {
-	if value, isGiven := arguments["sourceInitFile"]; isGiven {
-		arguments["$__lldb_sourceInitFile"] = value // lldb-dap 21 has renamed it, and would run ~/.lldbinit.
-	}
 	return s.collect(command, s.client.Send(command, arguments))
 }
 

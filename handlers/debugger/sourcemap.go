@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
@@ -29,7 +30,7 @@ type prefix struct{ recorded, root string }
 
 func newSourceMap(workspace string, p plan) *sourceMap {
 	m := &sourceMap{roots: []string{workspace}, resolved: map[string]string{}}
-	m.readUnits = func() []unit { return readUnits(p.Command) }
+	m.readUnits = sync.OnceValue(func() []unit { return readUnits(p.Command) })
 	inside := workspace + string(filepath.Separator)
 	for dir := filepath.Dir(p.Path); strings.HasPrefix(dir, inside); dir = filepath.Dir(dir) {
 		m.roots = slices.Insert(m.roots, 1, dir)
@@ -142,4 +143,14 @@ func (m *sourceMap) ending(file string) (ending string) {
 		return ""
 	}
 	return ending
+}
+
+// hasOnlyLines reports whether a file was compiled without variables, as with -g1.
+// A header counts as that if every source was.
+func (m *sourceMap) hasOnlyLines(file string) bool {
+	units := m.readUnits()
+	if i := slices.IndexFunc(units, func(u unit) bool { return m.resolve(u.path()) == filepath.Clean(file) }); i >= 0 {
+		return units[i].onlyLines
+	}
+	return len(units) > 0 && !slices.ContainsFunc(units, func(u unit) bool { return !u.onlyLines })
 }

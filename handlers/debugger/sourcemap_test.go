@@ -13,17 +13,20 @@ func TestSourceMap(t *testing.T) {
 	root := t.TempDir()
 	mcptest.WriteFiles(t, root, map[string]string{"src/a.c": "", "src/a.h": "", "a.c": "", "abort.c": "", "util.c": ""})
 	in := func(rel string) string { return filepath.Join(root, rel) }
-	foreign := []unit{{"/builder/z", "util.c"}, {"/builder/z", "inflate.c"}, {"/builder/z", "deflate.c"}}
+	foreign := []unit{
+		{dir: "/builder/z", name: "util.c"}, {dir: "/builder/z", name: "inflate.c"},
+		{dir: "/builder/z", name: "deflate.c"},
+	}
 	for _, c := range []struct {
 		unit   unit
 		header string // as a debugger names it
 	}{
-		{unit{"./build", "./src/a.c"}, "./build/./src/a.h"},
-		{unit{"./build/src", "./src/a.c"}, "build/src/src/a.h"},
-		{unit{"/elsewhere/build", "./src/a.c"}, "/elsewhere/build/src/a.h"},
-		{unit{"/src/p/build", "/src/p/src/a.c"}, "/src/p/src/a.h"},
-		{unit{"/src/p/build", "../src/a.c"}, "/src/p/build/../src/a.h"},
-		{unit{"./src", "a.c"}, "./src/./src/a.h"},
+		{unit{dir: "./build", name: "./src/a.c"}, "./build/./src/a.h"},
+		{unit{dir: "./build/src", name: "./src/a.c"}, "build/src/src/a.h"},
+		{unit{dir: "/elsewhere/build", name: "./src/a.c"}, "/elsewhere/build/src/a.h"},
+		{unit{dir: "/src/p/build", name: "/src/p/src/a.c"}, "/src/p/src/a.h"},
+		{unit{dir: "/src/p/build", name: "../src/a.c"}, "/src/p/build/../src/a.h"},
+		{unit{dir: "./src", name: "a.c"}, "./src/./src/a.h"},
 	} {
 		m := newSourceMap(root, plan{})
 		m.readUnits = func() []unit { return append([]unit{c.unit}, foreign...) }

@@ -85,7 +85,10 @@ func (d stubDialect) launchArguments(p plan, terminal string) dap.Args {
 	setUp, _ := d.dialect.launchArguments(p, terminal)["initCommands"].([]string)
 	setUp = append(setUp, "settings set plugin.process.gdb-remote.packet-timeout 20")
 	url := "connect://" + st.address
-	if st.guest != nil {
+	if st.guest == nil {
+		// LLDB misreads gdbserver's list of libraries, and then knows none. It can find them in memory.
+		setUp = append(setUp, "settings set plugin.process.gdb-remote.use-libraries-svr4 false")
+	} else {
 		setUp = append(setUp, "platform select remote-linux --sysroot '"+st.guest.sysroot+"'")
 		url = "unix-connect://" + st.address
 	}

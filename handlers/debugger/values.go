@@ -35,6 +35,7 @@ var (
 	lostValue  = lazy.Regexp(`optimized out|variable not available|DW_OP_|no location|register \w+ is not available`)
 	failedRead = lazy.Regexp(`^(?:<error|error: |<unreadable>|<optimized out>|Summary Unavailable|<could not)`)
 	unreadText = lazy.Regexp(`^(0x[0-9a-f]+) <error: .*>$`)
+	emptyAt    = lazy.Regexp(`^(0x[0-9a-f]+) +(?:size=0|Has Value=false|nullptr)$`)
 	stringText = lazy.Regexp(`^[LuU]?"`)
 	// lldb-dap 21 shows a smart pointer as what it points to.
 	smartPointer = lazy.Regexp(`^(?:const )?std::(?:\w+::)?_*(?:unique|shared|weak)_ptr(?:_t)?<.*>(?: ?&)?$`)
@@ -57,6 +58,18 @@ func markFor(shown string) string {
 // what it refers to, and a struct has no text of its own.
 func (s *session) valueOf(v dap.Variable) expr.Value {
 	value := expr.Value{Type: v.Type, Text: strings.TrimSpace(v.Value), Ref: v.VariablesReference}
+	if m := emptyAt().FindStringSubmatch(value.Text); m != nil && !s.isReadable(m[1]) {
+		// LLDB takes a container that it cannot read for an empty one.
+		if value.Text, value.Ref = m[1]+" "+unreadable, 0; strings.HasSuffix(v.Type, "&") {
+			value.Text = unreadable
+		}
+	}
+	if value.Text == `""` && value.Ref != 0 && strings.HasSuffix(v.Type, "]") {
+		// It does the same with an array of characters.
+		if parts, _ := s.children(value.Ref, 0, 1); len(parts) == 1 && markFor(parts[0].Value) != "" {
+			value.Text = parts[0].Value
+		}
+	}
 	if strings.HasSuffix(v.Type, "&") && !s.dialect.readsReferences() && value.Ref != 0 && leadingPlace().MatchString(value.Text) {
 		if value.Text = leadingPlace().ReplaceAllString(value.Text, ""); value.Text == "" {
 			if parts, _ := s.children(value.Ref, 0, 1); len(parts) == 1 && strings.HasPrefix(parts[0].Name, "&") {
@@ -90,6 +103,13 @@ func (s *session) valueOf(v dap.Variable) expr.Value {
 		value.Ref = 0
 	}
 	return value
+}
+
+// isReadable takes an address in hexadecimal.
+func (s *session) isReadable(address string) bool {
+	number, _ := strconv.ParseUint(address, 0, 64)
+	data, _ := s.readMemory(number, 1)
+	return len(data) > 0
 }
 
 func elementCount(v expr.Value) (size int, isContainer bool) {

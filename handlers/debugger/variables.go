@@ -3,6 +3,7 @@ package debugger
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
@@ -77,7 +78,10 @@ func (s *session) variables(of handle, start, count int) (page []api.Variable, m
 			unset = s.unsetIn(of.frame)
 		}
 		found, err = s.inScope(of.frame, scope, start+count+1)
-		if len(found) == 0 && err == nil && hasOnlyLines(s.plan.Path) {
+		if scope == localsScope && err == nil && strings.Contains(of.frame.Name, "operator()") {
+			found = s.withCaptures(of.frame, found, start+count+1)
+		}
+		if len(found) == 0 && err == nil && s.sources.hasOnlyLines(of.frame.Source.Path) {
 			err = dap.Refusal("the debug information has lines but no variables; build with -g")
 		}
 		for ; start > 0 && len(found) > 0; start, found = start-1, found[1:] {
@@ -85,13 +89,30 @@ func (s *session) variables(of handle, start, count int) (page []api.Variable, m
 		}
 	}
 	for _, v := range found[:min(count, len(found))] {
-		if name := variableName(v); unset.next(name) {
-			page = append(page, api.Variable{Name: name, Type: typeName(v.Type), Value: notInitialized})
+		name := variableName(v)
+		if mark := unset.next(name); mark != "" {
+			page = append(page, api.Variable{Name: name, Type: typeName(v.Type), Value: mark})
 		} else {
 			page = append(page, s.describe(name, s.valueOf(v), limit.DebugValue))
 		}
 	}
 	return page, len(found) > count, err
+}
+
+// withCaptures adds what a lambda has captured to its locals. GCC keeps that in variables that the adapters hide.
+func (s *session) withCaptures(frame dap.Frame, locals []dap.Variable, count int) []dap.Variable {
+	body, err := s.dialect.read(s, frame.ID, "*__closure")
+	if err != nil || body.VariablesReference == 0 {
+		return locals
+	}
+	captures, _ := s.children(body.VariablesReference, 0, count) // The locals are of use alone.
+	for _, v := range captures {
+		v.Name = strings.TrimPrefix(v.Name, "__")
+		if !slices.ContainsFunc(locals, func(local dap.Variable) bool { return variableName(local) == v.Name }) {
+			locals = append(locals, v)
+		}
+	}
+	return locals
 }
 
 // variableName drops what an adapter adds to tell a shadowed variable from its namesake.

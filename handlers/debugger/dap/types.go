@@ -45,6 +45,8 @@ type Body struct {
 type Declaration struct {
 	Name string
 	Line int
+	// Shape is "scalar" for a number, an enum or a pointer, "array" for an array of those, and else empty.
+	Shape string
 }
 
 // Breakpoint is what became of a requested breakpoint.

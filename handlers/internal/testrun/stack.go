@@ -70,6 +70,8 @@ func StackWarning(fs *workfs.FS, stop api.DebugStop, err error) string {
 		return "the stack could not be followed to a line in the workspace; the code below has no symbols to go by"
 	case stop.Line == 0:
 		return "no frame has a line in the workspace; a Debug build has them"
+	case stop.LocalsError != "":
+		return "no locals: " + stop.LocalsError
 	}
 	return ""
 }

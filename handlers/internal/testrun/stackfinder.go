@@ -90,7 +90,7 @@ func (q *stackFinder) addStack(ctx context.Context, i int, out *api.TestFailure)
 		stop, err = q.finder(i)(ctx, i)
 	}
 	isPromised := f.Kind == string(framework.Crash) || f.Kind == string(framework.Timeout) || f.isFatal()
-	if isPromised {
+	if isPromised || stop.LocalsError != "" {
 		warning = StackWarning(q.runner.lease.FS, stop, err)
 	}
 	if f.hasSignal() && !f.isFatal() && stop.Signal != "" {

@@ -80,8 +80,8 @@ func (w *watchedRun) soFar(ctx context.Context) map[string]any {
 		defer os.Remove(dump.File)
 		stop, err = w.debugger.Inspect(ctx, dump)
 	}
-	if warning := testrun.StackWarning(w.builds.FS, stop, err); warning != "" {
-		return map[string]any{"warnings": []string{warning}}
+	if err != nil || stop.Line == 0 {
+		return map[string]any{"warnings": []string{testrun.StackWarning(w.builds.FS, stop, err)}}
 	}
 	return map[string]any{"frames": testrun.BriefFrames(stop.Frames, 0)}
 }
