@@ -78,6 +78,9 @@ func (r *run) newTwin(ctx context.Context, original, name, flag string) (*twin, 
 		return nil, err
 	}
 	compilers := []string{"CC=gcc " + flag, "CXX=g++ " + flag}
+	if r.compilers != nil {
+		compilers = []string{r.compilers[0] + " " + flag, r.compilers[1] + " " + flag}
+	}
 	// Without its direct mode ccache goes by the preprocessed text alone, so a clean build stays one, and is quick.
 	t.env = slices.Concat(os.Environ(), compilers, []string{
 		"PATH=/usr/lib/ccache:" + os.Getenv("PATH"), "CCACHE_NODIRECT=1",

@@ -85,11 +85,12 @@ func refused(err error) bool {
 type client struct{ session *mcp.ClientSession }
 
 // connect starts a server whose settings and stored data are in a folder of their own.
-func connect(ctx context.Context, binary, workspace, state string) (*client, error) {
+func connect(ctx context.Context, binary, workspace, state string, env ...string) (*client, error) {
 	server := exec.Command(binary, "--workspace", workspace, "--log-level", "ERROR")
 	server.Stderr = os.Stderr
 	server.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "FORGEMCP_") })
 	server.Env = append(server.Env, "FORGEMCP_CONFIG_DIR="+filepath.Join(state, "config"), "FORGEMCP_STATE_DIR="+state)
+	server.Env = append(server.Env, env...)
 	host := mcp.NewClient(&mcp.Implementation{Name: "trial", Version: "1"}, nil)
 	session, err := host.Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
 	return &client{session}, err

@@ -33,6 +33,8 @@ type run struct {
 	client *client
 	// relTree is the build tree, from the workspace, if the server has chosen it.
 	relTree string
+	// compilers are the entries for CC and CXX, or nil for GCC.
+	compilers []string
 	score   score
 	planted plantScore
 }
@@ -97,7 +99,13 @@ func (r *run) try(ctx context.Context) ([]score, error) {
 			return nil, err
 		}
 	}
-	if !slices.ContainsFunc(r.only, func(check string) bool { return check != "plantings" && check != "verify" }) {
+	if slices.Contains(r.only, "coverage") && r.project.quick {
+		if err := r.timed("coverage", func() error { return r.checkCoverage(ctx) }); err != nil {
+			return nil, err
+		}
+	}
+	ownCopies := checkNames[slices.Index(checkNames, "plantings"):]
+	if !slices.ContainsFunc(r.only, func(name string) bool { return !slices.Contains(ownCopies, name) }) {
 		return nil, nil
 	}
 	sample, err := r.tryBuilt(ctx)
@@ -193,7 +201,7 @@ func (r *run) start(ctx context.Context, state string) (err error) {
 			return err
 		}
 	}
-	if r.client, err = connect(ctx, r.server, r.workspace(), r.path(state)); err != nil {
+	if r.client, err = connect(ctx, r.server, r.workspace(), r.path(state), r.compilers...); err != nil {
 		return err
 	}
 	if configure := r.system().configure; configure != nil {

@@ -15,9 +15,9 @@ import (
 	"strings"
 )
 
-// checkNames are in the order of a run, but for the plantings, which have copies of their own.
+// checkNames are in the order of a run, but for those from the plantings on, which have copies of their own.
 // References come first, so that the first question finds no index.
-var checkNames = []string{"references", "diagnostics", "tests", "renames", "plantings", "verify"}
+var checkNames = []string{"references", "diagnostics", "tests", "renames", "plantings", "verify", "coverage"}
 
 type options struct {
 	out                       io.Writer

@@ -44,7 +44,7 @@ func (clang) serves(c build.Compiler) bool { return c.Family == "Clang" || c.Fam
 
 // env gives each program one profile, however often it runs. Programs of the same shape would
 // share theirs, so where there are or may yet be such, each process gets one.
-func (clang) env(lease *build.Lease) []string {
+func (clang) env(_ context.Context, lease *build.Lease, _ string) []string {
 	tree, pattern := lease.Tree.Info(), "%m%c.profraw"
 	shapes := map[shape]string{}
 	for _, p := range findPrograms(lease) {
@@ -58,6 +58,8 @@ func (clang) env(lease *build.Lease) []string {
 	}
 	return []string{"LLVM_PROFILE_FILE=" + filepath.Join(profileDir(tree), pattern)}
 }
+
+func (clang) keptCounts(build.Verdict, int, string) bool { return true }
 
 func (clang) isCounts(name string) bool { return strings.HasSuffix(name, ".profraw") }
 

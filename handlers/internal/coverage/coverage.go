@@ -68,8 +68,10 @@ func (r *Result) UncoveredIn(lines map[string][]Span) (ranges []api.UncoveredRan
 type method interface {
 	serves(build.Compiler) bool
 	flags(tree build.Info) (compile, link []string)
-	// env returns the variables for the tests, once they are built.
-	env(*build.Lease) []string
+	// env returns the variables for the tests, once they are built. scratch is a folder for this run.
+	env(ctx context.Context, lease *build.Lease, scratch string) []string
+	// keptCounts reports whether some number of tests, which all crashed or all timed out, left their counts.
+	keptCounts(verdict build.Verdict, tests int, scratch string) bool
 	// isCounts recognises the files that programs write.
 	isCounts(name string) bool
 	// read adds the counts to the scope's files.
@@ -160,7 +162,7 @@ func (m *measurement) report(ctx context.Context) error {
 		return fault.New(errcode.Unsupported, "the flags for coverage reached none of the project's programs").
 			WithHint("it may replace the flags that it is given, or only build other projects")
 	case ran && !found.counted && !out.Partial:
-		m.loseCounts("no test left any counts: the tests run no code that this build compiled, or end with _exit")
+		m.loseCounts("no test left any counts: they may run no code that this build compiled")
 	}
 	var unread []string
 	if out.Files, unread = m.scope.finish(); len(unread) > 0 {

@@ -28,7 +28,13 @@ func (gcc) flags(build.Info) (compile, link []string) {
 
 func (gcc) serves(c build.Compiler) bool { return c.Family == "GNU" }
 
-func (gcc) env(*build.Lease) []string { return []string{"GCOV_PREFIX=", "GCOV_PREFIX_STRIP=0"} }
+func (gcc) env(ctx context.Context, lease *build.Lease, scratch string) []string {
+	return append(preloadForCrashes(ctx, lease, scratch), "GCOV_PREFIX=", "GCOV_PREFIX_STRIP=0")
+}
+
+func (gcc) keptCounts(verdict build.Verdict, tests int, scratch string) bool {
+	return verdict == build.Crashed && crashesSaved(scratch) >= tests
+}
 
 func (gcc) isCounts(name string) bool { return strings.HasSuffix(name, ".gcda") }
 

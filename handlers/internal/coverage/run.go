@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -70,43 +69,33 @@ func (m *measurement) runTests(ctx context.Context) error {
 		return err
 	}
 
-	var preload []string
+	scratch, err := os.MkdirTemp("", "forgemcp-coverage-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
 	endings := map[build.Verdict][]string{}
 	settings := m.Settings
 	settings.BeforeRun = func() ([]string, error) {
 		clear(endings)
-		return slices.Concat(m.method.env(m.lease), preload), m.clearCounts()
+		return m.method.env(ctx, m.lease, scratch), m.clearCounts()
 	}
 	settings.Ended = func(name string, verdict build.Verdict) { endings[verdict] = append(endings[verdict], name) }
 	if m.result.Tests, err = tests.Run(ctx, chosen, settings); err != nil {
 		return err
 	}
-	_, writesAtExit := m.method.(gcc)
-	savedOnCrash := false
-	if writesAtExit && len(endings[build.Crashed]) > 0 {
-		dir, err := os.MkdirTemp("", "forgemcp-coverage-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		if preload = preloadForCrashes(ctx, m.lease, dir); preload != nil {
-			// The first run has the verdicts: a crash that does not come again is still a failure.
-			if _, err := tests.Run(ctx, chosen, settings); err != nil {
-				return err
-			}
-			savedOnCrash = crashesSaved(dir) >= len(endings[build.Crashed])
-		}
-	}
 
 	m.result.Warnings = m.result.Tests.Warnings
-	lost, cut := endings[build.NotRun], slices.Concat(endings[build.Crashed], endings[build.TimedOut])
-	if writesAtExit && !savedOnCrash {
-		lost, cut = append(lost, cut...), nil
-	} else if writesAtExit {
-		lost, cut = append(lost, endings[build.TimedOut]...), endings[build.Crashed]
+	lost, cut := endings[build.NotRun], []string(nil)
+	for _, verdict := range []build.Verdict{build.Crashed, build.TimedOut} {
+		if names := endings[verdict]; m.method.keptCounts(verdict, len(names), scratch) {
+			cut = append(cut, names...)
+		} else {
+			lost = append(lost, names...)
+		}
 	}
 	if len(lost) > 0 {
-		m.loseCounts("there are no counts from " + bound.Few(lost) +
+		m.loseCounts("counts are missing from " + bound.Few(lost) +
 			", which crashed, timed out or did not start, so uncovered lines may have run")
 	}
 	if len(cut) > 0 {

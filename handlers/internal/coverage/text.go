@@ -88,7 +88,7 @@ func (t *text) uncompiled(measured map[int]uint64) []int {
 		case t.BlockAt(i) == cxxlex.Code:
 			functionEnd = t.End(i)
 			// GCC counts a function at its name, and Clang at its brace.
-			if !isMeasured(t.lineOf(t.StatementStart(i)), t.lineOf(functionEnd)) && t.isFunction(i) {
+			if !isMeasured(t.lineOf(t.nameOf(i)), t.lineOf(functionEnd)) && t.isFunction(i) {
 				add(i, functionEnd)
 				i = functionEnd
 			}
@@ -99,10 +99,26 @@ func (t *text) uncompiled(measured map[int]uint64) []int {
 	return slices.Sorted(maps.Keys(found))
 }
 
+// nameOf returns the name of the function whose body a brace opens, or else the start of its head.
+// A word in capitals before the name may be a macro that defines other functions.
+func (t *text) nameOf(open int) int {
+	name := t.StatementStart(open)
+	for i := name; i >= 0 && i < open && t.Word(i) != ":"; i = t.Next(max(i, t.Partner(i))) {
+		if word := t.Word(t.Previous(i)); t.Word(i) == "(" && cxxlex.IsName(word) && word != strings.ToUpper(word) {
+			return t.Previous(i)
+		}
+	}
+	return name
+}
+
 // isFunction reports whether a brace opens the body of a function that could run.
 func (t *text) isFunction(open int) bool {
-	if slices.Contains(t.Head(open), "consteval") || slices.Contains(t.Head(open), "concept") ||
-		t.Is(t.Previous(open), "requires") {
+	before, head := t.Previous(open), t.Head(open)
+	if t.Word(before) == ")" {
+		before = t.Previous(t.Partner(before))
+	}
+	isRequirement := t.Word(before) == "requires" && t.Is(t.Previous(before), "requires", "=", "(", "&", "|")
+	if isRequirement || slices.Contains(head, "consteval") || slices.Contains(head, "concept") {
 		return false
 	}
 	// An initializer has no statement.

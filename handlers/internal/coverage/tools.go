@@ -21,7 +21,7 @@ import (
 
 var (
 	// compilerWord matches the part of a compiler's name for which a tool's name has another word.
-	compilerWord = lazy.Regexp(`(^|-)(?:clang\+\+|clang|gcc|g\+\+|cc|c\+\+)(-[\d.]+|\.exe|$)(?:-posix|-win32)?`)
+	compilerWord = lazy.Regexp(`(^|-)(?:clang\+\+|clang|gcc|g\+\+|cc|c\+\+)(-[\d.]+)?(?:-posix|-win32)?(\.exe)?$`)
 	// versionLine matches "gcc (Debian 12.2.0-14) 12.2.0" and "Debian LLVM version 19.1.7".
 	versionLine = lazy.Regexp(`(?:version|\)) (\d+)\.\d+`)
 
@@ -47,6 +47,14 @@ func majorVersion(ctx context.Context, lease *build.Lease, program string) strin
 	return m[1]
 }
 
+// toolName returns the name of the tool that was installed with a compiler, such as gcov-12 for g++-12.
+func toolName(compiler, tool string) string {
+	if !compilerWord().MatchString(compiler) {
+		return tool
+	}
+	return compilerWord().ReplaceAllString(compiler, "${1}"+tool+"$2$3")
+}
+
 // findTool returns the program, such as gcov, that has the compiler's major version. Any other misreads the data.
 func findTool(ctx context.Context, lease *build.Lease, compiler build.Compiler, name, debian string) (string, error) {
 	major, _, _ := strings.Cut(compiler.Version, ".")
@@ -56,10 +64,7 @@ func findTool(ctx context.Context, lease *build.Lease, compiler build.Compiler, 
 	var candidates []string
 	for _, path := range []string{compiler.Path, treefile.RealPath(compiler.Path)} {
 		dir, base := filepath.Split(path)
-		if compilerWord().MatchString(base) {
-			candidates = append(candidates, dir+compilerWord().ReplaceAllString(base, "${1}"+name+"$2"))
-		}
-		candidates = append(candidates, dir+name)
+		candidates = append(candidates, dir+toolName(base, name), dir+name)
 	}
 	candidates = append(candidates, name+"-"+major, name, "/Library/Developer/CommandLineTools/usr/bin/"+name)
 	env := slices.Concat(lease.Runner.Env(), lease.Tree.Info().Env)
