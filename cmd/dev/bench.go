@@ -38,6 +38,7 @@ var benchGroups = []group[benchmark]{
 	{"build", checkout.buildBenchmarks},
 	{"test", checkout.oneTestBenchmarks},
 	{"verify", checkout.verifyBenchmarks},
+	{"coverage", checkout.coverageBenchmarks},
 	{"meson", checkout.mesonBenchmarks},
 	{"make", checkout.makeBenchmarks},
 	{"autotools", checkout.autotoolsBenchmarks},

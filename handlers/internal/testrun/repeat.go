@@ -12,6 +12,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/job"
 )
@@ -32,6 +33,8 @@ type caseID struct {
 
 func caseOf(f keptFailure) caseID { return caseID{idOf(f.result.Test), f.Test, f.Case} }
 
+func (id caseID) isCase() bool { return id.caseName != "" || id.name != id.test.name }
+
 func plus(a, b wire.TestSummary) wire.TestSummary {
 	return wire.TestSummary{
 		Passed: a.Passed + b.Passed, Failed: a.Failed + b.Failed, Skipped: a.Skipped + b.Skipped,
@@ -45,7 +48,9 @@ type series struct {
 	// worst has each test's counts in its worst run, and ran how often it passed or failed.
 	worst map[testID]wire.TestSummary
 	ran   map[testID]int
-	// rates are in the order of their first failures. A test that only failed to start has one that counts nothing.
+	// cutShort has the runs in which a test's program ended before its last case.
+	cutShort map[testID][]cutRun
+	// rates has all that failed, listed in the order of the first failures. A failure to start counts as none.
 	rates  map[caseID]*api.FlakyTest
 	listed []caseID
 	// firsts are the runs in which something failed for the first time.
@@ -54,6 +59,12 @@ type series struct {
 	report Report
 	// nothingRan is the error of a run in which no test passed or failed.
 	nothingRan error
+}
+
+// A cutRun is what is known of the cases in a run that a crash or a time-out ended.
+type cutRun struct {
+	report framework.Report
+	failed map[caseID]bool
 }
 
 // A firstRun is kept until the series is over, since the search for a stack runs a test again, which may affect others.
@@ -65,7 +76,10 @@ type firstRun struct {
 }
 
 func newSeries() *series {
-	return &series{worst: map[testID]wire.TestSummary{}, ran: map[testID]int{}, rates: map[caseID]*api.FlakyTest{}}
+	return &series{
+		worst: map[testID]wire.TestSummary{}, ran: map[testID]int{}, cutShort: map[testID][]cutRun{},
+		rates: map[caseID]*api.FlakyTest{},
+	}
 }
 
 func (s *series) close() {
@@ -180,6 +194,7 @@ func (s *series) addNotes(run Report, seed int) {
 // addFailures counts a run's failures, and returns what had not failed before.
 func (s *series) addFailures(failures []keptFailure, seed int) (isNew map[caseID]bool) {
 	isNew, counted := map[caseID]bool{}, map[caseID]bool{}
+	cut := map[testID]framework.Report{}
 	for _, f := range failures {
 		id, started := caseOf(f), f.result.Verdict != build.NotRun
 		rate := s.rates[id]
@@ -194,15 +209,32 @@ func (s *series) addFailures(failures []keptFailure, seed int) (isNew map[caseID
 		if !isNew[id] {
 			delete(isNew, id)
 		}
+		if end := f.result; end.Verdict == build.Crashed || end.Verdict == build.TimedOut || end.Report.EndedEarly() {
+			cut[id.test] = end.Report
+		}
+	}
+	for test, report := range cut {
+		s.cutShort[test] = append(s.cutShort[test], cutRun{report, counted})
 	}
 	return isNew
+}
+
+// runsOf leaves out the runs that may have ended before a case had its turn.
+func (s *series) runsOf(id caseID) int {
+	runs := s.ran[id.test]
+	for _, run := range s.cutShort[id.test] {
+		if id.isCase() && !run.failed[id] && !run.report.SawPass(cmp.Or(id.caseName, id.name)) {
+			runs--
+		}
+	}
+	return runs
 }
 
 // flaky returns what has failed in some runs and not in others, the most frequent first.
 func (s *series) flaky() (flaky []api.FlakyTest) {
 	for _, id := range s.listed {
 		rate := *s.rates[id]
-		if rate.Runs = s.ran[id.test]; rate.Failed > 0 && rate.Failed < rate.Runs {
+		if rate.Runs = s.runsOf(id); rate.Failed > 0 && rate.Failed < rate.Runs {
 			flaky = append(flaky, rate)
 		}
 	}
@@ -216,10 +248,10 @@ func (s *series) finish() Report {
 	var always []string
 	for _, id := range s.listed {
 		failed := s.rates[id].Failed
-		if failed > 0 && (id.caseName != "" || id.name != id.test.name) {
+		if failed > 0 && id.isCase() {
 			failedCases[id.test]++
 		}
-		if failed > 1 && failed == s.ran[id.test] {
+		if failed > 1 && failed == s.runsOf(id) {
 			always = append(always, cmp.Or(id.caseName, id.name))
 		}
 	}
@@ -230,7 +262,7 @@ func (s *series) finish() Report {
 		report.Summary = plus(report.Summary, c)
 	}
 	if report.Flaky = s.flaky(); len(always) > 0 {
-		report.Warnings = append(report.Warnings, "failed in every run: "+bound.Few(always))
+		report.Warnings = append(report.Warnings, "failed every time: "+bound.Few(always))
 	}
 	if report.Status = cmp.Or(report.Status, wire.StatusPassed); report.Summary.Failed+report.Summary.NotRun > 0 {
 		report.Status = wire.StatusFailed

@@ -83,6 +83,12 @@ func (c *Cases) add(v verdict) {
 	}
 }
 
+// EndedEarly reports whether a framework began a case or a run, and did not end it.
+func (r Report) EndedEarly() bool { return r.stopped || r.Unfinished != "" }
+
+// SawPass reports whether the output said that a case passed. Not every framework says so.
+func (r Report) SawPass(name string) bool { return r.verdicts[name] == passed }
+
 // RanNothing reports whether a framework said that it ran no case to a verdict.
 func (r Report) RanNothing() bool {
 	return r.Counted && r.Cases.Passed+r.Cases.Failed == 0 && len(r.Failures) == 0 && r.Unfinished == ""
