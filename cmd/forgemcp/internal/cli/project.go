@@ -45,6 +45,9 @@ var testCommand = &command{
 		flags.StringArrayP("environment", "e", nil, "a `NAME=VALUE` for the tests; repeat for more")
 		flags.Float64("test-timeout-seconds", 0, "the time limit of each test, in `seconds`")
 		flags.Int("parallel-jobs", 0, "the `number` of tests that run at once")
+		flags.Int("repeat", 0, "run the tests this `number` of times, to find flaky ones")
+		flags.Bool("shuffle", false, "run the tests and their cases in a random order")
+		flags.Int("seed", 0, "shuffle as in the run that printed this `number`")
 		flags.Bool("no-build", false, "run the programs as they are")
 		treeFlags(flags)
 	},
@@ -84,9 +87,20 @@ func testProject(ctx context.Context, inv *invocation) error {
 	given := map[string]any{"test_names": inv.operands, "build": !inv.has("no-build")}
 	return inv.report(ctx, "project__test", given, &out, func(p *report.Printer) {
 		p.Failures(out.Failures)
+		for _, f := range out.Flaky {
+			rate := fmt.Sprintf("%s: flaky, failed %d of %d runs", strings.TrimSpace(f.Test+" "+f.Case), f.Failed, f.Runs)
+			if f.Seed != 0 {
+				rate += fmt.Sprint(", first with --seed ", f.Seed)
+			}
+			p.Line(wire.Location{}, wire.SeverityError, rate)
+		}
 		p.Findings(out.Findings)
 		p.Warnings(out.Warnings)
-		details := append(report.TestCounts(out.Summary), report.Count(len(out.Findings), "sanitizer finding"))
+		details := append(report.TestCounts(out.Summary), report.Count(len(out.Findings), "sanitizer finding"),
+			report.Count(out.Runs, "run"))
+		if out.Seed != 0 {
+			details = append(details, fmt.Sprint("seed ", out.Seed))
+		}
 		if out.Affected != nil {
 			for _, note := range out.Affected.Notes {
 				p.Note(wire.Location{}, note)
