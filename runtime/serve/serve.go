@@ -33,17 +33,18 @@ type Server struct {
 	life context.Context
 	// register waits for the first request that needs it, to keep start-up short.
 	register func()
-	// registerPlugins starts programs, so it waits until a plugin may be meant.
-	registerPlugins func()
-	logs            *logSender
-	asker           *asker
+	// added has the tools that the SDK knows of.
+	added   map[string]bool
+	addedMu sync.Mutex
+	logs    *logSender
+	asker   *asker
 	// onStdio is set before the first request.
 	onStdio bool
 }
 
 // New returns a server whose calls are cancelled when ctx ends.
 func New(ctx context.Context, options Options) *Server {
-	s := &Server{life: ctx, tools: options.Tools, hooksSchema: options.HooksSchema}
+	s := &Server{life: ctx, tools: options.Tools, hooksSchema: options.HooksSchema, added: map[string]bool{}}
 	s.discovery = options.Discovery.Offered(options.Tools.Surface)
 	s.sdk = mcp.NewServer(&mcp.Implementation{Name: "ForgeMCP", Version: options.Version}, &mcp.ServerOptions{
 		Instructions:      s.discovery.InstructionText(),
@@ -56,13 +57,11 @@ func New(ctx context.Context, options Options) *Server {
 		},
 	})
 	s.register = sync.OnceFunc(func() {
-		s.addTools()
 		s.addDiscovery()
 		if s.tools.Hooks != nil {
 			s.tools.Hooks.Open()
 		}
 	})
-	s.registerPlugins = sync.OnceFunc(s.addPlugins)
 	s.logs, s.asker = newLogSender(ctx, s.sdk), newAsker(s.tools.Approvals)
 	options.Events.Listen(s.logs.hear)
 	s.sdk.AddReceivingMiddleware(s.intercept)
@@ -81,13 +80,12 @@ func (s *Server) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 				// A coded error tells the model what to call instead.
 				return s.callTool(ctx, req)
 			}
-			if req.Params != nil && s.tools.Surface.Catalog.Spec(req.Params.Name) == nil {
-				s.registerPlugins()
+			if req.Params != nil {
+				s.addTool(req.Params.Name)
 			}
 			call := func(ctx context.Context) (mcp.Result, error) { return next(ctx, method, req) }
 			return refuseIfUnasked(ctx, s.hostOf(req.ClientInfo()), call)
 		case *mcp.ListToolsRequest:
-			s.registerPlugins()
 			result, err := next(ctx, method, req)
 			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
 				s.publish(list, s.hostOf(req.ClientInfo()), showsApps(req.ClientCapabilities()))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,31 +17,26 @@ import (
 	"forgemcp.example/forgemcp/runtime/tool"
 )
 
-// addTools gives the SDK a placeholder for each schema, since it would parse the
-// real ones. publish puts those into tools/list, and takes out the tools that are not listed.
-func (s *Server) addTools() {
-	for _, spec := range s.tools.Surface.Offered() {
-		s.addTool(spec)
+// addTool makes a tool known to the SDK, at its first call. The SDK parses each schema that it is given, so it gets a
+// placeholder, and a server that has only listed its tools has given it none.
+func (s *Server) addTool(name string) {
+	s.addedMu.Lock()
+	defer s.addedMu.Unlock()
+	if !s.added[name] {
+		s.added[name] = true
+		s.sdk.AddTool(&mcp.Tool{Name: name, InputSchema: &jsonschema.Schema{Type: "object"}}, s.callTool)
 	}
 }
 
-func (s *Server) addPlugins() {
-	for _, plugin := range s.tools.Plugins() {
-		s.addTool(plugin.Spec)
-	}
-}
-
-func (s *Server) addTool(spec *tool.Spec) {
-	s.sdk.AddTool(&mcp.Tool{Name: spec.Name, InputSchema: &jsonschema.Schema{Type: "object"}}, s.callTool)
-}
-
+// publish fills in the answer to tools/list.
 func (s *Server) publish(list *mcp.ListToolsResult, client host, apps bool) {
-	list.Tools = slices.DeleteFunc(list.Tools, func(added *mcp.Tool) bool {
-		spec := s.tools.Surface.Catalog.Spec(added.Name)
-		return spec != nil && !s.tools.Surface.Lists(spec)
-	})
-	for i, listed := range list.Tools {
-		spec := s.tools.Spec(listed.Name)
+	specs := s.tools.Surface.Specs()
+	for _, plugin := range s.tools.Plugins() {
+		specs = append(specs, plugin.Spec)
+	}
+	slices.SortFunc(specs, func(a, b *tool.Spec) int { return strings.Compare(a.Name, b.Name) })
+	list.Tools, list.NextCursor = make([]*mcp.Tool, len(specs)), ""
+	for i, spec := range specs {
 		effect := s.tools.Surface.Effect(spec)
 		list.Tools[i] = &mcp.Tool{
 			Name:        spec.Name,
