@@ -20,6 +20,10 @@ func (r *run) checkTests(ctx context.Context) (outcome, error) {
 	if errors := r.noteBuildErrors(err); errors > 0 {
 		return failed("the build has %s", count(errors, "error")), nil
 	}
+	if fault.Is(err, errcode.CompileFailed) { // A Makefile may compile its tests only as it runs them.
+		r.broken = true
+		return failed("%s", fault.From(err).Message), nil
+	}
 	if err != nil {
 		o, err := withoutTests(err, reach)
 		if err == nil {
@@ -27,7 +31,7 @@ func (r *run) checkTests(ctx context.Context) (outcome, error) {
 		}
 		return o, err
 	}
-	r.tested = &report
+	r.tested, r.out.Truncated = &report, report.Truncated
 	r.addFailures(report.Failures)
 	r.out.Findings = append(r.out.Findings, report.Findings...)
 	r.warn(report.Warnings...)

@@ -46,8 +46,6 @@ var checks = []check{
 	{name: "baseline", run: (*run).checkBaseline},
 }
 
-func (*run) missing(context.Context) (outcome, error) { return notRun("this version lacks it"), nil }
-
 // A run is one call. Its checks run one after the other, on the job's goroutine.
 type run struct {
 	Options
