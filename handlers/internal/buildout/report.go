@@ -23,6 +23,8 @@ type Report struct {
 	TailAt wire.Location
 	// Missing is what the errors say was not found.
 	Missing []Missing
+	// Unmade are the absolute targets of the recipes that Make says have failed.
+	Unmade []string
 
 	traces       []trace // the warnings, with the files that they depend on
 	mostWarnings int
@@ -40,6 +42,7 @@ func (p *Parser) Finish() Report {
 	p.placeNested()
 	report := Report{Diagnostics: []wire.Diagnostic{}, Errors: p.found.errors, Warnings: p.found.warnings}
 	report.mostWarnings = p.opts.MostWarnings
+	report.Unmade = p.steps.unmade
 	linkFailed := slices.ContainsFunc(p.found.problems, func(found *problem) bool {
 		return found.kind == kindLink && found.severity == wire.SeverityError
 	})

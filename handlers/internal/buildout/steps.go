@@ -2,6 +2,7 @@ package buildout
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/printed"
+	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
 // maxRunning is more than the jobs that any Make runs at once.
@@ -28,6 +30,7 @@ type steps struct {
 	last        []string // those that the previous message was put down to
 
 	folders []string // those that the build tool has entered and not left
+	unmade  []string // the absolute targets of Make's failed recipes
 
 	failed    string    // the output of Ninja's failed step
 	echo      bool      // the next line repeats that step's command
@@ -219,8 +222,16 @@ func (p *Parser) makeFailed(text string) {
 		}
 		return
 	}
-	// The makefiles above a target's own only pass its failure on.
 	makefile, output, _ := strings.Cut(rule, ": ")
+	if len(s.unmade) < limit.KeptDiagnostics {
+		dir := p.opts.BuildDir
+		if len(s.folders) > 0 {
+			dir = s.folders[len(s.folders)-1]
+		}
+		// Before version 4.2, Make prints the target alone.
+		s.unmade = append(s.unmade, filepath.Clean(hostfs.Abs(dir, cmp.Or(output, strings.TrimPrefix(rule, "[")))))
+	}
+	// The makefiles above a target's own only pass its failure on.
 	p.nameMakeStep(makefile, output)
 	if !strings.Contains(makefile, "build.make:") {
 		return

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/wire"
@@ -229,12 +230,13 @@ func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*bu
 		flags += " " + noCheckouts
 	}
 	c.Env = append(c.Env, "GNUMAKEFLAGS="+flags)
+	started := time.Now()
 	r, err := t.execute(ctx, build.Building, c)
 	ran, failed, collectErr := t.steps().Collect(t.system.Runner.Env())
 	if err = cmp.Or(err, collectErr); err == nil && (ran > 0 || r.Worked) {
 		err = t.recordInputs(ctx)
 	}
-	if err != nil {
+	if err = cmp.Or(err, t.steps().NoteFailed(r.Unmade, started)); err != nil {
 		return nil, err
 	}
 	r.Attribute(t.steps().JustMadeFrom())

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
@@ -221,14 +222,16 @@ func (t *Tree) runSuite(
 		parser.Line(line)
 		run.Output(suite, line)
 	}
+	started := time.Now()
 	runErr := start(inner)
+	report := parser.Finish()
 	_, failedSteps, err := t.steps().Collect(t.system.Runner.Env())
-	if err = cmp.Or(runErr, err); err != nil {
+	if err = cmp.Or(runErr, err, t.steps().NoteFailed(report.Unmade, started)); err != nil {
 		return err
 	}
 
 	result.Test = suite
-	report, programs := parser.Finish(), t.onlyBuilds(t.rules, t.tests[suite].args[0])
+	programs := t.onlyBuilds(t.rules, t.tests[suite].args[0])
 	switch {
 	case result.Verdict == build.Failed && failedSteps > 0 && report.Errors > 0:
 		if err := t.checkCopyIsWhole(report.Diagnostics); err != nil {

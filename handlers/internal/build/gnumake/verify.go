@@ -53,6 +53,14 @@ func (t *Tree) staleAmong(targets []string) (names []string) {
 
 // whyStale names the outdated files that the call has asked for or linked with, or else is empty.
 func (t *Tree) whyStale(targets []string) string {
+	var gone []string
+	for object, source := range t.steps().LinkedLeftovers() {
+		gone = append(gone, t.nameOf(object)+" from "+t.nameOf(source))
+	}
+	if slices.Sort(gone); len(gone) > 0 {
+		return "Make still links the objects of sources that are gone: " + bound.Few(gone) +
+			"; take them out of the Makefile, or clean first"
+	}
 	names := t.staleAmong(targets)
 	for _, file := range t.steps().Kept() {
 		names = append(names, t.nameOf(file))

@@ -42,6 +42,10 @@ type Log struct {
 	DoubleColon []string `json:"double_colon,omitempty"`
 	// RunByTests are the programs that the tests were seen to run without having Make build them first.
 	RunByTests []string `json:"run_by_tests,omitempty"`
+	// Unfinished holds the times of the files that were written by a recipe which then failed.
+	Unfinished map[string]int64 `json:"unfinished,omitempty"`
+	// Leftovers are keyed by the objects whose sources are gone.
+	Leftovers map[string]leftover `json:"leftovers,omitempty"`
 	// NeverIdle means that Make had work to do but compiled nothing, as with a rule that always runs.
 	NeverIdle bool `json:"-"`
 

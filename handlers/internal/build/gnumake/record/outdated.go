@@ -38,6 +38,7 @@ type Rules struct {
 // That includes the binaries that no shim saw being made. It touches none of them: see [Log.Remake].
 func (l *Log) Expire(rules Rules) error {
 	c := &check{log: l, rules: rules, times: map[string]int64{}, outdated: map[*Step]bool{}}
+	c.sources = map[string]map[string]freshness.Identity{}
 	c.lastHiddenEdit = sync.OnceValue(func() int64 { return lastHiddenEdit(rules.Source, l.Tree) })
 	l.expired, l.found, l.recipe = map[string]int64{}, map[string]int64{}, rules.Recipe
 	for output, s := range l.Steps {
@@ -45,9 +46,12 @@ func (l *Log) Expire(rules Rules) error {
 		if _, outdated := rules.Outdated[output]; (outdated || s.Made == 0) && slices.ContainsFunc(s.Sources, isGone) {
 			l.changed = true
 			l.orphan(output)
+			l.noteLeftover(s)
 			defer delete(l.Steps, output)
 		}
 	}
+	l.dropLeftovers(rules.Tracked)
+	l.expireUnfinished()
 	for output, s := range l.Steps {
 		if outdated := c.isOutdated(s); outdated && c.timeOf(output) != 0 {
 			l.expired[output] = c.timeOf(output)
@@ -126,6 +130,8 @@ type check struct {
 	times          map[string]int64
 	outdated       map[*Step]bool
 	lastHiddenEdit func() int64
+	// sources has the sources of each folder that was listed.
+	sources map[string]map[string]freshness.Identity
 }
 
 func (c *check) timeOf(file string) int64 {
@@ -157,19 +163,52 @@ func (c *check) examine(s *Step) bool {
 		return true
 	}
 	_, outdated := c.rules.Outdated[s.Output]
-	if outdated || len(s.Orphans) > 0 || s.Untraced && c.lastHiddenEdit() > made {
+	if outdated || len(s.Orphans) > 0 || s.Untraced && c.lastHiddenEdit() > made || c.mayLackSource(s, made) {
 		return true
 	}
 	isRemade := func(input string) bool {
 		maker := c.log.Steps[input]
 		if maker == nil {
-			return false
+			return c.log.isLeftover(input)
 		}
 		changed := c.timeOf(input)
 		return changed > made || changed == 0 && maker.Made > made || c.isOutdated(maker)
 	}
 	return slices.ContainsFunc(s.Inputs, isRemade) ||
 		slices.ContainsFunc(c.rules.Settings(s.Dir), func(file string) bool { return c.timeOf(file) > made })
+}
+
+// mayLackSource reports whether a source has come, with an old time, into a folder from which a step compiles
+// and links at once. A wildcard would now list it, and Make would see nothing new.
+func (c *check) mayLackSource(s *Step, made int64) bool {
+	if s.Kind == Object {
+		return false
+	}
+	seen := map[string]bool{}
+	for _, source := range s.Sources {
+		if dir := filepath.Dir(source); !seen[dir] && c.timeOf(dir) > made {
+			seen[dir] = true
+			for file, id := range c.sourcesIn(dir) {
+				if id.Modified <= made && id.Changed > made && !slices.Contains(s.Sources, file) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func (c *check) sourcesIn(dir string) map[string]freshness.Identity {
+	if c.sources[dir] == nil {
+		c.sources[dir] = map[string]freshness.Identity{}
+		entries, _ := os.ReadDir(dir) // A folder that is gone has no sources.
+		for _, entry := range entries {
+			if file := filepath.Join(dir, entry.Name()); isSource(file) {
+				c.sources[dir][file] = freshness.Identify(file)
+			}
+		}
+	}
+	return c.sources[dir]
 }
 
 // AdoptOthersBuilds takes the outputs that someone else has built again for the work of the recorded
