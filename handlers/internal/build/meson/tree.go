@@ -10,8 +10,10 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/freshness"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // A Tree is a build folder as one call uses it. It implements [build.Tree] and all the optional abilities.
@@ -69,8 +71,11 @@ func (t *Tree) staleness() string {
 	if t.summary.Error {
 		return "the last set-up failed"
 	}
+	arrivals := freshness.NewArrivals(t.Dir)
 	for _, input := range t.model.inputs {
-		if modified := treefile.ModTime(input); modified.IsZero() || modified.After(t.model.written) {
+		// A file that was moved or restored into its place has an old time.
+		swapped := !workfs.Holds(t.Dir, input) && arrivals.After(input, t.model.written)
+		if modified := treefile.ModTime(input); swapped || modified.IsZero() || modified.After(t.model.written) {
 			return t.system.Display(input) + " has changed since Meson last ran"
 		}
 	}
