@@ -15,6 +15,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/build"
+	"forgemcp.example/forgemcp/handlers/internal/testrun/framework"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
@@ -24,7 +25,7 @@ func (r *Runner) runTests(ctx context.Context, run build.TestRun) error {
 		return r.tester.RunTests(ctx, run) // Only ELF binaries are read, so the exceptions would not be known.
 	}
 	h := &hiddenReports{runner: r, run: run, binaries: map[string]binary{}, started: map[*build.Test]bool{},
-		shown: map[*build.Test]bool{}}
+		shown: map[*build.Test]bool{}, hiding: map[string]bool{}}
 	tests := run.Fixtures.With(run.All, run.Tests)
 	if !slices.ContainsFunc(tests, func(t *build.Test) bool { return h.isScript(t) || h.program(t).sanitized }) {
 		return r.tester.RunTests(ctx, run)
@@ -50,11 +51,12 @@ type hiddenReports struct {
 	run      build.TestRun
 	dir      string
 	binaries map[string]binary
+	hiding   map[string]bool
 	// shown holds the scripts that printed a report.
 	started, shown map[*build.Test]bool
 	// files counts the reports when the last test ended.
 	files int
-	// likely are the tests that ended with new reports there, and others the scripts that ended later.
+	// likely are the tests that ended with new reports there, and others the ones that ended later and may own one.
 	likely, others []build.TestResult
 }
 
@@ -83,6 +85,16 @@ func (h *hiddenReports) isScript(test *build.Test) bool {
 	return !inside || !h.program(test).native
 }
 
+// mayHide reports whether a test's own program may discard reports. The frameworks have
+// such calls for their own use, and only the output tells which of their cases a report is from.
+func (h *hiddenReports) mayHide(test *build.Test) bool {
+	path := test.Command[0]
+	if _, known := h.hiding[path]; !known {
+		h.hiding[path] = h.program(test).mayRedirect && framework.SelectorOf(path) == nil
+	}
+	return h.hiding[path]
+}
+
 // makeExceptions lets some programs report in their output: those that only run as tests
 // by themselves, which says exactly whose a report is, and those whose reports are expected there.
 func (h *hiddenReports) makeExceptions(tests []*build.Test) error {
@@ -98,7 +110,8 @@ func (h *hiddenReports) makeExceptions(tests []*build.Test) error {
 	for _, test := range tests {
 		if h.program(test).sanitized {
 			name := filepath.Base(test.Command[0])
-			inOutput[name] = inOutput[name] || !inScripts[name] || h.program(test).hasDeathTests || expectsReport(test)
+			inOutput[name] = inOutput[name] || !inScripts[name] && !h.mayHide(test) || h.program(test).hasDeathTests ||
+				expectsReport(test)
 		}
 	}
 	if hasScripts {
@@ -181,7 +194,8 @@ func (h *hiddenReports) ended(result build.TestResult) {
 	switch {
 	case h.files > before:
 		h.likely = append(h.likely, result)
-	case h.isScript(result.Test) && (h.files > 0 || h.escapes(result.Test)):
+	case h.files > 0 && (h.isScript(result.Test) || h.program(result.Test).sanitized && h.mayHide(result.Test)),
+		h.escapes(result.Test):
 		h.others = append(h.others, result)
 	default:
 		h.run.Ended(result)

@@ -25,6 +25,8 @@ type binary struct {
 	native, sanitized bool
 	// hasDeathTests means that it reads its own children's reports, and expects them. It is known only if sanitized.
 	hasDeathTests bool
+	// mayRedirect means that it calls a function with which it can send its own or a child's errors elsewhere.
+	mayRedirect bool
 }
 
 func readBinary(path string) (b binary) {
@@ -48,6 +50,8 @@ func readBinary(path string) (b binary) {
 	signs := []string{"__asan_init", "__tsan_init", "__msan_init", "__lsan_init", "__ubsan_handle", "libubsan.", "libasan."}
 	// A runtime that is linked in statically need not export anything.
 	b.sanitized = mentions(".dynstr", signs...) || mentions(".strtab", signs...)
+	b.mayRedirect = mentions(".dynstr", "\x00freopen", "\x00dup2\x00", "fork\x00", "\x00daemon\x00", "\x00popen\x00",
+		"\x00system\x00", "\x00posix_spawn")
 	// GoogleTest's macros call this inline function, so an optimised program has only its name for the debugger.
 	const deathTest = "MakeDeathTestMatcher"
 	b.hasDeathTests = b.sanitized && (mentions(".strtab", deathTest) ||
