@@ -69,7 +69,8 @@ func StackWarning(fs *workfs.FS, stop api.DebugStop, err error) string {
 	case stop.Line == 0 && len(stop.Frames) > 0 && strings.HasPrefix(stop.Frames[len(stop.Frames)-1].Function, "0x"):
 		return "the stack could not be followed to a line in the workspace; the code below has no symbols to go by"
 	case stop.Line == 0:
-		return "no frame has a line in the workspace; a Debug build has them"
+		return "no frame has a line in the workspace; a Debug build has them, " +
+			"or for Make, -g in the option CFLAGS or CXXFLAGS"
 	case stop.LocalsError != "":
 		return "no locals: " + stop.LocalsError
 	}
