@@ -59,6 +59,8 @@ type Test struct {
 	Excluded bool
 	// OwnVerdict means that a rule of the project's, and not the exit code alone, decides whether it passes.
 	OwnVerdict bool
+	// TAP means that the driver itself judges its output by the Test Anything Protocol.
+	TAP bool
 	// PassPatterns are regular expressions, one of which the output must match for the test to pass.
 	PassPatterns []string
 	// Suite means that the command runs many tests, which are counted from its output.

@@ -13,15 +13,19 @@ import (
 )
 
 // recoverLostFailure fails a test that passed only because its script dropped the exit code of a
-// program that crashed, or because nothing read its "not ok".
+// program that crashed, or because nothing read its TAP results.
 func (r *Runner) recoverLostFailure(end *result) {
 	signs, test := end.Report.Signs, end.Test
 	if end.Verdict != build.Passed || test.OwnVerdict || len(test.Command) == 0 {
 		return
 	}
 	overruled := !test.Suite && overrulesItsFramework(end.Report.Tail)
-	if signs.NotOK != "" && !overruled {
+	if signs.NotOK != "" && !overruled && !test.TAP {
 		end.Verdict, end.Reason = build.Failed, "exited with status 0, but printed: "+signs.NotOK
+		return
+	}
+	if signs.Unmet != "" && !overruled && !test.TAP {
+		end.Verdict, end.Reason = build.Failed, "exited with status 0, but "+signs.Unmet
 		return
 	}
 	// An assert's message without a shell's notice may be that of a child which a test program forked for it.

@@ -95,8 +95,8 @@ func (t *Tree) Tests(ctx context.Context, env []string) (tests []*build.Test, er
 			Environment: listed.Environment, Unset: listed.Unset, Labels: listed.Suites,
 			Timeout:  time.Duration(listed.Seconds * float64(time.Second)),
 			Excluded: listed.Excluded, Disabled: len(listed.Command) == 0,
-			OwnVerdict: listed.ShouldFail || listed.ExitCode != 0,
-			Aliases:    []string{listed.Name, listed.Project + ":" + listed.Name, listed.Project + ":"},
+			OwnVerdict: listed.ShouldFail || listed.ExitCode != 0, TAP: listed.Protocol == "tap",
+			Aliases: []string{listed.Name, listed.Project + ":" + listed.Name, listed.Project + ":"},
 		}
 		for _, suite := range listed.Suites {
 			test.Aliases = append(test.Aliases, suite+" / "+listed.Name, "suite:"+suite)

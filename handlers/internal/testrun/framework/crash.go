@@ -16,6 +16,8 @@ type Signs struct {
 	Aborted bool
 	// NotOK is the first test that failed in the Test Anything Protocol.
 	NotOK string
+	// Unmet says how a program stopped short of the plan that it printed first in that protocol.
+	Unmet string
 	// CrashWords means that some line, expected or not, has the words for a crash.
 	CrashWords bool
 }

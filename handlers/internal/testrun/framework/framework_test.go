@@ -275,6 +275,13 @@ func TestSigns(t *testing.T) {
 		"1..2\nok 1\nnot ok 2 - b":                              {NotOK: "not ok 2 - b"},
 		"not ok - b\n1..1":                                      {NotOK: "not ok - b"},
 		"1..1\n    not ok 1 - inner\nnot ok 1 - b # TODO later": {},
+		"1..3\nok 1 - a\nbye":                                   {Unmet: "stopped after TAP result 1 of 3"},
+		"1..2\nBail out! no database":                           {Unmet: "printed: Bail out! no database"},
+		"1..2\nok 1\nno newlineok 2":                            {},
+		"ok 1\n1..1\nok 1\nok 2\n1..2":                          {},
+		"ok 1\nok 2\n1..2\nok 1\n1..1":                          {},
+		"1..2\nok 1\nok - b":                                    {},
+		"1..10":                                                 {},
 		"not ok to call this twice":                             {},
 	} {
 		got := Parse([]byte(output)).Signs
