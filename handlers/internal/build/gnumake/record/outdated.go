@@ -51,10 +51,14 @@ func (l *Log) Expire(rules Rules) error {
 		}
 	}
 	l.dropLeftovers(rules.Tracked)
+	for object := range l.Leftovers {
+		l.orphan(object) // Make may have put it back.
+	}
 	l.expireUnfinished()
 	for output, s := range l.Steps {
 		if outdated := c.isOutdated(s); outdated && c.timeOf(output) != 0 {
 			l.expired[output] = c.timeOf(output)
+			c.doubtMembers(s)
 			s.Expired, l.changed = true, l.changed || !s.Expired
 		}
 	}
@@ -174,8 +178,24 @@ func (c *check) examine(s *Step) bool {
 		changed := c.timeOf(input)
 		return changed > made || changed == 0 && maker.Made > made || c.isOutdated(maker)
 	}
-	return slices.ContainsFunc(s.Inputs, isRemade) ||
-		slices.ContainsFunc(c.rules.Settings(s.Dir), func(file string) bool { return c.timeOf(file) > made })
+	return slices.ContainsFunc(s.Inputs, isRemade) || c.rulesChanged(s, made)
+}
+
+func (c *check) rulesChanged(s *Step, since int64) bool {
+	return slices.ContainsFunc(c.rules.Settings(s.Dir), func(file string) bool { return c.timeOf(file) > since })
+}
+
+// doubtMembers has an archive whose Makefile has changed lose its outdated members.
+// Those that the Makefile still lists are compiled again, and so come back.
+func (c *check) doubtMembers(s *Step) {
+	if s.Kind != Archive || !c.rulesChanged(s, s.Made) {
+		return
+	}
+	for _, member := range s.Inputs {
+		if maker := c.log.Steps[member]; maker != nil && c.isOutdated(maker) && !slices.Contains(s.Orphans, member) {
+			s.Orphans, c.log.changed = append(s.Orphans, member), true
+		}
+	}
 }
 
 // mayLackSource reports whether a source has come, with an old time, into a folder from which a step compiles

@@ -47,7 +47,7 @@ type Step struct {
 	Name string `json:"name,omitempty"`
 	// Expired means that an earlier check has found the output outdated.
 	Expired bool `json:"expired,omitempty"`
-	// Orphans are an archive's members whose sources are gone.
+	// Orphans are an archive's members that are to be dropped when it is next written.
 	Orphans []string `json:"orphans,omitempty"`
 
 	// depfile is where the project has the compiler list the headers, if it does.
