@@ -67,7 +67,7 @@ func TestCompactListsFewToolsAndOffersAll(t *testing.T) {
 	compact.Call("batch__run", `{"calls":[{"tool":"workspace__read_text","arguments":{"path":"a.txt"}},
 		{"tool":"workspace__delete"}, {"tool":"workspace__read_txt"}]}`).
 		Want(`{"results":[{"result":{"text":"hello\n"}}, {"error":{"code":"tool_disabled"}},
-			{"error":{"hint":"did you mean workspace__read_text?"}}]}`)
+			{"error":{"hint":"did you mean workspace__read_text? (batch__run calls tools that are not listed)"}}]}`)
 }
 
 func TestServerToolsFindsAToolByWhatItDoes(t *testing.T) {

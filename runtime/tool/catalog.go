@@ -126,6 +126,12 @@ func (s Surface) all(names []string, holds func(*Spec) bool) bool {
 	})
 }
 
+// namesUnlisted reports whether a text names a tool that can be called, but that a host does not know.
+func (s Surface) namesUnlisted(text string) bool {
+	named := func(spec *Spec) bool { return strings.Contains(text, spec.Name) && s.Offers(spec) && !s.Lists(spec) }
+	return len(s.filter(named)) > 0
+}
+
 // Effect returns the most that a call of the tool can do on this surface.
 func (s Surface) Effect(spec *Spec) Effect {
 	if spec.Forwards {

@@ -180,6 +180,9 @@ func (d *Dispatcher) present(err error) *fault.Error {
 	if statefile.Concerns(err, d.StateDir) {
 		e = e.WithHint(statefile.Hint)
 	}
+	if d.Surface.namesUnlisted(e.Hint) {
+		e = e.WithHint("%s (batch__run calls tools that are not listed)", e.Hint)
+	}
 	clean := func(text string) string {
 		return bound.Text(strings.ToValidUTF8(d.Scrub(d.Secrets.Text(text)), "\uFFFD"), limit.ErrorText)
 	}
