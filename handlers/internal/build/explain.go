@@ -3,22 +3,20 @@ package build
 import (
 	"context"
 
+	"forgemcp.example/forgemcp/handlers/internal/buildout"
 	"forgemcp.example/forgemcp/handlers/internal/remedy"
 )
 
-// explain adds to a failed build's errors what would mend them. What the tree cannot tell is left unsaid.
-func (l *Lease) explain(ctx context.Context, r *Result) {
-	if r.Passed {
-		return
-	}
-	project := l.describe(l.Tree.Info(), l.Tree.Info().Env)
-	if tracer, ok := l.Tree.(Tracer); ok {
+// Explain adds to a failed build's errors what would mend them. What the tree cannot tell is left unsaid.
+func (h *Host) Explain(ctx context.Context, tree Tree, r *buildout.Report) {
+	project := h.describe(tree.Info(), tree.Info().Env)
+	if tracer, ok := tree.(Tracer); ok {
 		project.Inputs, _ = tracer.Inputs()
 	}
 	if len(r.Missing) > 0 {
-		database, _ := l.Tree.Database()
+		database, _ := tree.Database()
 		project.Database, project.Configuration = database.Dir, database.Configuration
-		targets, _ := l.Tree.Targets()
+		targets, _ := tree.Targets()
 		for _, t := range targets {
 			project.Targets = append(project.Targets, remedy.Target{
 				Name: t.Name, Program: t.Kind == Executable || t.Kind == Module, Shared: t.Kind == SharedLibrary,
@@ -26,7 +24,7 @@ func (l *Lease) explain(ctx context.Context, r *Result) {
 			})
 		}
 	}
-	remedy.Explain(ctx, project, &r.Report)
+	remedy.Explain(ctx, project, r)
 }
 
 // describe returns what is known of a tree even if it could not be configured. env is on top of the runner's.

@@ -103,7 +103,9 @@ func (l *Lease) Build(ctx context.Context, req Request, options map[string]strin
 		l.record(stepBuild, outcome{status: wire.StatusFailed})
 		return nil, err
 	}
-	l.explain(ctx, r)
+	if !r.Passed {
+		l.Explain(ctx, l.Tree, &r.Report)
+	}
 	if setUp != nil {
 		r.Diagnostics = append(r.Diagnostics, setUp.Diagnostics...)
 		r.Warnings += setUp.Warnings

@@ -93,6 +93,10 @@ func readSymbols(path string, dynamic bool) (symbols []elf.Symbol) {
 		return nil
 	}
 	defer file.Close()
+	// A source that is compiled and linked at once has a program for its object, with the symbols of other files too.
+	if !dynamic && file.Type != elf.ET_REL {
+		return nil
+	}
 	if dynamic {
 		symbols, _ = file.DynamicSymbols()
 	} else {

@@ -237,6 +237,7 @@ func (t *Tree) runSuite(
 		if err := t.checkCopyIsWhole(report.Diagnostics); err != nil {
 			return err
 		}
+		t.system.Explain(ctx, t, &report)
 		return fault.New(errcode.CompileFailed, "%s", buildout.Summary(report.Diagnostics, limit.ErrorText/2)).
 			WithHint("fix the errors and call again")
 	case result.Verdict == build.Failed && ending != "":
