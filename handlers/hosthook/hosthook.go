@@ -49,6 +49,7 @@ type event struct {
 	Dir        string `json:"cwd"`
 	Transcript string `json:"transcript_path"`
 	Tool       string `json:"tool_name"`
+	CallID     string `json:"tool_use_id"`
 	Input      struct {
 		File string `json:"file_path"`
 		// Command is a shell command, or for apply_patch the patch.

@@ -186,6 +186,21 @@ func TestGeminiKeepsTheExitCodeAndTheLog(t *testing.T) {
 	assert.Equal(t, run(strings.Repeat("ok  go/package\n", 200), ""), "", "it is another language")
 }
 
+func TestCodexIsLeftAloneUnlessItsTranscriptHasTheExitCode(t *testing.T) {
+	item := object{"id": "call-1", "exit_code": 2, "aggregated_output": longLog + "!cause"}
+	line, _ := json.Marshal(object{"payload": object{"item": item}})
+	transcript := filepath.Join(t.TempDir(), "rollout.jsonl")
+	assert.NilError(t, os.WriteFile(transcript, fmt.Appendf(nil, "call-1 cut short\n%s\n", line), 0o644))
+	run := func(id string) string {
+		return answer(t, fakeHook(t), "codex", object{
+			"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_use_id": id, "transcript_path": transcript,
+			"tool_input": object{"command": "make"},
+		})
+	}
+	assert.Check(t, cmp.Contains(run("call-1"), `"reason":"!cause\nsummary`))
+	assert.Equal(t, run("call-"), "")
+}
+
 func TestStoredFilesAreBounded(t *testing.T) {
 	h := fakeHook(t)
 	for range limit.HostHookFiles + 5 {

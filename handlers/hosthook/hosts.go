@@ -20,11 +20,6 @@ func (h Hook) claudeCode(ctx context.Context, e event) (object, error) {
 	return h.aroundEdit(ctx, e, "PreToolUse", "PostToolUse")
 }
 
-// codex leaves commands alone. Its event lacks the exit code, so a replaced result would lose it.
-func (h Hook) codex(ctx context.Context, e event) (object, error) {
-	return h.aroundEdit(ctx, e, "PreToolUse", "PostToolUse")
-}
-
 // aroundEdit answers in the form that Claude Code, Codex and Gemini CLI share.
 func (h Hook) aroundEdit(ctx context.Context, e event, before, after string) (object, error) {
 	switch e.Name {

@@ -39,7 +39,7 @@ func unpack(t *testing.T, name, folder string) string {
 
 // ownTools makes the calls of a host's own tools.
 type ownTools struct {
-	// read is nil if the host edits a file that it has not read, and shell if it has no hook for builds.
+	// read is nil if the host edits a file that it has not read, and shell if builds are not condensed.
 	read  func(path string) scripted.Call
 	edit  func(path, old, fresh string) scripted.Call
 	shell func(command string) scripted.Call
@@ -81,10 +81,13 @@ func installPlugin(t *testing.T, h *agenthost.Host, dir, folder string) ownTools
 		h.Exec(dir, "codex", "plugin", "marketplace", "add", unpack(t, "codex", folder))
 		h.Exec(dir, "codex", "plugin", "add", "forgemcp@forgemcp")
 		// A person reviews the hooks in a dialog, which an unattended run does not have.
-		h.Flags = append(h.Flags, "--skip-git-repo-check", "--sandbox=workspace-write", "--dangerously-bypass-hook-trust")
+		h.Flags = []string{"--skip-git-repo-check", "--sandbox=workspace-write", "--dangerously-bypass-hook-trust"}
+		// The default model calls its tools from JavaScript, where no hook can replace a result.
 		return ownTools{edit: func(path, old, fresh string) scripted.Call {
 			const patch = "*** Begin Patch\n*** Update File: %s\n@@\n-%s\n+%s\n*** End Patch\n"
-			return scripted.Call{Name: "apply_patch", Input: fmt.Sprintf(patch, filepath.Base(path), old, fresh)}
+			const script = `// @exec: {"yield_time_ms": 120000}` + "\ntext(await tools.apply_patch(%q))"
+			input := fmt.Sprintf(script, fmt.Sprintf(patch, filepath.Base(path), old, fresh))
+			return scripted.Call{Namespace: "functions", Name: "exec", Input: input}
 		}}
 	case "gemini":
 		h.Exec(dir, "gemini", "extensions", "validate", unpack(t, "gemini", folder))
@@ -173,4 +176,15 @@ func TestClaudeStillAsksBeforeABuild(t *testing.T) {
 	assert.Check(t, is.Contains(requests[1].Results[0], "approval"))
 	_, err := os.Stat(filepath.Join(dir, "main.o"))
 	assert.Check(t, os.IsNotExist(err), "the build ran")
+}
+
+func TestCodexCondensesForAModelWithPlainTools(t *testing.T) {
+	dir := mcptest.WriteFiles(t, t.TempDir(), noisyProject)
+	mcptest.WriteFiles(t, dir, map[string]string{"main.c": "int a = b;\n"})
+	h, _ := hostWithPlugin(t, dir)
+	h.Flags = append(h.Flags, "-m", "gpt-5")
+	build := scripted.Call{Name: "exec_command", Arguments: map[string]any{"cmd": "make", "yield_time_ms": 30000}}
+	result := h.Run(dir, build)[1].Results[0]
+	assert.Check(t, is.Regexp(`(?s)^main.c:1:9: error: .*exit status 2`, result))
+	assert.Check(t, len(result) < 1000, result)
 }

@@ -78,6 +78,6 @@ func (r Release) codex() []pack.File {
 			"name": name, "plugins": []object{{"name": name, "source": object{"source": "local", "path": "./"}}},
 		}),
 		hooks("forgemcp host-hook codex", int64(hookTimeout.Seconds()),
-			map[string]string{"PreToolUse": "^apply_patch$", "PostToolUse": "^apply_patch$"}),
+			map[string]string{"PreToolUse": "^apply_patch$", "PostToolUse": "^(apply_patch|Bash)$"}),
 	)
 }

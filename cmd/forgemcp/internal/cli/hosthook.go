@@ -21,8 +21,9 @@ import (
 
 var hostHookCommand = &command{
 	use: "host-hook HOST", short: "Answer an agent host's hook; the plugins run this",
-	long:  "The event is read from stdin. A failure is only logged, with --log-level DEBUG, and the exit status is 0.",
-	least: 1, most: 1, shows: "workspace", choices: hosthook.Hosts, run: answerHost,
+	long: "The event is read from stdin. A failure is only logged, with --log-level DEBUG, and the exit status is 0.",
+	// More operands are taken, since a usage error exits with 2, at which a host blocks its tool.
+	least: 1, most: anyNumber, shows: "workspace", choices: hosthook.Hosts, run: answerHost,
 	badSettings: func(error) error { return nil },
 }
 
@@ -85,7 +86,7 @@ func (inv *invocation) diagnoseForHost(ctx context.Context, path string) (out ap
 	if err != nil {
 		return out, err
 	}
-	answer, err := inv.callHere(ctx, "clangd__diagnostics", arguments)
+	answer, err := inv.callKept(ctx, "hook", "clangd__diagnostics", arguments)
 	if err != nil {
 		return out, err
 	}
