@@ -10,7 +10,9 @@ import (
 // claudeRow has Claude Code validate its plugin, and runs that.
 func claudeRow() matrixRow {
 	row := hostRow("claude", "@anthropic-ai/claude-code", "2.1.358", "Claude")
-	row.suites = []suite{{"./cmd/dev/hosts", "^Test(HostPlugin|Claude)"}}
+	row.run = func(c checkout, prefix, subtests string, report *testReport) error {
+		return c.runInHost(suite{"./cmd/dev/hosts", "^Test(HostPlugin|Claude)"}, prefix, subtests, report)
+	}
 	return row
 }
 

@@ -68,6 +68,7 @@ func (c checkout) testNeeds() []need {
 		{"CppUTest", header("CppUTest/TestHarness.h"), "libcpputest-dev", "cpputest-devel", "cpputest", "cpputest"},
 		{"pkg-config", onPath("pkg-config"), "pkgconf", "pkgconf-pkg-config", "pkgconf", "pkgconf"},
 		{"dpkg-deb", onPath("dpkg-deb"), "dpkg", "dpkg", "dpkg", "dpkg"},
+		{"unzip", onPath("unzip"), "unzip", "unzip", "unzip", "unzip"},
 		{"clang-cl", llvmExtra("clang-cl"), "clang-tools-{llvm}", "clang", "clang", "llvm"},
 		{"clang-scan-deps", llvmExtra("clang-scan-deps"), "clang-tools-{llvm}", "clang-tools-extra", "clang", "llvm"},
 		{"arm-none-eabi-g++", onPath("arm-none-eabi-g++"),
