@@ -188,3 +188,19 @@ func TestCodexCondensesForAModelWithPlainTools(t *testing.T) {
 	assert.Check(t, is.Regexp(`(?s)^main.c:1:9: error: .*exit status 2`, result))
 	assert.Check(t, len(result) < 1000, result)
 }
+
+// pluginServerTests checks that the plugin's server works in the project, with the user's variables.
+func pluginServerTests(t *testing.T, prefix string) {
+	dir := mcptest.WriteFiles(t, t.TempDir(), project)
+	h, _ := hostWithPlugin(t, dir)
+	packages := mcptest.WriteFiles(t, t.TempDir(), map[string]string{"RulerConfig.cmake": ""})
+	h.Env = append(h.Env, "CMAKE_PREFIX_PATH="+packages)
+	if h.Name == "claude" {
+		h.Flags = append(h.Flags, "--allowedTools="+prefix+"project__test")
+	}
+	want(t, h.Run(dir, hostCall(prefix+"project__test"))[1].Results[0], `{"status": "passed"}`)
+}
+
+func TestClaudePluginServes(t *testing.T) { pluginServerTests(t, "mcp__plugin_forgemcp_forgemcp__") }
+
+func TestGeminiPluginServes(t *testing.T) { pluginServerTests(t, "mcp_forgemcp_") }
