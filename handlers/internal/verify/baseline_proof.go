@@ -77,6 +77,11 @@ func (b *baseline) findUnproving(ctx context.Context) (summary string, err error
 		if len(checkout.Lacking) > 0 {
 			b.warn("the base was built without " + bound.Few(checkout.Lacking))
 		}
+		failing += len(passing)
+		if passing, err = b.dropSanitized(ctx, b.withTests(part, out), passing); err != nil {
+			return "", err
+		}
+		failing -= len(passing)
 		b.out.PassWithoutChange = slices.Compact(slices.Sorted(slices.Values(passing)))
 		return describeProof(len(all), len(passing), failing, len(all)-len(left)), nil
 	}
