@@ -22,7 +22,7 @@ _bisectHint: "call again with job_id {job_id} and a larger max_bytes"
 
 toolsets: project: tools: project__bisect: {
 	title:       "Find the commit that broke a test"
-	description: "Find the commit that broke a test. Leaves the checkout alone."
+	description: "Find the commit that broke a test."
 	effect:      "execute"
 	job:         true
 	#In: {

@@ -82,7 +82,7 @@ var specProjectBisect = tool.Spec{
 	Name:        "project__bisect",
 	Toolset:     "project",
 	Title:       "Find the commit that broke a test",
-	Description: "Find the commit that broke a test. Leaves the checkout alone.",
+	Description: "Find the commit that broke a test.",
 	Effect:      tool.Execute,
 	Job:         true,
 	Budget:      8192,

@@ -53,7 +53,11 @@ func TestARevisionHasDeniedFilesOnlyWhereToolsCannotReadIt(t *testing.T) {
 	t.Parallel()
 	const call = `{"test":"make check","good":"HEAD~1"}`
 	dir := historyOf(t, "test -e private/key.txt", "false")
-	mcptest.Start(t, dir, "--denied-paths", "private").Call("project__bisect", call).Want(`{"status":"passed"}`)
-	mcptest.Start(t, dir, "--denied-paths", "private", "--mode", "full-access").
+	mcptest.Start(t, dir, "--denied-path", "private").Call("project__bisect", call).Want(`{"status":"passed"}`)
+	mcptest.Start(t, dir, "--denied-path", "private", "--mode", "full-access").
 		Fail(errcode.Unsupported, "project__bisect", call)
+
+	// A test that passes without those files shows that their lack is not the cause.
+	mcptest.Start(t, historyOf(t, "true", "false"), "--denied-path", "private", "--mode", "full-access").
+		Call("project__bisect", call).Want(`{"status":"passed"}`)
 }

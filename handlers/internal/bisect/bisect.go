@@ -33,6 +33,8 @@ type bisection struct {
 	trials   map[string]trial
 	// timeout ends a run of the test. It is zero until the test has passed somewhere.
 	timeout time.Duration
+	// needless holds what a checkout lacked at a commit where the test passed all the same.
+	needless []string
 	// slow means that the test takes too long to be run more than once at a commit.
 	slow bool
 	out  api.ProjectBisectOutput

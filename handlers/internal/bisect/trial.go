@@ -3,6 +3,7 @@ package bisect
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -78,7 +79,11 @@ func (b *bisection) run(ctx context.Context, hash string, debugger testrun.Debug
 			return trial{}, err
 		}
 		t, err := b.test(ctx, b.checkout.Debugger(debugger))
-		if lacking := b.checkout.Lacking; len(lacking) > 0 && err == nil && t.state != passes {
+		if t.state == passes {
+			b.needless = append(b.needless, b.checkout.Lacking...)
+		}
+		lacking := slices.DeleteFunc(b.checkout.Lacking, func(what string) bool { return slices.Contains(b.needless, what) })
+		if len(lacking) > 0 && err == nil && t.state == fails {
 			// The failure may come from that alone.
 			why := fault.New(errcode.Unsupported, "does not pass, but was built without %s", bound.Few(lacking))
 			return trial{state: untestable, obstacle: why.WithHint("name commits that need none of that")}, nil

@@ -121,7 +121,7 @@ func (c *Checkout) replaceFiltered(
 	for _, name := range filtered {
 		if slices.Contains(differs, name) {
 			unfiltered = append(unfiltered, file.repository+name)
-			c.lack("the content of files that need a git filter, such as Git LFS")
+			c.lack("the filtered content of " + file.repository + name)
 		} else if err := c.copyFile(root, file.repository+name, time.Time{}); err != nil {
 			return nil, err
 		}

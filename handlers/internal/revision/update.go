@@ -1,6 +1,7 @@
 package revision
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/progress"
@@ -231,7 +233,7 @@ func makeRoom(root *os.Root, name string) error {
 	return root.RemoveAll(name)
 }
 
-// copyFile copies a file or link of the user's. A zero time is the present.
+// copyFile copies a file or link of the user's. Only a borrowed one is given a time.
 func (c *Checkout) copyFile(root *os.Root, name string, modified time.Time) error {
 	if err := makeRoom(root, name); err != nil {
 		return err
@@ -249,6 +251,11 @@ func (c *Checkout) copyFile(root *os.Root, name string, modified time.Time) erro
 	content, err := hostfs.Read(original, info.Size()+1)
 	if err != nil {
 		return err
+	}
+	// Settings that a script has generated may name the user's checkout.
+	if !modified.IsZero() && bytes.Contains(content, []byte(filepath.ToSlash(c.top))) &&
+		!bytes.Contains(content, []byte{0}) {
+		content = []byte((&build.Elsewhere{From: c.top, To: c.files}).Move(string(content)))
 	}
 	if err := root.WriteFile(name, content, info.Mode().Perm()|0o200); err != nil {
 		return err

@@ -117,7 +117,8 @@ func codes(list []statement) (all []string) {
 // statements splits a build file. Blank lines and comments go with the statement that follows them.
 func statements(name, text string) (list []statement) {
 	base := path.Base(name)
-	isMake := strings.Contains(strings.ToLower(base), "makefile") || slices.Contains([]string{".mk", ".mak", ".am"}, path.Ext(base))
+	isMake := strings.Contains(strings.ToLower(base), "makefile") ||
+		slices.Contains([]string{".mk", ".mak", ".am"}, path.Ext(base))
 	var pending, code strings.Builder
 	depth := 0
 	finish := func() {
@@ -139,7 +140,8 @@ func statements(name, text string) (list []statement) {
 			return match
 		}))
 		if bare := commentOrString().ReplaceAllString(line, ""); !isMake {
-			depth += strings.Count(bare, "(") + strings.Count(bare, "[") - strings.Count(bare, ")") - strings.Count(bare, "]")
+			depth += strings.Count(bare, "(") + strings.Count(bare, "[")
+			depth -= strings.Count(bare, ")") + strings.Count(bare, "]")
 		}
 		if depth <= 0 && strings.TrimSpace(code.String()) != "" && !strings.HasSuffix(strings.TrimSpace(line), `\`) {
 			depth = 0

@@ -40,7 +40,8 @@ void TestBox::slot() {}
 		return slices.ContainsFunc(blocks, func(b Block) bool { return b.Defines(name) })
 	}
 	for _, name := range []string{
-		"Box.Edited", "All/Box.Sizes/3", `a box, "closed"`, "Scenario: packing", "boxes/lid", "test_check", "test_plain", "slot",
+		"Box.Edited", "All/Box.Sizes/3", `a box, "closed"`, "Scenario: packing", "boxes/lid",
+		"test_check", "test_plain", "slot",
 	} {
 		assert.Check(t, isChanged(name), name)
 	}
@@ -55,7 +56,8 @@ func TestRegisterTakesOnlyTheTestsEdits(t *testing.T) {
 	for _, c := range []struct{ name, before, now, want string }{
 		{
 			"CMakeLists.txt", "add_library(a\n  a.c)\n",
-			"add_library(a\n  a.c b.c) # For the tests.\nif(X)\nadd_executable(p tests/p.c)\ntarget_link_libraries(p a)\nendif()\n",
+			"add_library(a\n  a.c b.c) # For the tests.\nif(X)\n" +
+				"add_executable(p tests/p.c)\ntarget_link_libraries(p a)\nendif()\n",
 			"add_library(a\n  a.c)\nif(X)\nadd_executable(p tests/p.c)\ntarget_link_libraries(p a)\nendif()\n",
 		},
 		{

@@ -154,7 +154,8 @@ func (t *baseTree) build(ctx context.Context, names []string) error {
 		for _, test := range chosen.All {
 			delete(t.missing, test.Name)
 		}
-		if names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return t.missing[name] }); len(names) == 0 {
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return t.missing[name] })
+		if len(names) == 0 {
 			return nil
 		}
 		chosen, err = t.runner.Choose(ctx, testrun.Query{Names: names}, true)

@@ -224,7 +224,8 @@ func (b *baseline) editedPrograms(p *testPart) map[string][]string {
 		for _, dependency := range target.Dependencies {
 			// A library may hold cases, but a change to its helpers makes no test a changed one.
 			files = append(files, slices.DeleteFunc(slices.Clone(own[dependency]), func(name string) bool {
-				return !slices.ContainsFunc(p.edits[name].blocks, func(b testchange.Block) bool { return b.Suite+b.Title != "" })
+				isCase := func(b testchange.Block) bool { return b.Suite+b.Title != "" }
+				return !slices.ContainsFunc(p.edits[name].blocks, isCase)
 			})...)
 		}
 		if target.Kind == build.Executable && len(target.Artifacts) > 0 {

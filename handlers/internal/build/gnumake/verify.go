@@ -96,11 +96,15 @@ func (t *Tree) checkAllSeen() error {
 
 // checkRelocatable refuses a copy whose Makefile would build or run the files of the workspace itself.
 func (t *Tree) checkRelocatable(r *rules) error {
-	if !t.isCopy() || t.configures {
+	original, top := t.system.FS.Root(), t.copyTop()
+	if sources := t.variant.Elsewhere; sources != nil {
+		original, top = sources.From, sources.To
+	}
+	if top == "" || t.configures {
 		return nil
 	}
-	root := regexp.MustCompile(`(?m)^[^#\n]*(^|[\s="':(]|-[IL])` + regexp.QuoteMeta(t.system.FS.Root()) + `([/\s"']|$)`)
-	copyTop := []byte(t.copyTop())
+	root := regexp.MustCompile(`(?m)^[^#\n]*(^|[\s="':(]|-[IL])` + regexp.QuoteMeta(original) + `([/\s"']|$)`)
+	copyTop := []byte(top)
 	for _, file := range t.settingsOf(r.top()) {
 		if text, _ := treefile.Read(file); root.Match(bytes.ReplaceAll(text, copyTop, nil)) {
 			return fault.New(errcode.Unsupported,

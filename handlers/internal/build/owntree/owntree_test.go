@@ -39,7 +39,8 @@ func TestTheLeastRecentlyUsedGoFirstButNoneInUse(t *testing.T) {
 	const size = 100_000
 	top, state := t.TempDir(), t.TempDir()
 	newServer := func() *Ledger {
-		return &Ledger{Dir: filepath.Join(state, "own"), Locks: &job.Turns{LockDir: state}, MaxBytes: 3.5 * size, MaxTrees: 9}
+		locks := &job.Turns{LockDir: state}
+		return &Ledger{Dir: filepath.Join(state, "own"), Locks: locks, MaxBytes: 3.5 * size, MaxTrees: 9}
 	}
 	take := func(l *Ledger, name string) (release func()) {
 		dir := filepath.Join(top, name)
