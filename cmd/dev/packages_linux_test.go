@@ -38,7 +38,8 @@ func TestPackagesInstall(t *testing.T) {
 		outside := c.in(t.TempDir()).with("npm_config_cache=" + t.TempDir())
 		install := func(tarballs ...string) string {
 			prefix := filepath.Join(t.TempDir(), "with space")
-			must(t, outside, "npm", append([]string{"install", "--global", "--offline", "--prefix", prefix}, tarballs...)...)
+			flags := []string{"install", "--global", "--offline", "--prefix", prefix}
+			must(t, outside, "npm", append(flags, tarballs...)...)
 			return filepath.Join(prefix, "bin", "forgemcp")
 		}
 		launcher := only("forgemcp-[0-9]*.tgz")

@@ -15,7 +15,8 @@ import (
 // help, a list, a dry run, more detail, or a goal that by its name runs or prints something.
 var wantsOutput = lazy.Regexp(`^(?:\w+ (?:-h|--help.*|--version|--verbose|-v|(?:V|VERBOSE)=.*|` +
 	`(?:[\w./-]*\w[-_/])?(?:run|serve|start|dev|watch|help|print|show|list|info|debug|bench)(?:[-_].*)?)|` +
-	`g?make (?:-[a-zA-BD-HJ-VX-Z]*[dnpq][a-zA-Z]*|--(?:dry-run|just-print|recon|print-data-base|question|debug.*|trace))|` +
+	`g?make (?:-[a-zA-BD-HJ-VX-Z]*[dnpq][a-zA-Z]*|--(?:dry-run|just-print|recon|` +
+	`print-data-base|question|debug.*|trace))|` +
 	`ninja (?:-n|-[td].*)|cmake -n|` +
 	`ctest (?:-N|-V|-VV|--extra-verbose|--debug|--show-only.*|--print-labels|--list-presets))$`)
 

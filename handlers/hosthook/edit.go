@@ -100,7 +100,8 @@ func (h Hook) describeNewErrors(ctx context.Context, text *strings.Builder, e ev
 		return err
 	}
 	// With guessed flags and a header that was never found, every new use of that header is a false error.
-	lacksHeader := slices.ContainsFunc(old.Errors, func(d wire.Diagnostic) bool { return d.Code == "pp_file_not_found" })
+	notFound := func(d wire.Diagnostic) bool { return d.Code == "pp_file_not_found" }
+	lacksHeader := slices.ContainsFunc(old.Errors, notFound)
 	if added := newErrors(old.Errors, now); len(added) > 0 && (doubt == "" || !lacksHeader) {
 		describe(text, added, doubt)
 	}

@@ -60,7 +60,8 @@ func TestNewErrorsAreThoseThatWereAdded(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var old, now, added []wire.Diagnostic
 		for i, isNew := range rapid.SliceOf(rapid.Bool()).Draw(t, "new") {
-			message := rapid.SampledFrom([]string{"x is undeclared", "in (unnamed struct at a.c:LINE:1)"}).Draw(t, "message")
+			messages := []string{"x is undeclared", "in (unnamed struct at a.c:LINE:1)"}
+			message := rapid.SampledFrom(messages).Draw(t, "message")
 			at := func(line int) wire.Diagnostic {
 				return errorAt(line, strings.Replace(message, "LINE", fmt.Sprint(line), 1), fmt.Sprint("statement ", i))
 			}
@@ -80,7 +81,8 @@ func TestNewErrorsAreThoseThatWereAdded(t *testing.T) {
 // fakeHook takes each line of a file that starts with ! for an error, and such a line of a log for a cause.
 func fakeHook(t testing.TB) Hook {
 	marked := func(data []byte) []string {
-		return slices.DeleteFunc(strings.Split(string(data), "\n"), func(s string) bool { return !strings.HasPrefix(s, "!") })
+		lines := strings.Split(string(data), "\n")
+		return slices.DeleteFunc(lines, func(s string) bool { return !strings.HasPrefix(s, "!") })
 	}
 	return Hook{
 		Dir: t.TempDir(),
@@ -172,7 +174,8 @@ func TestGeminiKeepsTheExitCodeAndTheLog(t *testing.T) {
 	}
 	lines := strings.Split(run(longLog+"!cause", "\nExit Code: 2"), "\n")
 	assert.DeepEqual(t, slices.Concat(lines[:3], lines[4:]), []string{
-		"<untrusted_context>", "Output: !cause", "summary", "Exit Code: 2", "Process Group PGID: 7", "</untrusted_context>",
+		"<untrusted_context>", "Output: !cause", "summary",
+		"Exit Code: 2", "Process Group PGID: 7", "</untrusted_context>",
 	})
 	_, path, _ := strings.Cut(lines[3], " is in ")
 	log, err := os.ReadFile(path)

@@ -95,7 +95,8 @@ func installPlugin(t *testing.T, h *agenthost.Host, dir, folder string) ownTools
 		h.Flags = append(h.Flags, "--yolo")
 		return ownTools{
 			edit: func(path, old, fresh string) scripted.Call {
-				return hostCall("replace", "file_path", path, "old_string", old, "new_string", fresh, "instruction", "Edit.")
+				return hostCall("replace", "file_path", path, "old_string", old, "new_string", fresh,
+					"instruction", "Edit.")
 			},
 			shell:  func(command string) scripted.Call { return hostCall("run_shell_command", "command", command) },
 			failed: "Exit Code: 2",
@@ -107,7 +108,9 @@ func installPlugin(t *testing.T, h *agenthost.Host, dir, folder string) ownTools
 		edit: func(path, old, fresh string) scripted.Call {
 			return hostCall("edit", "filePath", path, "oldString", old, "newString", fresh)
 		},
-		shell:  func(command string) scripted.Call { return hostCall("bash", "command", command, "description", "Run") },
+		shell: func(command string) scripted.Call {
+			return hostCall("bash", "command", command, "description", "Run")
+		},
 		failed: "exit status 2",
 	}
 }

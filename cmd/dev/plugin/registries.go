@@ -32,7 +32,8 @@ func (r Release) Bundle(p Platform, binary []byte) []pack.File {
 			"args":    append([]string{"--workspace", "${user_config.workspace}"}, serverArgs...),
 		}},
 		"user_config": object{
-			"workspace": object{"type": "directory", "title": "Project", "description": workspaceHelp, "required": true},
+			"workspace": object{"type": "directory", "title": "Project", "description": workspaceHelp,
+				"required": true},
 		},
 		"compatibility":     object{"platforms": []string{os}},
 		"tools_generated":   true,

@@ -29,7 +29,9 @@ var kinds = map[string]kind{
 }
 
 func configureClaude(url string, _ []string) (map[string]string, []string) {
-	return nil, []string{"ANTHROPIC_API_KEY=none", "ANTHROPIC_BASE_URL=" + url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
+	return nil, []string{
+		"ANTHROPIC_API_KEY=none", "ANTHROPIC_BASE_URL=" + url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+	}
 }
 
 func configureCodex(url string, trusted []string) (map[string]string, []string) {
