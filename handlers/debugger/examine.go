@@ -160,6 +160,14 @@ func (f *search) judge(s *session, late bool) (stop api.DebugStop, found bool, e
 		if f.Earlier--; f.Earlier < 0 {
 			return f.lastThrow, true, nil
 		}
+	case f.Reported == framework.Exit && c.reason == "breakpoint":
+		entries, _ := s.stack()
+		// The runners that Unity's script generates call each case from run_test.
+		inCase := func(e entry) bool { return framework.OwnsFunction(e.Function) || e.Function == "run_test" }
+		if slices.ContainsFunc(entries, inCase) {
+			stop, err = s.outlineStop()
+		}
+		return stop, true, err
 	case c.reason == "breakpoint" || c.signal == "SIGTRAP": // doctest stops in a debugger by itself.
 		entries, _ := s.stack()
 		at := slices.IndexFunc(entries, func(e entry) bool { return e.Path == f.Path })

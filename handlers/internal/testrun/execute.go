@@ -83,6 +83,7 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 		total += len(e.fixtures.With(e.All, b.tests))
 	}
 	progress.Report(ctx, "testing", 0, total)
+	exits := earlyExits{runner: r, debugger: e.Debugger, deadline: deadline, suspects: map[string]bool{}}
 
 	for _, b := range batches {
 		parsers, exitCodes := map[*build.Test]*framework.Parser{}, map[*build.Test]*int{}
@@ -117,6 +118,7 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 				whole = r.refine(ctx, whole)
 				whole.reconcile()
 				r.recoverLostFailure(&whole)
+				exits.check(ctx, &whole)
 				if e.ended != nil {
 					e.ended(whole)
 				}

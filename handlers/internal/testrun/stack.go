@@ -33,6 +33,7 @@ type Examination struct {
 
 	// Reported, if it is set, makes the run end where a test framework reports a failure of this kind,
 	// after as many such failures as Earlier says. The stop of an exception is the place of its throw.
+	// For Exit, it is where a case ends the program; the stop is empty if the program ends outside any case.
 	Reported framework.Kind
 	Earlier  int
 	// An assertion counts only if it is on these lines of this file.

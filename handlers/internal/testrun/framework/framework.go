@@ -157,6 +157,9 @@ func OwnsFunction(name string) bool { return ownFunction().MatchString(name) }
 // ReportingFunctions names those that the frameworks call once for each failure of a kind, and where a debugger
 // can therefore stop. For an Assertion, the code that failed is then still on the stack.
 func ReportingFunctions(kind Kind) (names []string) {
+	if kind == Exit {
+		return []string{"exit", "_exit", "quick_exit"}
+	}
 	for _, f := range allFunctions() {
 		name := f.assertion
 		if kind == Exception {

@@ -41,6 +41,15 @@ func SelectorOf(program string) Selector {
 	return found
 }
 
+// HidesEarlyExit reports whether a program's framework prints nothing to show that a case has started.
+func HidesEarlyExit(program string) bool {
+	switch SelectorOf(program).(type) {
+	case unity, unityFixture, cppUTest, catch2:
+		return true
+	}
+	return false
+}
+
 // listing runs a program with more arguments, and returns what it printed.
 func listing(
 	ctx context.Context, runner *proc.Runner, c proc.Command, args ...string,
