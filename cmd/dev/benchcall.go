@@ -19,7 +19,8 @@ func (c checkout) callBenchmarks(server string) ([]benchmark, error) {
 	stop := func(state string) error { return lasting.server(server, p.folder, "--state-dir", state, "stop").Run() }
 	call := func(state string) (float64, error) {
 		began := time.Now()
-		out, err := c.server(server, p.folder, "--state-dir", state, "call", "clangd__references", `{"symbol":"rare"}`).Output()
+		query := []string{"--state-dir", state, "call", "clangd__references", `{"symbol":"rare"}`}
+		out, err := c.server(server, p.folder, query...).Output()
 		took := milliseconds(time.Since(began))
 		if err == nil && (!bytes.Contains(out, []byte(`"complete":true`)) || !bytes.Contains(out, []byte("part60.cpp"))) {
 			err = fmt.Errorf("the answer is %.500s", out)
@@ -28,9 +29,9 @@ func (c checkout) callBenchmarks(server string) ([]benchmark, error) {
 	}
 	warmState, coldState := filepath.Join(c.scratch, "warm"), filepath.Join(c.scratch, "cold")
 	context.AfterFunc(c.ctx, func() { stop(warmState) })
-	row := func(baselineName string, keepIndex bool) benchmark {
+	row := func(baselineName string, keepIndex bool, goal float64) benchmark {
 		return benchmark{
-			name: "Warm `forgemcp call clangd__references`", unit: "ms", rounds: 5, maxRatio: 0.05,
+			name: "Warm `forgemcp call clangd__references`", unit: "ms", rounds: 5, maxRatio: goal,
 			ours: func() (float64, error) { return call(warmState) },
 			baseline: func() (float64, error) {
 				if !keepIndex {
@@ -42,6 +43,6 @@ func (c checkout) callBenchmarks(server string) ([]benchmark, error) {
 			baselineName: baselineName,
 		}
 	}
-	rows := []benchmark{row("the first call", false), row("a cold call with the index on disk", true)}
+	rows := []benchmark{row("a cold call", false, 0.05), row("a new server, with the index on disk", true, 0)}
 	return rows, writeTree(p.folder, p.files())
 }

@@ -123,7 +123,7 @@ func (inv *invocation) backgroundClient(name string, surface tool.Surface) (*bac
 }
 
 // shellVariables change from one command of a shell to the next, and change no answer.
-var shellVariables = []string{"_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES"}
+var shellVariables = []string{"_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "ATUIN_HISTORY_ID"}
 
 // identity returns all that a server reads only when it starts.
 func (inv *invocation) identity(root string, surface tool.Surface) (background.Identity, error) {
