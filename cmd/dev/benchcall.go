@@ -22,7 +22,8 @@ func (c checkout) callBenchmarks(server string) ([]benchmark, error) {
 		query := []string{"--state-dir", state, "call", "clangd__references", `{"symbol":"rare"}`}
 		out, err := c.server(server, p.folder, query...).Output()
 		took := milliseconds(time.Since(began))
-		if err == nil && (!bytes.Contains(out, []byte(`"complete":true`)) || !bytes.Contains(out, []byte("part60.cpp"))) {
+		whole := bytes.Contains(out, []byte(`"complete":true`)) && bytes.Contains(out, []byte("part60.cpp"))
+		if err == nil && !whole {
 			err = fmt.Errorf("the answer is %.500s", out)
 		}
 		return took, err

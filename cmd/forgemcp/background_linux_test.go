@@ -128,7 +128,8 @@ func TestServerIsReplacedWhenAnythingDiffers(t *testing.T) {
 	replaced("--denied-path")
 
 	s.start("--allow-elevated")
-	mcptest.WriteFiles(t, s.stateHome, map[string]string{"config/hooks/a.json": `{"event":"AfterTool","command":"true"}`})
+	const hook = `{"event":"AfterTool","command":"true"}`
+	mcptest.WriteFiles(t, s.stateHome, map[string]string{"config/hooks/a.json": hook})
 	replaced("the hooks", "--allow-elevated")
 
 	// cp writes the copy, since a program cannot start while a child of this process has it open for writing.

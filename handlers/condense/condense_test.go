@@ -89,7 +89,7 @@ var cases = []struct {
 func TestCauses(t *testing.T) {
 	read := reader(t)
 	for _, c := range cases {
-		assert.Check(t, gist(read(c.output, 7, c.ending)) == c.want, "%s: %s", c.name, gist(read(c.output, 7, c.ending)))
+		assert.Equal(t, gist(read(c.output, 7, c.ending)), c.want, c.name)
 	}
 }
 

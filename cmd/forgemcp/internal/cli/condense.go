@@ -164,7 +164,8 @@ func (inv *invocation) printCondensed(out condensed) {
 	details := report.CondensedCounts(out.Report)
 	switch {
 	case out.ExitCode != nil && *out.ExitCode != 0:
-		p.Verdict(filepath.Base(inv.operands[0]), out.Status, append(details, fmt.Sprint("exit status ", *out.ExitCode))...)
+		details = append(details, fmt.Sprint("exit status ", *out.ExitCode))
+		p.Verdict(filepath.Base(inv.operands[0]), out.Status, details...)
 	case out.ExitCode != nil:
 		p.Verdict(filepath.Base(inv.operands[0]), out.Status, details...)
 	case out.Status == wire.StatusFailed:

@@ -41,7 +41,7 @@ var testCommand = &command{
 		flags.StringP("filter", "R", "", "only the tests whose names match a regular `expression`")
 		flags.Bool("affected", false, "only the tests that uncommitted changes can reach")
 		flags.String("since", "", "only the tests that changes after a git `revision` can reach")
-		flags.StringSlice("sanitizers", nil, "build a separate tree with these `names`: address, undefined, thread, memory")
+		flags.StringSlice("sanitizers", nil, "the `names` of sanitizers: address, undefined, thread, memory")
 		flags.StringArrayP("environment", "e", nil, "a `NAME=VALUE` for the tests; repeat for more")
 		flags.Float64("test-timeout-seconds", 0, "the time limit of each test, in `seconds`")
 		flags.Int("parallel-jobs", 0, "the `number` of tests that run at once")

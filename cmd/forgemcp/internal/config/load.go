@@ -204,7 +204,9 @@ func (c *Config) FolderFlags() (flags []string) {
 }
 
 func (c *Config) folders() map[string]string {
-	return map[string]string{"workspace": c.Workspace, "config": c.File, "config-dir": c.ConfigDir, "state-dir": c.StateDir}
+	return map[string]string{
+		"workspace": c.Workspace, "config": c.File, "config-dir": c.ConfigDir, "state-dir": c.StateDir,
+	}
 }
 
 // Values returns each setting under its flag, as a text that does not depend on where it was given.
