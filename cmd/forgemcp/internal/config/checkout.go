@@ -83,6 +83,6 @@ func (c *Config) settleWorkspace() (string, error) {
 // DefaultToProjectOf makes the workspace the project that a folder is in, unless the operator named one.
 func (c *Config) DefaultToProjectOf(folder string) {
 	if c.setting("workspace").source == "default" && hostfs.Exists(folder) {
-		c.Workspace = c.findWorkspace(folder)
+		c.Workspace = cmp.Or(c.findWorkspace(folder), folder)
 	}
 }
