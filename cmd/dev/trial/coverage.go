@@ -20,7 +20,9 @@ import (
 type lineSets map[string]map[int]bool
 
 func (s lineSets) add(source, file string, line int, ran bool) {
-	if rel, err := filepath.Rel(source, file); err == nil && filepath.IsLocal(rel) && !strings.HasPrefix(rel, treeName) {
+	// The server leaves out what a build generates, and configure writes config.h among the sources.
+	rel, err := filepath.Rel(source, file)
+	if err == nil && filepath.IsLocal(rel) && !strings.HasPrefix(rel, treeName) && filepath.Base(rel) != "config.h" {
 		if s[rel] == nil {
 			s[rel] = map[int]bool{}
 		}

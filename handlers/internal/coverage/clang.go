@@ -77,6 +77,11 @@ func (clang) read(ctx context.Context, lease *build.Lease, s *scope) (found find
 	tree, programs := lease.Tree.Info(), findPrograms(lease)
 	profiles := profileHeaders(tree)
 	found = findings{instrumented: len(programs) > 0, counted: len(profiles) > 0}
+	for _, p := range programs {
+		if p.mute {
+			found.mute = append(found.mute, filepath.Base(p.path))
+		}
+	}
 	r := &llvmReader{lease: lease, scope: s}
 	compiler := compilerOf(lease.Tree)
 	if r.cov, err = findTool(ctx, lease, compiler, "llvm-cov", "llvm"); err != nil {

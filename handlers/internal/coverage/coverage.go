@@ -78,8 +78,13 @@ type method interface {
 	read(context.Context, *build.Lease, *scope) (findings, error)
 }
 
-// findings say whether a tree has any instrumented code, and whether any program left counts.
-type findings struct{ instrumented, counted bool }
+// findings are what a method saw of the tree as it read the counts.
+type findings struct {
+	// instrumented means that the tree has any code that counts, and counted that any program left counts.
+	instrumented, counted bool
+	// mute names the programs and libraries that cannot write their counts.
+	mute []string
+}
 
 // commonFlags override the project's own. An optimiser merges and removes lines, threads lose counts
 // unless they are atomic, and -Werror must not stop a build over a warning that only these flags bring out.
@@ -161,6 +166,8 @@ func (m *measurement) report(ctx context.Context) error {
 	case ran && !found.instrumented:
 		return fault.New(errcode.Unsupported, "the flags for coverage reached none of the project's programs").
 			WithHint("it may replace the flags that it is given, or only build other projects")
+	case len(found.mute) > 0:
+		m.loseCounts("counts are missing from " + bound.Few(found.mute) + ", whose link command lost the flags for coverage")
 	case ran && !found.counted && !out.Partial:
 		m.loseCounts("no test left any counts: they may run no code that this build compiled")
 	}

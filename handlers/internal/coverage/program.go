@@ -22,6 +22,8 @@ type program struct {
 	// id is its build ID. Without one, any profile may be its own.
 	id    []byte
 	shape shape
+	// mute means that it was linked without the runtime, and so never writes a profile.
+	mute bool
 	// files are those that its map of code names.
 	files []string
 }
@@ -79,6 +81,10 @@ func readProgram(path string) *program {
 	}
 	if p.files = slices.Compact(slices.Sorted(slices.Values(p.files))); len(p.files) == 0 {
 		return nil
+	}
+	if constants := file.Section(".rodata"); constants != nil && file.Type != elf.ET_REL {
+		data, _ := constants.Data()
+		p.mute = !bytes.Contains(data, []byte("LLVM_PROFILE_FILE"))
 	}
 	return p
 }

@@ -195,6 +195,9 @@ func (t *Tree) makeCommand(ctx context.Context, r *rules, dir string, args ...st
 	if err != nil {
 		return proc.Command{}, err
 	}
+	if err := t.wrapLibtoolCompilers(); err != nil {
+		return proc.Command{}, err
+	}
 	env, err := t.shims().Install(t.system.Runner.Env())
 	c := proc.Command{Path: program.Path, Dir: dir, Env: append(env, "LANGUAGE=C"), Args: t.variables()}
 	for _, name := range []string{"CC", "CXX"} {
