@@ -30,13 +30,12 @@ _coverageHint: "give paths, or raise max_bytes"
 
 toolsets: project: tools: project__coverage: {
 	title:       "Measure test coverage"
-	description: "Run tests with coverage in a separate tree. Returns files, least covered first, the lines that no test ran, and an lcov file."
+	description: "Run tests with coverage. Returns files, least covered first, lines that no test ran, and an lcov file."
 	effect:      "execute"
 	job:         true
 	#In: {
 		// Files or folders. Default: all.
 		paths?: [...string] & list.MaxItems(1000) @path() @alias(path)
-		// Default: all.
 		test_names?: [...string] & list.MaxItems(100000)
 	}
 	#Out: {
