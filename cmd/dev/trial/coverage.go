@@ -33,7 +33,8 @@ func (s lineSets) add(source, file string, line int, ran bool) {
 // checkCoverage holds project__coverage to gcov and llvm-cov, run by hand in copies that no server sees.
 func (r *run) checkCoverage(ctx context.Context) error {
 	original := r.path(filepath.Join(plantedName, "original"))
-	if err := errors.Join(os.MkdirAll(filepath.Dir(original), 0o755), r.project.fetch(ctx, r.cache, original)); err != nil {
+	err := errors.Join(os.MkdirAll(filepath.Dir(original), 0o755), r.project.fetch(ctx, r.cache, original))
+	if err != nil {
 		return err
 	}
 	clangs, _ := filepath.Glob("/usr/lib/llvm-*/bin/clang")

@@ -35,8 +35,8 @@ type run struct {
 	relTree string
 	// compilers are the entries for CC and CXX, or nil for GCC.
 	compilers []string
-	score   score
-	planted plantScore
+	score     score
+	planted   plantScore
 }
 
 func (r *run) path(name string) string { return filepath.Join(r.dir, name) }
