@@ -36,7 +36,7 @@ func (c checkout) coverageBenchmarks(server string) ([]benchmark, error) {
 		shell.timedProgram("cmake", "--build", "by-hand"),
 		shell.timedProgram("find", "by-hand", "-name", "*.gcda", "-delete"),
 		shell.timedProgram("ctest", "--test-dir", "by-hand"),
-		shell.timedProgram("gcov", "--stdout", "by-hand/CMakeFiles/lib0.dir/lib0/part0.cpp.gcda"))
+		shell.timedProgram("gcov", "--stdout", "by-hand/lib0/CMakeFiles/lib0.dir/part0.cpp.gcda"))
 	_, setUpErr := shell.timedProgram("cmake", "-B", "by-hand", "-GNinja", "-DCMAKE_BUILD_TYPE=Debug",
 		"-DCMAKE_CXX_COMPILER=g++", "-DCMAKE_CXX_FLAGS=--coverage")()
 	_, byHandErr := byHand()
