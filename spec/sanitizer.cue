@@ -90,7 +90,7 @@ toolsets: quality: tools: sanitizer__parse_report: {
 toolsets: quality: tools: sanitizer__run: {
 	title:       "Run tests under sanitizers"
 	method:      "RunSanitizers"
-	description: "Build with sanitizers in a separate tree, run the tests and return the findings. Any finding fails."
+	description: "Find memory errors, leaks, undefined behaviour and races: run the tests with sanitizers, in a separate tree. Any finding fails."
 	effect:      "execute"
 	job:         true
 	#In: {

@@ -395,7 +395,7 @@ var specSanitizerRun = tool.Spec{
 	Name:        "sanitizer__run",
 	Toolset:     "quality",
 	Title:       "Run tests under sanitizers",
-	Description: "Build with sanitizers in a separate tree, run the tests and return the findings. Any finding fails.",
+	Description: "Find memory errors, leaks, undefined behaviour and races: run the tests with sanitizers, in a separate tree. Any finding fails.",
 	Effect:      tool.Execute,
 	Job:         true,
 	Budget:      8192,

@@ -84,6 +84,7 @@ func TestServerToolsFindsAToolByWhatItDoes(t *testing.T) {
 		"outline of a file":                "clangd__document_symbols",
 		"which functions call my function": "clangd__incoming_calls",
 		"blame":                            "git__blame",
+		"memory leak":                      "sanitizer__run",
 		"cancel the job":                   "job__cancel",
 		"list the presets":                 "cmake__list_presets",
 	} {

@@ -26,9 +26,9 @@ var doctorCommand = &command{
 var setupCommand = &command{
 	use: "setup CLIENT", short: "Print or write the entry with which a client starts the server",
 	long: "CLIENT is one of " + strings.Join(setup.Names(), ", ") + ".\n" +
-		"Any setting that you give goes into the entry. Its toolsets are compact, unless you choose others.",
+		"Any setting that you give goes into the entry. It has --toolsets compact, unless you give others.",
 	example: "  forgemcp setup claude-code --write\n  forgemcp setup codex --write --allow-tools",
-	most:    1, shows: "workspace toolsets mode", run: setUpClient,
+	most:    1, shows: "workspace mode", run: setUpClient,
 	choices: oneOf(setup.Names()...),
 	flags: func(flags *pflag.FlagSet) {
 		flags.Bool("write", false, "merge the entry into the project's file, and install the skill")
