@@ -16,7 +16,7 @@ func hostRows() []matrixRow {
 		hostRow("codex", "@openai/codex", "0.177.4", "Codex"),
 		hostRow("gemini", "@google/gemini-cli", "0.72.0", "Gemini"),
 		hostRow("opencode", "opencode-ai", "1.19.5", "Opencode"),
-		claudeRow(),
+		hostRow("claude", "@anthropic-ai/claude-code", "2.1.358", "Claude"),
 		packagesRow(),
 	}
 }

@@ -7,15 +7,6 @@ import (
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
-// claudeRow has Claude Code validate its plugin, and runs that.
-func claudeRow() matrixRow {
-	row := hostRow("claude", "@anthropic-ai/claude-code", "2.1.358", "Claude")
-	row.run = func(c checkout, prefix, subtests string, report *testReport) error {
-		return c.runInHost(suite{"./cmd/dev/hosts", "^Test(HostPlugin|Claude)"}, prefix, subtests, report)
-	}
-	return row
-}
-
 // packagesRow makes this platform's release, and holds its packages to their makers' tools.
 func packagesRow() matrixRow {
 	const mcpb = "2.1.2"

@@ -84,7 +84,9 @@ func TestHostFindsAFailingTestsCauseInEachCheckout(t *testing.T) {
 	requests := h.Run(first, h.Tool("project__test", nil))
 	want(t, requests[1].Results[0], `{"status":"passed","summary":{"passed":1}}`)
 	assert.Equal(t, h.Exec(first, "git", "status", "--short"), "")
-	assert.Check(t, strings.Contains(requests[0].Body, "forgemcp/SKILL.md"), "the model is not told of the skill")
+	// Codex may have room for only the skill's path, and Claude Code shows only its description.
+	mentions := func(text string) bool { return strings.Contains(requests[0].Body, text) }
+	assert.Check(t, mentions("forgemcp/SKILL.md") || mentions("Builds, tests, navigates"), "the skill is not shown")
 	count, size := requests[0].ToolBytes("forgemcp")
 
 	start := filepath.Join(second, "src")
@@ -134,6 +136,13 @@ func TestCodexBuildsNothingUntilTheToolsAreAllowed(t *testing.T) {
 	h, dir, _, printed := setUp(t)
 	assert.Check(t, is.Contains(printed, "--allow-tools"))
 	assert.Check(t, is.Contains(h.Run(dir, h.Tool("project__test", nil))[1].Results[0], "approval"))
+}
+
+func TestClaudeBuildsNothingUntilTheToolsAreAllowed(t *testing.T) {
+	h, dir, _, _ := setUp(t)
+	assert.Check(t, is.Contains(h.Run(dir, h.Tool("project__test", nil))[1].Results[0], "permissions"))
+	h.Exec(dir, "forgemcp", "setup", "claude", "--write", "--allow-tools")
+	want(t, h.Run(dir, h.Tool("project__test", nil))[1].Results[0], `{"status":"passed"}`)
 }
 
 // Codex's default model gets no definitions at first, and calls tools from JavaScript.

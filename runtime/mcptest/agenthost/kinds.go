@@ -28,8 +28,13 @@ var kinds = map[string]kind{
 	"opencode": {command: []string{"run"}, prompt: []string{"hello"}, prefix: "forgemcp_", configure: configureOpencode},
 }
 
-func configureClaude(url string, _ []string) (map[string]string, []string) {
-	return nil, []string{
+func configureClaude(url string, trusted []string) (map[string]string, []string) {
+	projects := map[string]any{}
+	for _, dir := range trusted {
+		projects[dir] = map[string]bool{"hasTrustDialogAccepted": true}
+	}
+	state, _ := json.Marshal(map[string]any{"projects": projects})
+	return map[string]string{".claude.json": string(state)}, []string{
 		"ANTHROPIC_API_KEY=none", "ANTHROPIC_BASE_URL=" + url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/skill"
@@ -62,6 +63,9 @@ func (c Client) Write(ctx context.Context, files *workfs.FS, notes io.Writer, se
 		fmt.Fprintf(notes, "%s is up to date.\n", c.File)
 	} else {
 		fmt.Fprintf(notes, "Wrote %s. %s\n", strings.Join(written, " and "), c.next)
+	}
+	if slices.Contains(written, c.permission.file) {
+		fmt.Fprintf(notes, "Keep %s out of git. Tracked, it counts only in a trusted folder.\n", c.permission.file)
 	}
 	if !server.NoSkill {
 		fmt.Fprint(notes, c.installSkill(ctx, files))
