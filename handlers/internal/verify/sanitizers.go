@@ -26,8 +26,9 @@ func (r *run) checkSanitizers(ctx context.Context) (outcome, error) {
 		return withoutTests(err, result.Affected)
 	}
 	r.warn(result.Warnings...)
+	earlier := r.out.Findings // The user's own flags may have a sanitizer too.
 	for _, finding := range result.Findings {
-		known := slices.ContainsFunc(r.out.Findings, func(f api.SanitizerFinding) bool {
+		known := slices.ContainsFunc(earlier, func(f api.SanitizerFinding) bool {
 			return f.Category == finding.Category && f.Location == finding.Location
 		})
 		if !known {
