@@ -111,7 +111,8 @@ func editedText(edit int) []byte {
 func verifiedProject() map[string][]byte {
 	files := map[string][]byte{
 		editedSource: editedText(0), ".gitignore": []byte("/build*/\n"),
-		".clang-format": []byte("BasedOnStyle: LLVM\n"), ".clang-tidy": []byte("Checks: '-*,bugprone-use-after-move'\n"),
+		".clang-format": []byte("BasedOnStyle: LLVM\n"),
+		".clang-tidy":   []byte("Checks: '-*,bugprone-use-after-move'\n"),
 	}
 	top := cmakeHeading + "add_library(common " + editedSource + ")\n"
 	for i := range 20 {

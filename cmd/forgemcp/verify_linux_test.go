@@ -42,10 +42,9 @@ func TestVerifyKilledLeavesTheUsersFilesAlone(t *testing.T) {
 	t.Parallel()
 	// The test hangs in the run whose number is in a file outside the workspace, and fails in every other.
 	control := t.TempDir()
-	dir := scriptedProject(t, t.TempDir(), `add_test(NAME step COMMAND sh ${CMAKE_SOURCE_DIR}/step.sh)`, map[string]string{
-		"step.sh":  fmt.Sprintf("cd %q; echo >>runs; [ $(wc -l <runs) = $(cat hang) ] && exec sleep 300; exit 1\n", control),
-		"data.txt": "committed\n",
-	})
+	const step = "cd %q; echo >>runs; [ $(wc -l <runs) = $(cat hang) ] && exec sleep 300; exit 1\n"
+	dir := scriptedProject(t, t.TempDir(), `add_test(NAME step COMMAND sh ${CMAKE_SOURCE_DIR}/step.sh)`,
+		map[string]string{"step.sh": fmt.Sprintf(step, control), "data.txt": "committed\n"})
 	git := func(args ...string) {
 		command := exec.Command("git", append([]string{"-c", "maintenance.auto=false"}, args...)...)
 		command.Dir, command.Env = dir, append(os.Environ(), mcptest.GitEnv()...)
@@ -71,7 +70,8 @@ func TestVerifyKilledLeavesTheUsersFilesAlone(t *testing.T) {
 		mcptest.WriteFiles(t, control, map[string]string{"runs": "", "hang": fmt.Sprint(run + 1)})
 		id := s.Call("project__verify", fmt.Sprintf(call, `,"wait_seconds":0`)).Get("job_id")
 		processes := signalBelow(t, s, "sleep", 0)
-		s.Call("project__verify", map[string]any{"job_id": id, "wait_seconds": 0}).Want(`{"status":"running"}`).Want(soFar)
+		s.Call("project__verify", map[string]any{"job_id": id, "wait_seconds": 0}).
+			Want(`{"status":"running"}`).Want(soFar)
 		assert.NilError(t, s.Process.Kill())
 		waitAllGone(t, processes)
 		assert.DeepEqual(t, usersFiles(t, dir), before)

@@ -14,12 +14,16 @@ import (
 
 // A verifyPlan says where a project takes the trial's own code: a function in its library, and a check of that
 // function in the sources of two tests. A test's name holds the base name of its source.
-type verifyPlan struct{ library, brokenTest, test string }
+type verifyPlan struct {
+	library, brokenTest, test string
+	// unity means that the test's program has Unity's cases, so that the check is one more of them.
+	unity bool
+}
 
 var verifyPlans = map[string]verifyPlan{
-	"cjson":   {"cJSON.c", "tests/parse_hex4.c", "tests/parse_number.c"},
-	"libyaml": {"src/api.c", "tests/test-version.c", "tests/test-reader.c"},
-	"serd":    {"src/string.c", "test/test_env.c", "test/test_string.c"},
+	"cjson":   {"cJSON.c", "tests/parse_hex4.c", "tests/parse_number.c", true},
+	"libyaml": {"src/api.c", "tests/test-version.c", "tests/test-reader.c", false},
+	"serd":    {"src/string.c", "test/test_env.c", "test/test_string.c", false},
 }
 
 const (
@@ -35,6 +39,7 @@ __attribute__((visibility("default"))) int planted_value(int n);
         __builtin_abort();
 }
 `
+	plantedCase = plantedPrototype + "static void planted_case(void)\n{\n    TEST_ASSERT(planted_value(1) == %d);\n}\n"
 )
 
 // verified is what the trial reads of project__verify's answer.
@@ -116,7 +121,7 @@ func (r *run) checkVerify(ctx context.Context, plan verifyPlan) error {
 
 // weakTest adds a branch that no test takes, and a check that passes without it.
 func (v *verifier) weakTest(ctx context.Context) error {
-	err := errors.Join(v.plant(v.library, plantedFunction, untestedBranch, 1), v.plant(v.test, plantedCheck, 2))
+	err := errors.Join(v.plant(v.library, plantedFunction, untestedBranch, 1), v.plantTest(2))
 	if err != nil {
 		return err
 	}
@@ -134,7 +139,8 @@ func (v *verifier) weakTest(ctx context.Context) error {
 	}
 	line := 1 + strings.Count(before, "\n")
 	v.expect("the untested branch is found, and no other line of its file", slices.Equal(uncovered, []int{line, line}))
-	v.expect("the test that proves nothing is named", len(a.PassWithoutChange) == 1 && namesTest(a.PassWithoutChange, v.test))
+	named := namesTest(a.PassWithoutChange, v.test) || slices.Contains(a.PassWithoutChange, "planted_case")
+	v.expect("the test that proves nothing is named, and no other", named && len(a.PassWithoutChange) == 1)
 	v.expect("the old failure is called old", a.history(v.brokenTest) == "old" && a.history(v.test) == "none")
 	return errors.Join(err, v.commit(ctx))
 }
@@ -150,11 +156,13 @@ func (v *verifier) newFailure(ctx context.Context) error {
 
 // strongTest has the check expect the new value, so that it fails without the change.
 func (v *verifier) strongTest(ctx context.Context) error {
-	if err := v.plant(v.test, plantedCheck, 3); err != nil {
+	if err := v.plantTest(3); err != nil {
 		return err
 	}
 	a, err := v.verify(ctx, "that value, with its test")
-	v.expect("the test that needs the change is not named", len(a.PassWithoutChange) == 0 && a.history(v.test) == "none")
+	tried := len(a.Checks) > 0 && strings.HasSuffix(a.Checks[len(a.Checks)-1].Reason, "without it: 1 failed")
+	v.expect("the test that needs the change is tried, and not named",
+		tried && len(a.PassWithoutChange) == 0 && a.history(v.test) == "none")
 	return err
 }
 
@@ -204,6 +212,20 @@ func (v *verifier) plant(path, format string, args ...any) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(v.workspace(), path), fmt.Appendf(text, format, args...), 0o644)
+}
+
+// plantTest has the test expect a value of the planted function.
+func (v *verifier) plantTest(value int) error {
+	if !v.unity {
+		return v.plant(v.test, plantedCheck, value)
+	}
+	text, err := os.ReadFile(filepath.Join(v.original, v.test))
+	if err != nil {
+		return err
+	}
+	const main, begin = "int CJSON_CDECL main(", "UNITY_BEGIN();"
+	edits := strings.NewReplacer(main, fmt.Sprintf(plantedCase, value)+main, begin, begin+" RUN_TEST(planted_case);")
+	return os.WriteFile(filepath.Join(v.workspace(), v.test), []byte(edits.Replace(string(text))), 0o644)
 }
 
 func (v *verifier) git(ctx context.Context, args ...string) error {

@@ -136,7 +136,8 @@ func (r *run) noteBuildErrors(err error) int {
 func (r *run) addWarnings() (added int) {
 	for _, result := range r.tree.results {
 		for _, d := range result.Diagnostics {
-			if d.Severity == wire.SeverityWarning && r.change.has(d.Location) && r.addDiagnostic(api.TidyFinding{Diagnostic: d}) {
+			isNew := d.Severity == wire.SeverityWarning && r.change.has(d.Location)
+			if isNew && r.addDiagnostic(api.TidyFinding{Diagnostic: d}) {
 				added++
 			}
 		}

@@ -17,7 +17,8 @@ func (r *run) checkCoverage(ctx context.Context) (outcome, error) {
 	if r.untested != nil && !r.untested.needless {
 		return *r.untested, nil
 	}
-	result, err := coverage.Measure(ctx, r.Builds, coverage.Request{Paths: files, Affected: true, Since: r.change.since})
+	request := coverage.Request{Paths: files, Affected: true, Since: r.change.since}
+	result, err := coverage.Measure(ctx, r.Builds, request)
 	if err != nil {
 		return withoutTests(err, nil)
 	}

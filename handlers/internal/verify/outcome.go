@@ -47,7 +47,8 @@ func verdict(outcomes []outcome) wire.Status {
 	if has(func(o outcome) bool { return o.status == statusFailed || o.blocks }) {
 		return wire.StatusFailed
 	}
-	if !has(func(o outcome) bool { return o.status == statusPassed }) && has(func(o outcome) bool { return !o.needless }) {
+	nonePassed := !has(func(o outcome) bool { return o.status == statusPassed })
+	if nonePassed && has(func(o outcome) bool { return !o.needless }) {
 		return wire.StatusFailed
 	}
 	return wire.StatusPassed

@@ -46,7 +46,8 @@ func (r *run) runAffected(ctx context.Context) (report testrun.Report, reach *ap
 	if err != nil {
 		return report, nil, err
 	}
-	chosen, reach, err := affected.Choose(ctx, tree.Lease, tree.tests, affected.Request{Since: r.change.since, Build: true})
+	request := affected.Request{Since: r.change.since, Build: true}
+	chosen, reach, err := affected.Choose(ctx, tree.Lease, tree.tests, request)
 	if err == nil {
 		started := time.Now()
 		report, err = tree.tests.Run(ctx, chosen, testrun.Settings{Debugger: r.Debugger})
@@ -80,7 +81,8 @@ func tally(s wire.TestSummary, unaffected int) string {
 		n     int
 		state string
 	}{
-		{s.Failed, "failed"}, {s.Passed, "passed"}, {s.Skipped, "skipped"}, {s.NotRun, "not run"}, {unaffected, "unaffected"},
+		{s.Failed, "failed"}, {s.Passed, "passed"}, {s.Skipped, "skipped"},
+		{s.NotRun, "not run"}, {unaffected, "unaffected"},
 	} {
 		if part.n > 0 {
 			parts = append(parts, fmt.Sprint(part.n, " ", part.state))

@@ -18,12 +18,14 @@ import (
 
 var verifyCommand = &command{
 	use: "verify", short: "Say whether a change is ready: its build, tests, lint, sanitizers and coverage",
-	long:    "It checks the files as they are on disk, staged or not, in build trees of its own. " + statusHelp,
-	example: "  forgemcp verify\n  forgemcp verify --checks format,build,tests\n  forgemcp verify --since main --sarif out.sarif",
-	shows:   treeSettings + " configure-preset", run: verifyChange,
+	long: "It checks the files as they are on disk, staged or not, in build trees of its own. " + statusHelp,
+	example: "  forgemcp verify\n  forgemcp verify --checks format,build,tests\n" +
+		"  forgemcp verify --since main --sarif out.sarif",
+	shows: treeSettings + " configure-preset", run: verifyChange,
 	flags: func(flags *pflag.FlagSet) {
 		flags.String("since", "", "all changes after a git `revision`, and not only the uncommitted ones")
-		flags.StringSlice("checks", nil, "only these `names`: format, build, tests, tidy, coverage, sanitizers, baseline")
+		flags.StringSlice("checks", nil,
+			"only these `names`: format, build, tests, tidy, coverage, sanitizers, baseline")
 		flags.String("sarif", "", "also write the findings to a SARIF `file`; - prints that and nothing else")
 		flags.Bool("all", false, "print every cause, however many there are")
 	},
