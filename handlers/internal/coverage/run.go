@@ -36,11 +36,14 @@ func (m *measurement) isWrongMethod(err error) bool {
 }
 
 func (m *measurement) run(ctx context.Context) (*Result, error) {
-	if err := m.lease.EnsureDescribed(ctx); err != nil {
-		return nil, err
-	}
-	if m.isWrongMethod(nil) {
-		return nil, errWrongMethod
+	// A new tree shows its compiler before the tests are built. Another seldom changes it, which is noticed afterwards.
+	if compilerOf(m.lease.Tree).Path == "" || m.isWrongMethod(nil) {
+		if err := m.lease.EnsureDescribed(ctx); err != nil {
+			return nil, err
+		}
+		if m.isWrongMethod(nil) {
+			return nil, errWrongMethod
+		}
 	}
 	if err := m.runTests(ctx); err != nil {
 		return nil, err
