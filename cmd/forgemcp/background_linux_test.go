@@ -34,6 +34,11 @@ func newShell(t *testing.T, dir string) *shell {
 	t.Cleanup(func() {
 		s.command("stop").Run()
 		s.waitFor(0)
+		logs, _ := filepath.Glob(filepath.Join(s.stateHome, "state/workspaces/*/background/*.log"))
+		for _, log := range logs {
+			said, _ := os.ReadFile(log)
+			assert.Check(t, !bytes.Contains(said, []byte("goroutine ")), "a crash or a data race:\n%s", said)
+		}
 	})
 	return s
 }
