@@ -32,7 +32,8 @@ func hostRow(name, npmPackage, version, word string) matrixRow {
 			if runtime.GOOS != "linux" {
 				return nil, errors.New("this row needs Linux, for its namespaces")
 			}
-			err := c.install([]need{{name: "ip", present: onPath("ip"), apt: "iproute2", dnf: "iproute", pacman: "iproute2"}})
+			ip := need{name: "ip", present: onPath("ip"), apt: "iproute2", dnf: "iproute", pacman: "iproute2"}
+			err := c.install([]need{ip})
 			folder, bin := filepath.Join(prefix, "hosts"), filepath.Join(prefix, "bin")
 			if err == nil && !hostfs.Exists(filepath.Join(folder, "node_modules", ".bin", name)) {
 				err = c.with("PATH="+bin+":"+os.Getenv("PATH")).run(filepath.Join(bin, "npm"),

@@ -27,7 +27,8 @@ func listed(t *testing.T, s *mcptest.Server) map[string]*mcp.Tool {
 
 // call makes a call as a host does, whether the tool is listed or not.
 func call(t *testing.T, s *mcptest.Server, name, arguments string) (*mcp.CallToolResult, string) {
-	result, err := s.Session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
+	params := &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)}
+	result, err := s.Session.CallTool(t.Context(), params)
 	assert.NilError(t, err)
 	return result, result.Content[0].(*mcp.TextContent).Text
 }
@@ -101,10 +102,12 @@ func TestServerToolsFindsAToolByWhatItDoes(t *testing.T) {
 				described = append(described, tool.Name)
 			}
 		}
-		assert.Check(t, slices.Contains(described, want) && len(described) <= limit.BestTools, "%s: %v", query, described)
+		assert.Check(t, slices.Contains(described, want), "%s: %v", query, described)
+		assert.Check(t, len(described) <= limit.BestTools)
 	}
 	s.Call("server_tools", `{"query":"xyzzy"}`).Want(`{"tools":[]}`)
-	mcptest.Start(t, s.Workspace, "--mode", "read-only").Call("server_tools", `{"query":"watchpoint"}`).Want(`{"tools":[]}`)
+	readOnly := mcptest.Start(t, s.Workspace, "--mode", "read-only")
+	readOnly.Call("server_tools", `{"query":"watchpoint"}`).Want(`{"tools":[]}`)
 }
 
 func TestOnlyWhatCanDestroyIsMarked(t *testing.T) {
@@ -136,7 +139,7 @@ func TestAnswersFitTheHost(t *testing.T) {
 				"workspace__read_text": `{"path":"a.txt"}`, "batch__run": `{"calls":[` + read + `,` + read + `]}`,
 			} {
 				_, text := call(t, s, tool, arguments)
-				assert.Check(t, len(text) <= c.budget && len(text) > c.budget*9/10, "%s in %s: %d", tool, name, len(text))
+				assert.Check(t, len(text) <= c.budget && len(text) > c.budget*9/10, "%s: %d", tool, len(text))
 				schema, _ := json.Marshal(listed(t, s)[tool].InputSchema)
 				want := fmt.Sprintf(`{"properties":{"max_bytes":{"default":%d}}}`, c.budget)
 				assert.Check(t, mcptest.Contains(string(schema), want))

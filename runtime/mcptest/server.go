@@ -149,7 +149,8 @@ func start(options Options, env []string, private string) (*Server, error) {
 	cmd := exec.Command(path, options.Flags...)
 	cmd.Dir, cmd.Env, cmd.Stderr = options.Workspace, env, stderr
 	s := &Server{Workspace: options.Workspace, stderr: stderr.Name()}
-	client := mcp.NewClient(&mcp.Implementation{Name: cmp.Or(options.ClientName, "mcptest"), Version: "1"}, options.Client)
+	identity := &mcp.Implementation{Name: cmp.Or(options.ClientName, "mcptest"), Version: "1"}
+	client := mcp.NewClient(identity, options.Client)
 	s.Session, err = client.Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, &mcp.ClientSessionOptions{ProtocolVersion: options.Protocol})
 	if err != nil {
 		return nil, fmt.Errorf("starting the server: %w\n%s", err, s.Stderr())

@@ -129,7 +129,8 @@ func TestHostCutsNoResultAndShowsAnErrorOnce(t *testing.T) {
 
 func TestHostWaitsForALongBuildInOneCall(t *testing.T) {
 	h, dir, _, _ := setUp(t, "--allow-tools")
-	want(t, h.Run(dir, h.Tool("project__build", object{"targets": []string{"slow"}}))[1].Results[0], `{"status":"passed"}`)
+	requests := h.Run(dir, h.Tool("project__build", object{"targets": []string{"slow"}}))
+	want(t, requests[1].Results[0], `{"status":"passed"}`)
 }
 
 func TestCodexBuildsNothingUntilTheToolsAreAllowed(t *testing.T) {
@@ -151,7 +152,8 @@ func TestCodexDefaultModelIsToldWhichToolToCall(t *testing.T) {
 	mcptest.WriteFiles(t, dir, map[string]string{"src/box.c": source("+")})
 	h.Flags = nil
 	script := func(code string) scripted.Call {
-		return scripted.Call{Namespace: "functions", Name: "exec", Input: "// @exec: {\"yield_time_ms\": 120000}\n" + code}
+		const header = `// @exec: {"yield_time_ms": 120000}` + "\n"
+		return scripted.Call{Namespace: "functions", Name: "exec", Input: header + code}
 	}
 	requests := h.Run(dir,
 		script(`text("bytes:" + JSON.stringify(ALL_TOOLS.filter(t => t.name.includes("forgemcp"))).length)`),

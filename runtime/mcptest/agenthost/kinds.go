@@ -25,7 +25,10 @@ var kinds = map[string]kind{
 		flags: []string{"-m", "gemini-2.5-pro"}, prompt: []string{"-p", "hello"},
 		prefix: "mcp_forgemcp_", configure: configureGemini,
 	},
-	"opencode": {command: []string{"run"}, prompt: []string{"hello"}, prefix: "forgemcp_", configure: configureOpencode},
+	"opencode": {
+		command: []string{"run"}, prompt: []string{"hello"},
+		prefix: "forgemcp_", configure: configureOpencode,
+	},
 }
 
 func configureClaude(url string, trusted []string) (map[string]string, []string) {

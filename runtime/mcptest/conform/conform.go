@@ -147,7 +147,9 @@ func addDistantBounds(schema any, t *args.Type) {
 		return
 	}
 	if t.Max != nil && t.Max.Value >= 1000 {
-		keywords := map[any]string{"string": "maxLength", "array": "maxItems", "integer": "maximum", "number": "maximum"}
+		keywords := map[any]string{
+			"string": "maxLength", "array": "maxItems", "integer": "maximum", "number": "maximum",
+		}
 		s[keywords[s["type"]]] = t.Max.Value
 	}
 	if t.Min != nil && t.Min.Value == 0 && !t.Min.Exclusive {

@@ -91,7 +91,7 @@ func clients() []Client {
 		// Without this key, opencode would add it, and so change a committed file.
 		fileDefaults: []setting{{[]string{"$schema"}, "https://opencode.ai/config.json"}},
 		timeLimit:    "timeout", timeUnit: time.Millisecond, skills: sharedSkills,
-		permission: permission{byHand: "opencode runs the tools unasked, unless its `permission` setting says otherwise."},
+		permission: permission{byHand: "opencode runs the tools unasked, unless its `permission` says otherwise."},
 		next:       "Start opencode in the project.",
 	}}
 }

@@ -34,8 +34,9 @@ func (p permission) advice() string {
 	if p.file != "" {
 		place = p.file
 	}
-	return fmt.Sprintf("Unattended runs (`%s`) cannot build or test until the tools are allowed. They run the project's "+
-		"code, outside the client's sandbox.\nTo allow them, run this with --write --allow-tools, which puts %s in %s.",
+	return fmt.Sprintf("Unattended runs (`%s`) cannot build or test until the tools are allowed. "+
+		"They run the project's code, outside the client's sandbox.\n"+
+		"To allow them, run this with --write --allow-tools, which puts %s in %s.",
 		p.command, strings.Join(settings, " and "), place)
 }
 

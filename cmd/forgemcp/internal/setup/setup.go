@@ -89,7 +89,7 @@ func (c Client) installSkill(ctx context.Context, files *workfs.FS) (note string
 				return []byte(skill.Text), nil
 			}
 			if strings.ReplaceAll(old.Text, "\r\n", "\n") != skill.Text {
-				note = fmt.Sprintf("%s is not this version's, and was kept. To renew it, delete it and run this again.\n", name)
+				note = name + " is not this version's, and was kept. To renew it, delete it and run this again.\n"
 			}
 			return old.Raw, nil
 		},

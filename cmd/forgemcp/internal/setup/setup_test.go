@@ -154,7 +154,8 @@ func TestWrite(t *testing.T) {
 
 func TestASkillIsNeverReplaced(t *testing.T) {
 	const name = ".agents/skills/forgemcp/SKILL.md"
-	for text, isOurs := range map[string]bool{"mine": false, textpos.BOM + strings.ReplaceAll(skill.Text, "\n", "\r\n"): true} {
+	savedOnWindows := textpos.BOM + strings.ReplaceAll(skill.Text, "\n", "\r\n")
+	for text, isOurs := range map[string]bool{"mine": false, savedOnWindows: true} {
 		files, write := project(t, map[string]string{name: text})
 		assert.Equal(t, strings.Contains(write("codex", server()), "was kept"), !isOurs)
 		assert.Equal(t, textOf(files, name), text)
