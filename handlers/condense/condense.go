@@ -108,7 +108,7 @@ func (l *Log) line(raw []byte) {
 			l.last = append(l.last[max(0, len(l.last)+1-lastLines):], bound.Text(line, limit.DiagnosticMessage))
 		}
 	}
-	l.makeFailed = l.makeFailed || makeFailure().MatchString(line)
+	l.makeFailed = l.makeFailed || makeFailure.Get().MatchString(line)
 	l.build.Line(raw)
 }
 

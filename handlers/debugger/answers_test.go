@@ -17,7 +17,7 @@ func TestCommandWithAndWithoutEcho(t *testing.T) {
 	for version, printed := range map[int]string{18: "(lldb) watchpoint set variable r\n" + created, 21: created} {
 		answer, err := lldbAnswer(printed)
 		assert.NilError(t, err, version)
-		assert.Equal(t, lldbWatchpoint().FindStringSubmatch(answer)[1], "1", version)
+		assert.Equal(t, lldbWatchpoint.Get().FindStringSubmatch(answer)[1], "1", version)
 	}
 	_, err := lldbAnswer("error: Watchpoint creation failed (addr=0x7fffffffe190, size=56, variable expression='v').\n" +
 		"error: Setting one of the watchpoint resources failed\n")

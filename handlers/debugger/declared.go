@@ -57,7 +57,7 @@ func isDeclaring(source *textpos.Document, d dap.Declaration, line int) bool {
 	}
 	var statement []string
 	for i := d.Line; i <= line; i++ {
-		statement = append(statement, lineComment().ReplaceAllString(source.Line(i), ""))
+		statement = append(statement, lineComment.Get().ReplaceAllString(source.Line(i), ""))
 	}
 	return declaredBy(strings.TrimSpace(strings.Join(statement, " "))) == d.Name
 }
@@ -86,7 +86,7 @@ var (
 // declaredBy returns the variable that a single statement declares, and which has no value while that runs.
 func declaredBy(statement string) string {
 	first, _, _ := strings.Cut(statement, " ")
-	m := declaration().FindStringSubmatch(statement)
+	m := declaration.Get().FindStringSubmatch(statement)
 	if m == nil || slices.Contains([]string{"return", "else", "do"}, first) {
 		return ""
 	}

@@ -88,7 +88,7 @@ func (s *session) evaluate(frame int64, e *expression) (expr.Value, error) {
 }
 
 func (s *session) resultOf(body dap.Body, err error) (expr.Value, error) {
-	if err != nil && lostValue().MatchString(err.Error()) {
+	if err != nil && lostValue.Get().MatchString(err.Error()) {
 		return expr.Value{Text: optimizedOut}, nil
 	} else if err != nil {
 		return expr.Value{}, err

@@ -89,7 +89,7 @@ func withoutParameters(name string) string {
 	if strings.HasSuffix(name, "operator()") {
 		return name
 	}
-	return parameters().ReplaceAllString(name, "")
+	return parameters.Get().ReplaceAllString(name, "")
 }
 
 // isTemplate is false for a plain function that only takes a template's instance.

@@ -148,7 +148,7 @@ var gdbWatchpoint = lazy.Regexp(`(?i)watchpoint (\d+):`)
 
 func (gdb) watch(s *session, frame int64, path string) (int, error) {
 	body, err := s.request("evaluate", dap.Args{"expression": "watch -location " + path, "context": "repl", "frameId": frame})
-	if m := gdbWatchpoint().FindStringSubmatch(body.Result); m != nil {
+	if m := gdbWatchpoint.Get().FindStringSubmatch(body.Result); m != nil {
 		return strconv.Atoi(m[1])
 	}
 	return 0, cmp.Or[error](err, dap.Refusal(body.Result))

@@ -96,13 +96,13 @@ func (l lldb) stopEvents(s *session) int {
 }
 
 func (lldb) explain(s *session, e dap.Event) cause {
-	if m := lldbSignal().FindStringSubmatch(e.Description); m != nil {
+	if m := lldbSignal.Get().FindStringSubmatch(e.Description); m != nil {
 		if m[1] == "SIGSTOP" {
 			return cause{reason: "pause"}
 		}
 		return cause{reason: "signal", signal: m[1], description: m[2]}
 	}
-	if m := lldbWatchpoint().FindStringSubmatch(e.Description); m != nil {
+	if m := lldbWatchpoint.Get().FindStringSubmatch(e.Description); m != nil {
 		id, _ := strconv.Atoi(m[1])
 		return s.watchCause(id)
 	}
@@ -175,7 +175,7 @@ func (l lldb) counters(s *session) (listing string) {
 // hitsIn reads the count of the breakpoint that is on a function.
 func hitsIn(listing, function string) (hits int, isSet bool) {
 	for line := range strings.Lines(listing) {
-		if m := lldbHits().FindStringSubmatch(line); m != nil && strings.Contains(line, "'"+function+"'") {
+		if m := lldbHits.Get().FindStringSubmatch(line); m != nil && strings.Contains(line, "'"+function+"'") {
 			hits, _ = strconv.Atoi(m[1])
 			isSet = true
 		}
@@ -209,7 +209,7 @@ func (lldb) read(s *session, frame int64, path string) (dap.Body, error) {
 var lldbDescription = lazy.Regexp(`^\(.*\) [^\n]*? =(?: |\n|$)`)
 
 // isDescription recognises lldb-dap 18's answer to "hover", such as "(int) a = 0".
-func isDescription(body dap.Body) bool { return lldbDescription().MatchString(body.Result) }
+func isDescription(body dap.Body) bool { return lldbDescription.Get().MatchString(body.Result) }
 
 func (l lldb) setCondition(s *session, id int, condition string) error {
 	_, err := l.command(s, 0, fmt.Sprintf("breakpoint modify --condition '%s' %d", condition, id))
@@ -219,7 +219,7 @@ func (l lldb) setCondition(s *session, id int, condition string) error {
 // watch does not use dataBreakpointInfo, which takes its name for an expression and may run it.
 func (l lldb) watch(s *session, frame int64, path string) (int, error) {
 	answer, err := l.command(s, frame, "watchpoint set variable "+path)
-	if m := lldbWatchpoint().FindStringSubmatch(answer); m != nil {
+	if m := lldbWatchpoint.Get().FindStringSubmatch(answer); m != nil {
 		return strconv.Atoi(m[1])
 	}
 	return 0, cmp.Or[error](err, dap.Refusal(answer))

@@ -77,7 +77,7 @@ func (s *session) registers(frame dap.Frame, secrets *redact.Redactor) (string, 
 
 func formatRegisters(listing string, secrets *redact.Redactor) string {
 	var pairs []string
-	for _, m := range registerLine().FindAllStringSubmatch(listing, limit.DebugRegisters) {
+	for _, m := range registerLine.Get().FindAllStringSubmatch(listing, limit.DebugRegisters) {
 		value, _ := strconv.ParseUint(m[2], 16, 64)
 		text := fmt.Sprintf("%#x", value)
 		if slices.Contains(secrets.Covers(binary.LittleEndian.AppendUint64(nil, value)), true) {
@@ -109,7 +109,7 @@ func (s *session) disassemble(frame dap.Frame, count int) ([]string, error) {
 
 // instructionsAround takes lines from a debugger's listing, of which up to half come before the marked one.
 func instructionsAround(listing string, count int) (lines []string) {
-	all := instructionLine().FindAllStringSubmatch(listing, -1)
+	all := instructionLine.Get().FindAllStringSubmatch(listing, -1)
 	at := slices.IndexFunc(all, func(m []string) bool { return m[1] != "" })
 	if at < 0 {
 		return nil
@@ -178,7 +178,7 @@ func (s *session) readMemory(address uint64, size int) (data []byte, err error) 
 	}
 	listing, err := s.runCommand(0, fmt.Sprintf("memory read --force --size 1 --format x --count %d %#x", size, address))
 	_, _ = s.runCommand(0, "settings clear target.process.disable-memory-cache") // Only speed depends on it.
-	for _, m := range dumpLine().FindAllStringSubmatch(listing, -1) {
+	for _, m := range dumpLine.Get().FindAllStringSubmatch(listing, -1) {
 		for word := range strings.FieldsSeq(m[1]) {
 			b, _ := strconv.ParseUint(word, 0, 8)
 			data = append(data, byte(b))
@@ -192,7 +192,7 @@ var printableRun = lazy.Regexp(`[ -~]+`)
 // hiddenBytes marks the bytes that a result would not show as text: secrets, and the host's folders.
 func hiddenBytes(data []byte, secrets *redact.Redactor, scrub func(string) string) []bool {
 	hidden := secrets.Covers(data)
-	for _, span := range printableRun().FindAllIndex(data, -1) {
+	for _, span := range printableRun.Get().FindAllIndex(data, -1) {
 		text := string(data[span[0]:span[1]])
 		shown, start, end := scrub(secrets.Text(text)), 0, 0
 		for start < min(len(text), len(shown)) && text[start] == shown[start] {

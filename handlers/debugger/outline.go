@@ -67,7 +67,7 @@ func (s *session) outline(entries []entry, at int) api.DebugStop {
 	for _, v := range locals {
 		// A local that was never assigned may be the cause, if the line uses it.
 		isIdle := v.Value == notInitialized || v.Value == notAssigned && len(cxxlex.Uses(stop.Text, v.Name)) == 0
-		if v.VariablesID = ""; !generatedName().MatchString(v.Name) && !isIdle {
+		if v.VariablesID = ""; !generatedName.Get().MatchString(v.Name) && !isIdle {
 			stop.Locals = append(stop.Locals, v)
 		}
 	}

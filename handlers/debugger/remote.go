@@ -61,10 +61,10 @@ func (s *session) runsOtherCode() bool {
 	defer f.Close()
 	var shift uint64
 	if text := f.Section(".text"); f.Type == elf.ET_DYN && text != nil {
-		command, pattern := "info files", gdbTextSection()
+		command, pattern := "info files", gdbTextSection.Get()
 		if s.dialect.id() != toolchain.GDB {
 			// The program comes first. LLDB may have replaced it with the file at the path that the server names.
-			command, pattern = "image dump sections", lldbTextSection()
+			command, pattern = "image dump sections", lldbTextSection.Get()
 		}
 		listing, _ := s.runCommand(0, command)
 		m := pattern.FindStringSubmatch(listing)

@@ -15,7 +15,7 @@ var signalMasks = lazy.Regexp(`(?s)\nTracerPid:\s*[1-9].*\nSigIgn:\s*(\w+)\nSigC
 // survivedSignals reads Linux's status of a traced process, and names the signals that the process
 // handles or ignores. Those of a crash are left out, since they stop it in any case.
 func survivedSignals(status string) (names []string, known bool) {
-	m := signalMasks().FindStringSubmatch(status)
+	m := signalMasks.Get().FindStringSubmatch(status)
 	if m == nil {
 		return nil, false
 	}

@@ -110,8 +110,8 @@ func (d stubDialect) explain(s *session, e dap.Event) cause {
 	c := d.dialect.explain(s, e)
 	if c.reason == "signal" && c.signal == "" && d.id() == toolchain.GDB {
 		// Not every stub has $_siginfo.
-		if answer, _ := s.runCommand(0, "info program"); gdbLastSignal().MatchString(answer) {
-			c.signal = gdbLastSignal().FindStringSubmatch(answer)[1]
+		if answer, _ := s.runCommand(0, "info program"); gdbLastSignal.Get().MatchString(answer) {
+			c.signal = gdbLastSignal.Get().FindStringSubmatch(answer)[1]
 		}
 	}
 	if s.pausing && c.signal == "SIGINT" { // A stub reports an interruption as this signal.

@@ -46,9 +46,9 @@ func markFor(shown string) string {
 	switch {
 	case shown == "<incomplete type>" || shown == noType:
 		return noType
-	case !failedRead().MatchString(shown):
+	case !failedRead.Get().MatchString(shown):
 		return ""
-	case lostValue().MatchString(shown):
+	case lostValue.Get().MatchString(shown):
 		return optimizedOut
 	}
 	return unreadable
@@ -58,7 +58,7 @@ func markFor(shown string) string {
 // what it refers to, and a struct has no text of its own.
 func (s *session) valueOf(v dap.Variable) expr.Value {
 	value := expr.Value{Type: v.Type, Text: strings.TrimSpace(v.Value), Ref: v.VariablesReference}
-	if m := emptyAt().FindStringSubmatch(value.Text); m != nil && !s.isReadable(m[1]) {
+	if m := emptyAt.Get().FindStringSubmatch(value.Text); m != nil && !s.isReadable(m[1]) {
 		// LLDB takes a container that it cannot read for an empty one.
 		if value.Text, value.Ref = m[1]+" "+unreadable, 0; strings.HasSuffix(v.Type, "&") {
 			value.Text = unreadable
@@ -70,8 +70,8 @@ func (s *session) valueOf(v dap.Variable) expr.Value {
 			value.Text = parts[0].Value
 		}
 	}
-	if strings.HasSuffix(v.Type, "&") && !s.dialect.readsReferences() && value.Ref != 0 && leadingPlace().MatchString(value.Text) {
-		if value.Text = leadingPlace().ReplaceAllString(value.Text, ""); value.Text == "" {
+	if strings.HasSuffix(v.Type, "&") && !s.dialect.readsReferences() && value.Ref != 0 && leadingPlace.Get().MatchString(value.Text) {
+		if value.Text = leadingPlace.Get().ReplaceAllString(value.Text, ""); value.Text == "" {
 			if parts, _ := s.children(value.Ref, 0, 1); len(parts) == 1 && strings.HasPrefix(parts[0].Name, "&") {
 				value.Text, value.Ref = parts[0].Value, parts[0].VariablesReference
 			}
@@ -80,26 +80,26 @@ func (s *session) valueOf(v dap.Variable) expr.Value {
 	if mark := markFor(value.Text); mark != "" {
 		return expr.Value{Type: v.Type, Text: mark}
 	}
-	if value.Ref != 0 && value.Text != "" && !strings.HasPrefix(value.Text, "0x") && smartPointer().MatchString(v.Type) {
+	if value.Ref != 0 && value.Text != "" && !strings.HasPrefix(value.Text, "0x") && smartPointer.Get().MatchString(v.Type) {
 		if parts, _ := s.children(value.Ref, 0, 1); len(parts) == 1 && parts[0].Name == "pointer" {
 			value.Text, value.Ref = parts[0].Value, parts[0].VariablesReference
 		}
 	}
-	value.Text = unreadText().ReplaceAllString(value.Text, "$1 "+unreadable)
-	if structAt().MatchString(value.Text) {
+	value.Text = unreadText.Get().ReplaceAllString(value.Text, "$1 "+unreadable)
+	if structAt.Get().MatchString(value.Text) {
 		value.Text = ""
 	}
-	if value.Text == "" && value.Ref != 0 && wrapperType().MatchString(v.Type) {
+	if value.Text == "" && value.Ref != 0 && wrapperType.Get().MatchString(v.Type) {
 		if parts, _ := s.children(value.Ref, 0, 1); len(parts) == 1 {
 			inner := s.valueOf(parts[0])
 			value.Text, value.Ref = inner.Text, inner.Ref
 		}
 	}
-	value.Text = paddedAddress().ReplaceAllString(value.Text, "0x$1")
+	value.Text = paddedAddress.Get().ReplaceAllString(value.Text, "0x$1")
 	if value.IsNull() && strings.HasPrefix(value.Text, "0x") {
 		value.Text = "0x0" // LLDB adds size=0 for a null pointer to a container.
 	}
-	if stringText().MatchString(value.Text) || value.IsNull() {
+	if stringText.Get().MatchString(value.Text) || value.IsNull() {
 		value.Ref = 0
 	}
 	return value
@@ -113,7 +113,7 @@ func (s *session) isReadable(address string) bool {
 }
 
 func elementCount(v expr.Value) (size int, isContainer bool) {
-	if m := containerSize().FindStringSubmatch(v.Text); m != nil {
+	if m := containerSize.Get().FindStringSubmatch(v.Text); m != nil {
 		size, _ = strconv.Atoi(m[1])
 		return size, true
 	}
@@ -143,7 +143,7 @@ var entryType = lazy.Regexp(`^std::(?:\w+::)?pair<(?:const |.* const, )`)
 // isEntry recognises LLDB's part of a map, also of one that has a type alias.
 func isEntry(of expr.Value, part dap.Variable) bool {
 	_, isContainer := elementCount(of)
-	return isContainer && part.VariablesReference != 0 && part.Value != "" && entryType().MatchString(part.Type)
+	return isContainer && part.VariablesReference != 0 && part.Value != "" && entryType.Get().MatchString(part.Type)
 }
 
 // preview shows a value with its first parts.
@@ -193,7 +193,7 @@ func isElement(part dap.Variable, index int) bool {
 	return strings.Trim(part.Name, "[]") == strconv.Itoa(index)
 }
 
-func isMap(v expr.Value) bool { return mapType().MatchString(v.Type) }
+func isMap(v expr.Value) bool { return mapType.Get().MatchString(v.Type) }
 
 func (s *session) describe(name string, v expr.Value, length int) api.Variable {
 	text := s.preview(v, limit.DebugPreviewDepth)
@@ -207,8 +207,8 @@ func (s *session) describe(name string, v expr.Value, length int) api.Variable {
 // typeName writes a standard type as people do.
 func typeName(name string) string {
 	name = strings.NewReplacer("::__cxx11::", "::", "::__1::", "::", "::__debug::", "::").Replace(name)
-	for defaultArgument().MatchString(name) {
-		name = defaultArgument().ReplaceAllString(name, "")
+	for defaultArgument.Get().MatchString(name) {
+		name = defaultArgument.Get().ReplaceAllString(name, "")
 	}
 	return bound.Start(strings.NewReplacer("std::basic_string<char>", "std::string", " >", ">").Replace(name), 120)
 }

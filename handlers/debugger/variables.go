@@ -117,7 +117,7 @@ func (s *session) withCaptures(frame dap.Frame, locals []dap.Variable, count int
 
 // variableName drops what an adapter adds to tell a shadowed variable from its namesake.
 func variableName(v dap.Variable) string {
-	return strings.Replace(shadowMark().ReplaceAllString(v.Name, ""), "<null>", "(unnamed)", 1)
+	return strings.Replace(shadowMark.Get().ReplaceAllString(v.Name, ""), "<null>", "(unnamed)", 1)
 }
 
 var shadowMark = lazy.Regexp(` @ [^"]*$| #\d+$`)

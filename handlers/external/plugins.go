@@ -34,7 +34,7 @@ func (h *Handler) plugin(ctx context.Context, server string) (tools []tool.Tool)
 	}
 	for _, t := range listed {
 		name := server + "__" + t.Name
-		if !publishable().MatchString(name) {
+		if !publishable.Get().MatchString(name) {
 			h.opts.Log.Warn("a plugin's tool is left out, since hosts would refuse its name", "plugin", server)
 			continue
 		}

@@ -92,7 +92,7 @@ func (p *project) declaration(id forgeout.TestID) wire.Location {
 		return p.places.At(path, 0, 0)
 	}
 	line, inside := 0, false
-	for _, m := range declared().FindAllStringSubmatchIndex(doc.Text, -1) {
+	for _, m := range declared.Get().FindAllStringSubmatchIndex(doc.Text, -1) {
 		keyword, name := "function", "constructor"
 		if m[2] >= 0 {
 			keyword, name = doc.Text[m[2]:m[3]], doc.Text[m[4]:m[5]]

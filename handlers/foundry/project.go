@@ -187,7 +187,7 @@ func (p *project) failure(ctx context.Context, out printed, unreadable error) er
 	case out.exit == usageError && strings.Contains(said, "invalid value"):
 		said, _, _ = strings.Cut(said, "\n\nFor more information")
 		return fault.New(errcode.InvalidArguments, "%s", said).WithHint("match_test and match_contract are regular expressions, and match_path is a glob")
-	case notCompiled().MatchString(said):
+	case notCompiled.Get().MatchString(said):
 		stdout := p.clean(string(out.stdout))
 		io.WriteString(job.Log(ctx), stdout)
 		said = stdout + said
@@ -195,7 +195,7 @@ func (p *project) failure(ctx context.Context, out printed, unreadable error) er
 			said = strings.Join(lines, "\n")
 		}
 		return fault.New(errcode.CompileFailed, "%s", said).WithHint("fix the errors and call again; foundry__build lists them all")
-	case noCompiler().MatchString(said):
+	case noCompiler.Get().MatchString(said):
 		return fault.New(errcode.SolcMissing, "%s", withoutSolcFolder(said))
 	case strings.Contains(said, "foundry config"):
 		return fault.New(errcode.ConfigError, "%s", said)
@@ -205,7 +205,7 @@ func (p *project) failure(ctx context.Context, out printed, unreadable error) er
 
 var solcFolder = lazy.Regexp("(`solc` ).*[/\\\\]")
 
-func withoutSolcFolder(text string) string { return solcFolder().ReplaceAllString(text, "$1") }
+func withoutSolcFolder(text string) string { return solcFolder.Get().ReplaceAllString(text, "$1") }
 
 // capped collects a stream, and ends the run that prints too much.
 type capped struct{ data bytes.Buffer }

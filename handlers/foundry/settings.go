@@ -96,7 +96,7 @@ func (p *project) blockFFI(ctx context.Context) error {
 	if p.private, err = os.MkdirTemp("", "forgemcp-foundry-"); err != nil {
 		return err
 	}
-	config := p.withAllProfiles(ffiOn().ReplaceAll(out.stdout, []byte("ffi = false")))
+	config := p.withAllProfiles(ffiOn.Get().ReplaceAll(out.stdout, []byte("ffi = false")))
 	if err := os.WriteFile(filepath.Join(p.private, configName), config, 0o600); err != nil {
 		return err
 	}

@@ -53,13 +53,13 @@ var (
 
 // ExplainFailure implements foundry__explain_failure.
 func (h *Handler) ExplainFailure(ctx context.Context, in api.FoundryExplainFailureInput) (api.FoundryExplainFailureOutput, error) {
-	m := testName().FindStringSubmatch(strings.TrimSpace(in.Test))
+	m := testName.Get().FindStringSubmatch(strings.TrimSpace(in.Test))
 	if m == nil {
 		return api.FoundryExplainFailureOutput{}, fault.New(errcode.InvalidArguments, "%q is not a test's name", in.Test).
 			WithHint(`name it as foundry__run_tests does, such as "BankTest.test_transfer()"`)
 	}
 	file, contract, function, parameters := m[1], m[2], m[3], m[4]
-	s := selection{path: globOperator().ReplaceAllString(file, "?"), traces: true, whole: true, replay: true}
+	s := selection{path: globOperator.Get().ReplaceAllString(file, "?"), traces: true, whole: true, replay: true}
 	if contract != "" {
 		s.contract = startingWith([]string{contract}) + "$"
 	}

@@ -34,7 +34,7 @@ func isBuild(words []string) bool {
 		return false
 	}
 	for i, word := range words[1:] {
-		if !slices.Contains(namesFolder, words[i]) && wantsOutput().MatchString(program+" "+word) {
+		if !slices.Contains(namesFolder, words[i]) && wantsOutput.Get().MatchString(program+" "+word) {
 			return false
 		}
 	}
@@ -78,7 +78,7 @@ func prepares(words []string) bool {
 		return false
 	}
 	if programName(words[0]) == "cmake" {
-		return !slices.ContainsFunc(words, otherCMakeMode().MatchString)
+		return !slices.ContainsFunc(words, otherCMakeMode.Get().MatchString)
 	}
 	return slices.Contains([]string{"mkdir", "rm", "touch"}, words[0])
 }

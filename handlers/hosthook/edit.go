@@ -125,7 +125,7 @@ var position = lazy.Regexp(`:\d+:\d+\)`)
 // newErrors returns the errors of now that old does not account for. An edit moves lines, so each
 // old error accounts for one with its message: on a line with its text if there is one, or else anywhere.
 func newErrors(old, now []wire.Diagnostic) []wire.Diagnostic {
-	message := func(d wire.Diagnostic) string { return position().ReplaceAllString(d.Message, ")") }
+	message := func(d wire.Diagnostic) string { return position.Get().ReplaceAllString(d.Message, ")") }
 	messageAndText := func(d wire.Diagnostic) string { return message(d) + "\n" + d.Text }
 	old, now = without(old, now, messageAndText), without(now, old, messageAndText)
 	return without(now, old, message)

@@ -53,7 +53,7 @@ func (h Hook) gemini(ctx context.Context, e event) (object, error) {
 	if err := json.Unmarshal(e.Response, &response); err != nil {
 		return nil, err
 	}
-	parts := geminiResult().FindStringSubmatch(response.LLMContent)
+	parts := geminiResult.Get().FindStringSubmatch(response.LLMContent)
 	chats := filepath.Dir(e.Transcript)
 	if parts == nil || response.Error != nil || filepath.Base(chats) != "chats" {
 		return nil, nil

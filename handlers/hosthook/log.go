@@ -40,7 +40,7 @@ var nativeBuild = lazy.Regexp(`\w\.(?:c|cc|cpp|cxx|o|obj|lo)\b|Built target |Tes
 // it is about something else, or the command failed for a reason that the short form lacks.
 func (h Hook) shorten(ctx context.Context, b Build, log *io.SectionReader) (string, error) {
 	whole := func() *bufio.Reader { return bufio.NewReader(io.NewSectionReader(log, 0, log.Size())) }
-	if log.Size() <= limit.HostHookShortOutput || !nativeBuild().MatchReader(whole()) {
+	if log.Size() <= limit.HostHookShortOutput || !nativeBuild.Get().MatchReader(whole()) {
 		return "", nil
 	}
 	text, explained, err := h.Condense(ctx, b, whole())

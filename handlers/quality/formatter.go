@@ -168,7 +168,7 @@ var formatDisabled = lazy.Regexp(`(?m)^DisableFormat: +true`)
 func (f *formatter) isDisabled(ctx context.Context, key string, style []string) (bool, error) {
 	once, _ := f.disabled.LoadOrStore(key, sync.OnceValues(func() (bool, error) {
 		config, err := f.run(ctx, nil, append([]string{"--dump-config"}, style...)...)
-		return formatDisabled().Match(config), err
+		return formatDisabled.Get().Match(config), err
 	}))
 	return once.(func() (bool, error))()
 }

@@ -57,14 +57,14 @@ func (r *tidyReport) renameOf(f *finding, edits fix) *rename {
 		}
 		n := &rename{from: file.Text[e.Start:e.End], to: e.New, path: f.Path, line: f.Line, column: f.Column}
 		inFunction, internal := placeOf(file.Text[:e.Start])
-		n.local = inFunction && mayBeLocal().MatchString(f.Message) && !surelyNot().MatchString(f.Message) ||
+		n.local = inFunction && mayBeLocal.Get().MatchString(f.Message) && !surelyNot.Get().MatchString(f.Message) ||
 			strings.Contains(f.Message, "template parameter '")
 		n.start, n.end = e.Start, cxxlex.ScopeEnd(file.Text, e.Start)
 		if !n.local {
 			n.start, n.end = 0, len(file.Text)
 		}
 		// A source may still be included, as by a unity build or a test.
-		n.fileOnly = n.local || (internal || hasNoLinkage().MatchString(f.Message)) && r.isOnlyCompiled(f.Path)
+		n.fileOnly = n.local || (internal || hasNoLinkage.Get().MatchString(f.Message)) && r.isOnlyCompiled(f.Path)
 		return n
 	}
 	return nil
@@ -134,7 +134,7 @@ func (h *Handler) checkRenames(ctx context.Context, edits []fixEdit, renames []*
 	for _, rel := range paths {
 		file, err := h.opts.FS.Read(rel)
 		if err != nil && !cxxfile.IsCode(rel) ||
-			err == nil && path.Ext(rel) == "" && !preprocessing().MatchString(file.Text) {
+			err == nil && path.Ext(rel) == "" && !preprocessing.Get().MatchString(file.Text) {
 			continue
 		}
 		for _, n := range renames {

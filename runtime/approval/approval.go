@@ -123,7 +123,7 @@ func (s *Store) create(call Call) (Request, error) {
 func (s *Store) Find(id string) (Request, error) {
 	// In the order of the renames, so that one under way cannot hide the file.
 	for _, state := range []State{Pending, Approved, Denied, Used} {
-		if !validID().MatchString(id) {
+		if !validID.Get().MatchString(id) {
 			break
 		}
 		request := Request{State: state}

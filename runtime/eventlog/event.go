@@ -66,7 +66,7 @@ var absolutePath = lazy.Regexp(`(^|[\s"'=(])(/|[A-Za-z]:[\\/]|\\\\)[^\s"']*[\\/]
 // sanitized bounds a text, and takes the folders out of any host path in it.
 func sanitized(text string) string {
 	if strings.ContainsAny(text, `/\`) {
-		text = absolutePath().ReplaceAllString(text, "$1…/")
+		text = absolutePath.Get().ReplaceAllString(text, "$1…/")
 	}
 	return bound.Text(text, limit.EventText)
 }

@@ -127,7 +127,7 @@ func (g *Git) run(ctx context.Context, repo Repository, c Command) error {
 	}
 	complaint := stderr.String()
 	if c.Connects {
-		complaint = bound.Text(movedRef().ReplaceAllString(complaint, ""), limit.ErrorText/2)
+		complaint = bound.Text(movedRef.Get().ReplaceAllString(complaint, ""), limit.ErrorText/2)
 	}
 	return &ExitError{Status: result.ExitCode, coded: g.explain(repo, c.Args[0], cmp.Or(complaint, result.Signal, "no message"))}
 }
@@ -140,7 +140,7 @@ func (g *Git) explain(repo Repository, subcommand, stderr string) *fault.Error {
 	case strings.Contains(lower, "not a git repository"), strings.Contains(lower, "must be run in a work tree"):
 		return notARepository()
 	}
-	return fault.New(errcode.ToolFailed, "git %s failed: %s", subcommand, withoutHostPaths(quotedURL().ReplaceAllStringFunc(strings.TrimSpace(stderr), PublicURL), g.dir, repo)).
+	return fault.New(errcode.ToolFailed, "git %s failed: %s", subcommand, withoutHostPaths(quotedURL.Get().ReplaceAllStringFunc(strings.TrimSpace(stderr), PublicURL), g.dir, repo)).
 		WithHint("the message is git's own")
 }
 
@@ -152,7 +152,7 @@ func withoutHostPaths(text, dir string, repo Repository) string {
 			pairs = append(pairs, folder, ".git")
 		}
 	}
-	return hostFolders().ReplaceAllString(strings.NewReplacer(pairs...).Replace(text), "$1.../")
+	return hostFolders.Get().ReplaceAllString(strings.NewReplacer(pairs...).Replace(text), "$1.../")
 }
 
 func notARepository() *fault.Error {

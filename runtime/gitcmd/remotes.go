@@ -25,7 +25,7 @@ type Remote struct {
 // Remotes returns the remotes that have a URL, in name order.
 func (g *Git) Remotes(ctx context.Context) (remotes []Remote, err error) {
 	text, err := g.Output(ctx, "remote", "--verbose")
-	for _, line := range remoteLine().FindAllStringSubmatch(text, -1) {
+	for _, line := range remoteLine.Get().FindAllStringSubmatch(text, -1) {
 		name, url := line[1], PublicURL(line[2])
 		if last := len(remotes) - 1; last < 0 || remotes[last].Name != name {
 			remotes = append(remotes, Remote{Name: name, URL: url})
@@ -67,7 +67,7 @@ func PublicURL(url string) string {
 func withoutSecrets(address string) string {
 	user := ""
 	// An "@" ends the credentials, unless it is in the query of a well-formed URL.
-	if beforeQuery := wellFormed().FindString(address); beforeQuery != "" {
+	if beforeQuery := wellFormed.Get().FindString(address); beforeQuery != "" {
 		address = beforeQuery
 	}
 	if at := strings.LastIndexByte(address, '@'); at >= 0 {

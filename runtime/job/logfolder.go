@@ -51,7 +51,7 @@ func (f logFolder) prune(inUse func(id string) bool) {
 // OpenLog returns what a job's programs have printed so far.
 func (t *Table) OpenLog(id string) (io.ReadCloser, error) {
 	j, notFound := t.Find(id)
-	if notFound != nil && !validID().MatchString(id) {
+	if notFound != nil && !validID.Get().MatchString(id) {
 		return nil, notFound
 	}
 	if j != nil {

@@ -178,7 +178,7 @@ var reference = lazy.Regexp(`\$\{(sha:[^}]+|file:[^}]+|[A-Z_0-9]+)\}`)
 
 // expand fills in references, escaped for use inside a JSON string.
 func expand(ts *testscript.TestScript, text string) string {
-	return reference().ReplaceAllStringFunc(text, func(ref string) string {
+	return reference.Get().ReplaceAllStringFunc(text, func(ref string) string {
 		name := ref[len("${") : len(ref)-len("}")]
 		value := ts.Getenv(name)
 		if path, ok := strings.CutPrefix(name, "sha:"); ok {

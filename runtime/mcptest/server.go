@@ -171,7 +171,7 @@ var faultInLog = lazy.Regexp(`(?m)DATA RACE|"panic"|panicked|^panic: |^fatal err
 
 func (s *Server) stop() error {
 	s.Session.Close()
-	if log := s.Stderr(); faultInLog().MatchString(log) {
+	if log := s.Stderr(); faultInLog.Get().MatchString(log) {
 		return fmt.Errorf("the server's log shows a fault:\n%s", log)
 	}
 	return nil

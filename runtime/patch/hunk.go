@@ -46,7 +46,7 @@ var hunkHeader = lazy.Regexp(`^@@\s*-(\d{1,9})(?:,(\d{1,9}))?\s+\+\d+(?:,(\d{1,9
 func parseHunk(header string, body []string) Hunk {
 	h := Hunk{Start: -1}
 	oldLeft, newLeft := -1, -1
-	if m := hunkHeader().FindStringSubmatch(header); m != nil {
+	if m := hunkHeader.Get().FindStringSubmatch(header); m != nil {
 		h.Start, _ = strconv.Atoi(m[1])
 		oldLeft, _ = strconv.Atoi(cmp.Or(m[2], "1"))
 		newLeft, _ = strconv.Atoi(cmp.Or(m[3], "1"))

@@ -84,13 +84,13 @@ func (f *excerptFilter) passPiece(out, piece []byte) []byte {
 // passQuoted takes a line after a withheld message, or the start of a long one, and drops it if it is an excerpt's.
 func (f *excerptFilter) passQuoted(out, line []byte) []byte {
 	isCut := !endsLine(line) && len(line) >= longestLead
-	if marksLine().Match(line) && (isCut || bytes.ContainsAny(line, "^~")) {
+	if marksLine.Get().Match(line) && (isCut || bytes.ContainsAny(line, "^~")) {
 		f.undecided, f.afterMarks, f.dropping = nil, true, !endsLine(line)
 		return out
 	}
 	switch out = f.release(out); {
 	case !f.quoting:
-	case excerptLine().Match(line), isCut && !diagnosticLead().Match(line):
+	case excerptLine.Get().Match(line), isCut && !diagnosticLead.Get().Match(line):
 		f.afterMarks, f.dropping = false, !endsLine(line)
 		return out
 	case endsLine(line):
@@ -107,7 +107,7 @@ func (f *excerptFilter) release(out []byte) []byte {
 	if line == nil {
 		return out
 	}
-	isFix := f.afterMarks && fixItLine().Match(line)
+	isFix := f.afterMarks && fixItLine.Get().Match(line)
 	f.undecided, f.afterMarks, f.quoting = nil, false, isFix
 	if isFix {
 		return out
@@ -122,7 +122,7 @@ func (f *excerptFilter) passLine(out, piece []byte) []byte {
 	if passed == longestLead || !hasPlace(f.line) {
 		return append(out, piece...)
 	}
-	at := diagnosticLead().FindSubmatchIndex(f.line)
+	at := diagnosticLead.Get().FindSubmatchIndex(f.line)
 	if at == nil || at[1] <= passed || !f.isConcealed(string(f.line[at[2]:at[3]])) {
 		return append(out, piece...)
 	}

@@ -45,7 +45,7 @@ func (r *Redactor) AddFile(abs string, content []byte) {
 			r.Add(path.Base(name), text)
 		}
 	default:
-		for _, m := range quotedValue().FindAllStringSubmatch(text, -1) {
+		for _, m := range quotedValue.Get().FindAllStringSubmatch(text, -1) {
 			// A string with spaces is a message, unless its name says otherwise.
 			if m[1] != "include" && (holdsSecret(m[1]) || !strings.Contains(m[2], " ")) {
 				entries = append(entries, m[1]+"="+m[2])
@@ -66,12 +66,12 @@ func (r *Redactor) AddFile(abs string, content []byte) {
 func isSetting(name, value string) bool {
 	isRandom := func(run string) bool { return strings.ContainsAny(run, "0123456789") }
 	switch {
-	case slices.ContainsFunc(wordRun().FindAllString(value, -1), isRandom):
+	case slices.ContainsFunc(wordRun.Get().FindAllString(value, -1), isRandom):
 		return false
-	case len(value) < shortestWord || plainValue().MatchString(value):
+	case len(value) < shortestWord || plainValue.Get().MatchString(value):
 		return true
 	case strings.Contains(value, "://"):
-		return plainURL().MatchString(value) && !strings.Contains(strings.ToUpper(name), "HOOK")
+		return plainURL.Get().MatchString(value) && !strings.Contains(strings.ToUpper(name), "HOOK")
 	}
 	last := strings.ToUpper(name[strings.LastIndexByte(name, '_')+1:])
 	return slices.Contains(settingWords, last) || slices.Contains(publicWords, last)

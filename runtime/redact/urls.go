@@ -25,8 +25,8 @@ func (r *Redactor) addURLPassword(name, value string) {
 	if !strings.Contains(value, "://") {
 		return
 	}
-	for _, m := range urlPassword().FindAllStringSubmatch(value, -1) {
-		if placeholder().MatchString(m[1]) {
+	for _, m := range urlPassword.Get().FindAllStringSubmatch(value, -1) {
+		if placeholder.Get().MatchString(m[1]) {
 			continue
 		}
 		r.Add(name, m[1])
@@ -108,7 +108,7 @@ func (f *urlFilter) pass(out, data []byte, more bool) []byte {
 
 func (f *urlFilter) release(out []byte) []byte {
 	rest := f.held[f.passed:]
-	if at := bytes.LastIndexByte(f.held, '@'); at > 0 && !placeholder().Match(f.held[:at]) {
+	if at := bytes.LastIndexByte(f.held, '@'); at > 0 && !placeholder.Get().Match(f.held[:at]) {
 		out, rest = append(out, passwordMark...), f.held[at:]
 	}
 	f.state, f.held, f.passed = outsideURL, f.held[:0], 0

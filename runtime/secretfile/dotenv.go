@@ -29,8 +29,8 @@ func DotEnv(text string, getenv func(name string) string) (entries []string) {
 		}
 		return earlier[name]
 	}
-	for _, m := range assignment().FindAllStringSubmatch(strings.TrimPrefix(text, "\uFEFF"), -1) {
-		value := valuePart().ReplaceAllStringFunc(m[2], func(part string) string {
+	for _, m := range assignment.Get().FindAllStringSubmatch(strings.TrimPrefix(text, "\uFEFF"), -1) {
+		value := valuePart.Get().ReplaceAllStringFunc(m[2], func(part string) string {
 			switch part[0] {
 			case '\'':
 				return part[1 : len(part)-1]
@@ -44,13 +44,13 @@ func DotEnv(text string, getenv func(name string) string) (entries []string) {
 			earlier[m[1]] = value
 		}
 		entries = append(entries, m[1]+"="+value)
-		rest := comment().ReplaceAllString(m[3], "")
+		rest := comment.Get().ReplaceAllString(m[3], "")
 		for _, other := range literalReadings(m[2] + rest) {
 			if other != value {
 				entries = append(entries, m[1]+"="+other)
 			}
 		}
-		for _, pair := range nextPair().FindAllStringSubmatch(rest, -1) {
+		for _, pair := range nextPair.Get().FindAllStringSubmatch(rest, -1) {
 			entries = append(entries, pair[1]+"="+pair[2])
 		}
 	}
@@ -72,7 +72,7 @@ func literalReadings(written string) []string {
 func expand(text string, lookUp func(string) string) string {
 	var out strings.Builder
 	from := 0
-	for _, at := range escape().FindAllStringIndex(text, -1) {
+	for _, at := range escape.Get().FindAllStringIndex(text, -1) {
 		escaped := text[at[0]+1 : at[1]]
 		if escaped == "n" {
 			escaped = "\n"

@@ -84,14 +84,14 @@ func Is(name string, content io.ReaderAt) bool {
 	head := make([]byte, headSize)
 	n, _ := content.ReadAt(head, 0)
 	head = head[:n]
-	return bytes.Contains(head, []byte("PRIVATE KEY")) && keyBody().Match(head) ||
-		bytes.HasPrefix(head, []byte("PuTTY")) && puttyKey().Match(head)
+	return bytes.Contains(head, []byte("PRIVATE KEY")) && keyBody.Get().Match(head) ||
+		bytes.HasPrefix(head, []byte("PuTTY")) && puttyKey.Get().Match(head)
 }
 
 // MayBeKey reports whether a file is named like a private key, or has the header
 // of one anywhere. It errs on the side of keeping a file out of git.
 func MayBeKey(name string, content []byte) bool {
-	return NamedLikeKey(name) || keyHeader().Match(content) || puttyKey().Match(content[:min(len(content), longestHeader)])
+	return NamedLikeKey(name) || keyHeader.Get().Match(content) || puttyKey.Get().Match(content[:min(len(content), longestHeader)])
 }
 
 // HoldsKey looks for a key's header in a file of any size, a piece at a time.
@@ -99,7 +99,7 @@ func HoldsKey(r io.Reader) (bool, error) {
 	buffer := make([]byte, 64<<10)
 	for kept := 0; ; kept = copy(buffer, buffer[len(buffer)-longestHeader:]) {
 		n, err := io.ReadFull(r, buffer[kept:])
-		if piece := buffer[:kept+n]; keyHeader().Match(piece) || kept == 0 && puttyKey().Match(piece) {
+		if piece := buffer[:kept+n]; keyHeader.Get().Match(piece) || kept == 0 && puttyKey.Get().Match(piece) {
 			return true, nil
 		}
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {

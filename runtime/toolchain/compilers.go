@@ -141,7 +141,7 @@ var (
 )
 
 func parseIdentity(banner string) identity {
-	compiler, target := compilerLine().FindStringSubmatch(banner), targetLine().FindStringSubmatch(banner)
+	compiler, target := compilerLine.Get().FindStringSubmatch(banner), targetLine.Get().FindStringSubmatch(banner)
 	if compiler == nil || target == nil {
 		return identity{}
 	}

@@ -56,7 +56,7 @@ func (f *Finder) crossKits(ctx context.Context) (kits []Kit) {
 			seen[real] = true
 			entries, _ := os.ReadDir(folder)
 			for _, entry := range entries {
-				if path := filepath.Join(folder, entry.Name()); prefixedGCC().MatchString(entry.Name()) {
+				if path := filepath.Join(folder, entry.Name()); prefixedGCC.Get().MatchString(entry.Name()) {
 					kits = append(kits, Kit{Origin: source, C: path, CXX: siblingOf(path, 0)})
 				}
 			}

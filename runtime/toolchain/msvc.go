@@ -21,7 +21,7 @@ func (f *Finder) studioKits(ctx context.Context) (kits []Kit) {
 		kit := f.studioKit(ctx, t)
 		// Given no arguments cl prints its banner, in the installed language.
 		said, _ := f.ask(ctx, proc.Command{Path: clOf(t), Env: kit.Env, Trusted: true}, clOf(t))
-		if version := dotted().FindString(said.banner()); version != "" {
+		if version := dotted.Get().FindString(said.banner()); version != "" {
 			kit.Family, kit.Version, kit.series, kit.C, kit.CXX = FamilyMSVC, version, t.Instance.Year(), clOf(t), clOf(t)
 			kits = append(kits, kit)
 		}

@@ -100,15 +100,15 @@ var (
 
 // versionIn finds the version in a banner. Brackets hold a packager's numbers.
 func versionIn(banner string) string {
-	banner = bracketed().ReplaceAllString(banner, "")
+	banner = bracketed.Get().ReplaceAllString(banner, "")
 	first, _, _ := strings.Cut(strings.TrimSpace(banner), "\n")
-	if m := labelled().FindStringSubmatch(first); m != nil {
+	if m := labelled.Get().FindStringSubmatch(first); m != nil {
 		return m[1]
 	}
-	if version := dotted().FindString(first); version != "" {
+	if version := dotted.Get().FindString(first); version != "" {
 		return version
 	}
-	if m := labelled().FindStringSubmatch(banner); m != nil {
+	if m := labelled.Get().FindStringSubmatch(banner); m != nil {
 		return m[1]
 	}
 	return ""
@@ -118,7 +118,7 @@ func versionIn(banner string) string {
 // clangd-19 and llvm-19/bin. lldb-dap 19 has no other way to tell.
 func versionInPath(paths ...string) string {
 	for _, path := range paths {
-		if m := versionedName().FindStringSubmatch(path); m != nil {
+		if m := versionedName.Get().FindStringSubmatch(path); m != nil {
 			return cmp.Or(m[1], m[2])
 		}
 	}

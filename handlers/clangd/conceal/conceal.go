@@ -59,7 +59,7 @@ func New(concealed, readable, libraries []string) *Mask {
 				m.spelled[t.Text], m.names[t.Text] = true, true
 			}
 		}
-		for _, found := range literal().FindAllString(text, -1) {
+		for _, found := range literal.Get().FindAllString(text, -1) {
 			// The smallest numbers are in every answer.
 			if value, isNumber := numberOf(found); isNumber && value != 0 && value != 1 && value != 2 {
 				m.numbers[value] = true
@@ -71,7 +71,7 @@ func New(concealed, readable, libraries []string) *Mask {
 		}
 	}
 	for _, text := range readable {
-		for _, found := range literal().FindAllString(text, -1) {
+		for _, found := range literal.Get().FindAllString(text, -1) {
 			if value, isNumber := numberOf(found); isNumber {
 				delete(m.numbers, value)
 				m.public[value] = true
@@ -122,10 +122,10 @@ func (m *Mask) Literals(text string) string {
 	if m == nil {
 		return text
 	}
-	text = bound().ReplaceAllStringFunc(text, func(found string) string {
+	text = bound.Get().ReplaceAllStringFunc(text, func(found string) string {
 		return m.computed(found, smallestTellingValue)
 	})
-	return literal().ReplaceAllStringFunc(text, func(found string) string {
+	return literal.Get().ReplaceAllStringFunc(text, func(found string) string {
 		value, isNumber := numberOf(found)
 		if isNumber && m.numbers[value] || m.characters[found] || found[0] == '"' && m.hasString(found[1:len(found)-1]) {
 			return mark
@@ -136,7 +136,7 @@ func (m *Mask) Literals(text string) string {
 
 // computed replaces the numbers, from smallest up, that no readable file spells.
 func (m *Mask) computed(text string, smallest float64) string {
-	return literal().ReplaceAllStringFunc(text, func(found string) string {
+	return literal.Get().ReplaceAllStringFunc(text, func(found string) string {
 		if value, isNumber := numberOf(found); isNumber && value >= smallest && !m.public[value] {
 			return mark
 		}
@@ -173,7 +173,7 @@ func (m *Mask) Code(text string) string {
 }
 
 func (m *Mask) withoutNames(text string) string {
-	return name().ReplaceAllStringFunc(text, func(word string) string {
+	return name.Get().ReplaceAllStringFunc(text, func(word string) string {
 		if m.names[word] {
 			return mark
 		}
@@ -186,7 +186,7 @@ func (m *Mask) Message(text string) string {
 	if m == nil {
 		return text
 	}
-	text = m.Literals(quoted().ReplaceAllStringFunc(text, m.withoutNames))
+	text = m.Literals(quoted.Get().ReplaceAllStringFunc(text, m.withoutNames))
 	// The message of a static_assert or a pragma comes without its quotes.
 	for s := range m.strings {
 		if len(s) >= 6 {

@@ -90,10 +90,10 @@ func (c change) isCosmetic() bool {
 	switch {
 	case before == after:
 		return true
-	case namespaceComment().MatchString(after):
-		return before == "" || namespaceComment().MatchString(before)
+	case namespaceComment.Get().MatchString(after):
+		return before == "" || namespaceComment.Get().MatchString(before)
 	}
-	return (before == "" || continuation().MatchString(c.old)) && (after == "" || continuation().MatchString(c.New))
+	return (before == "" || continuation.Get().MatchString(c.old)) && (after == "" || continuation.Get().MatchString(c.New))
 }
 
 // firstToken returns an offset on the old line that the change belongs to.
@@ -162,18 +162,18 @@ func firstTokenAfter(formatted string, changes []change, offset int) int {
 
 // inOldOrder undoes the sorting of the using-declarations and includes that both texts have.
 func inOldOrder(before, after string) string {
-	old := sortable().FindAllString(before, -1)
+	old := sortable.Get().FindAllString(before, -1)
 	count := map[string]int{}
 	for _, item := range old {
 		count[item]++
 	}
-	for _, item := range sortable().FindAllString(after, -1) {
+	for _, item := range sortable.Get().FindAllString(after, -1) {
 		count[item]--
 	}
 	// One that was added or removed stays where it is.
 	stays := func(item string) bool { return count[item] != 0 }
 	old = slices.DeleteFunc(old, stays)
-	return sortable().ReplaceAllStringFunc(after, func(item string) string {
+	return sortable.Get().ReplaceAllStringFunc(after, func(item string) string {
 		if !stays(item) {
 			item, old = old[0], old[1:]
 		}

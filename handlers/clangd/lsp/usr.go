@@ -12,7 +12,7 @@ var localUSR = lazy.Regexp(`^c:[^@]*@\d+(@|$)`)
 
 // IsLocal reports whether the symbol is declared in a function. If so, it has a Declaration.
 func (d SymbolDetails) IsLocal() bool {
-	return localUSR().MatchString(d.USR) && !d.IsMacro() && d.Declaration != nil
+	return localUSR.Get().MatchString(d.USR) && !d.IsMacro() && d.Declaration != nil
 }
 
 // IsMacro reports whether the symbol is a macro.

@@ -110,7 +110,7 @@ var incidental = lazy.Regexp(`(?s)\n.*|; did you mean.*| \(fix(?:es)? available\
 
 // gist returns the part of a message by which a problem is recognised.
 func gist(message string) string {
-	message = incidental().ReplaceAllString(message, "")
+	message = incidental.Get().ReplaceAllString(message, "")
 	first := min(len(message), 1)
 	return strings.ToLower(message[:first]) + message[first:min(len(message), limit.DiagnosticNote)]
 }

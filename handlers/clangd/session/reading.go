@@ -142,7 +142,7 @@ func isFatal(d wire.Diagnostic) bool {
 // unreadableModule matches the codes, which differ between versions, for a compiled module of another format.
 var unreadableModule = lazy.Regexp(`^(?:fe_)?(?:pch|ast_file)_(?:malformed|version_too_|different_branch)`)
 
-func isUnreadableModule(d wire.Diagnostic) bool { return unreadableModule().MatchString(d.Code) }
+func isUnreadableModule(d wire.Diagnostic) bool { return unreadableModule.Get().MatchString(d.Code) }
 
 // counts leaves out the problems of what the compilation reads before a header, unless they end the parse.
 func (r *reading) counts(p problem) bool {

@@ -24,7 +24,7 @@ const literalType = "literal"
 var rawType = lazy.Regexp(`(?:\*|\])(?: ?const)?$`)
 
 // IsRaw reports whether the value is a built-in pointer or array.
-func (v Value) IsRaw() bool { return rawType().MatchString(v.Type) }
+func (v Value) IsRaw() bool { return rawType.Get().MatchString(v.Type) }
 
 // A Reader takes single steps through a program's data, and runs none of its code.
 type Reader interface {

@@ -128,7 +128,7 @@ func (p *parser) unary() *Expr {
 func (p *parser) member(of *Expr) *Expr {
 	operator, field := p.next(), p.next()
 	switch {
-	case !name().MatchString(field):
+	case !name.Get().MatchString(field):
 		p.unexpected(field)
 	case operator == "->":
 		return &Expr{form: arrow, text: field, x: of}
@@ -150,7 +150,7 @@ func (p *parser) primary() *Expr {
 	}
 	if t == "new" || t == "delete" || t == "throw" {
 		p.fail(Effect(t + " would change the program"))
-	} else if !name().MatchString(t) {
+	} else if !name.Get().MatchString(t) {
 		p.unexpected(t)
 	}
 	return &Expr{form: variable, text: t}

@@ -48,11 +48,11 @@ func scalarOf(text string) scalar {
 	case "nullptr", "NULL":
 		return scalar{kind: pointer, integer: new(big.Int)}
 	}
-	if m := integerText().FindStringSubmatch(text); m != nil {
+	if m := integerText.Get().FindStringSubmatch(text); m != nil {
 		if n, ok := new(big.Int).SetString(m[1], 0); ok {
 			return scalar{kind: integer, integer: n}
 		}
-	} else if m := floatText().FindStringSubmatch(text); m != nil {
+	} else if m := floatText.Get().FindStringSubmatch(text); m != nil {
 		f, _ := strconv.ParseFloat(m[1], 64) // out of range is infinity
 		return scalar{kind: floating, float: f}
 	}
@@ -63,14 +63,14 @@ func scalarOf(text string) scalar {
 	} else if content, err := strconv.Unquote(text); err == nil {
 		return scalar{kind: quoted, text: content}
 	}
-	if name().MatchString(text) {
+	if name.Get().MatchString(text) {
 		return scalar{kind: symbol, text: text[strings.LastIndex(text, ":")+1:]}
 	}
 	return scalar{}
 }
 
 func (v Value) scalar() scalar {
-	m := addressText().FindStringSubmatch(v.Text)
+	m := addressText.Get().FindStringSubmatch(v.Text)
 	if m == nil || v.Type == literalType {
 		return scalarOf(v.Text)
 	}
@@ -144,7 +144,7 @@ func apply(operator string, left, right Value) (Value, error) {
 	case a.isNumber() && b.isNumber() && strings.Contains("+-*/", operator):
 		x, y := a.number(), b.number()
 		text := strconv.FormatFloat(map[string]float64{"+": x + y, "-": x - y, "*": x * y, "/": x / y}[operator], 'g', -1, 64)
-		if integerText().MatchString(text) {
+		if integerText.Get().MatchString(text) {
 			text += ".0"
 		}
 		return Value{Text: text, Type: "double"}, nil

@@ -38,7 +38,7 @@ var (
 )
 
 // IsFunctionName reports whether text is a plain or qualified name, or a destructor's.
-func IsFunctionName(text string) bool { return functionName().MatchString(text) }
+func IsFunctionName(text string) bool { return functionName.Get().MatchString(text) }
 
 func tokenize(text string) (tokens []string, err error) {
 	for _, r := range text {
@@ -50,7 +50,7 @@ func tokenize(text string) (tokens []string, err error) {
 		if text = strings.TrimLeft(text, " \t"); text == "" {
 			return tokens, nil
 		}
-		next := token().FindString(text)
+		next := token.Get().FindString(text)
 		if next == "" {
 			return nil, Refused(fmt.Sprintf("%.1q is never allowed there", text))
 		}

@@ -152,8 +152,8 @@ func explain(data []byte, err error) error {
 
 func (e entry) resolve(variable func(string) string) Server {
 	expand := func(text string) string {
-		return reference().ReplaceAllStringFunc(text, func(match string) string {
-			m := reference().FindStringSubmatch(match)
+		return reference.Get().ReplaceAllStringFunc(text, func(match string) string {
+			m := reference.Get().FindStringSubmatch(match)
 			if otherwise, given := strings.CutPrefix(m[2], ":-"); given {
 				return cmp.Or(variable(m[1]), otherwise)
 			}
@@ -187,7 +187,7 @@ func (e entry) resolve(variable func(string) string) Server {
 func (s Server) check() error {
 	address, err := url.Parse(s.URL)
 	switch {
-	case !validName().MatchString(s.Name):
+	case !validName.Get().MatchString(s.Name):
 		return errors.New("needs a name of at most 64 letters, digits, - and _")
 	case s.Disabled:
 	case s.Transport == "", s.Command != "" && s.URL != "":

@@ -53,7 +53,7 @@ var compileError = lazy.Regexp(`(?m)^(Error \(\d+\): .*?)\r?$(?:\n(?:\w+Error: .
 
 // CompileErrors returns the errors in the compiler's text, each as one line.
 func CompileErrors(text string) (lines []string) {
-	for _, m := range compileError().FindAllStringSubmatch(text, -1) {
+	for _, m := range compileError.Get().FindAllStringSubmatch(text, -1) {
 		lines = append(lines, strings.TrimPrefix(m[2]+": "+m[1], ": "))
 	}
 	return lines

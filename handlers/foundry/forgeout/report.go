@@ -92,7 +92,7 @@ var (
 )
 
 // SaysNothingToRun reports whether forge's standard error explains an empty output: no test was selected.
-func SaysNothingToRun(stderr string) bool { return nothingToRun().MatchString(stderr) }
+func SaysNothingToRun(stderr string) bool { return nothingToRun.Get().MatchString(stderr) }
 
 // ParseReport reads the output of `forge test --json`. The report is empty when
 // forge says that there is nothing to run. Any other form is an error.
@@ -144,7 +144,7 @@ func (r rawTest) test(id TestID) (Test, error) {
 		t.Kind = "fuzz"
 	case invariant:
 		t.Kind = "invariant"
-	case r.Status == Failed && assertion().MatchString(r.Reason):
+	case r.Status == Failed && assertion.Get().MatchString(r.Reason):
 		t.Kind = "assertion"
 	}
 	switch pair := r.Counterexample.Sequence; len(pair) {
@@ -179,7 +179,7 @@ func decode(stdout []byte, into any) error {
 	switch {
 	case bytes.HasPrefix(object, []byte("{")):
 		return json.Unmarshal(object, into)
-	case nothingToRun().Match(stdout):
+	case nothingToRun.Get().Match(stdout):
 		return nil
 	}
 	return errors.New("it holds no JSON object")

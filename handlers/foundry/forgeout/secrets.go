@@ -15,8 +15,8 @@ var (
 // forge hides a number from it: the "[1.234e56]" after a number repeats its first
 // digits, and data that it cannot decode is split after four bytes.
 func Redact(text string, redact func(string) string) string {
-	text = selector().ReplaceAllStringFunc(magnitude().ReplaceAllString(text, "$1"), func(split string) string {
-		m := selector().FindStringSubmatch(split)
+	text = selector.Get().ReplaceAllStringFunc(magnitude.Get().ReplaceAllString(text, "$1"), func(split string) string {
+		m := selector.Get().FindStringSubmatch(split)
 		if whole := m[2] + m[3]; redact(whole) != whole {
 			return strings.TrimSuffix(m[1], "0x") + redact(whole)
 		}

@@ -27,7 +27,7 @@ func (t *Traced) Shows(test Test, clean func(string) string) bool {
 			(test.calldata == "" || strings.Contains(t.Verdict, clean("calldata="+test.calldata+" ")))
 	}
 	// A replayed invariant may be given a general reason in place of its own.
-	return slices.EqualFunc(sequenceCall().FindAllString(t.Verdict, -1), test.Sequence, func(line string, call Call) bool {
+	return slices.EqualFunc(sequenceCall.Get().FindAllString(t.Verdict, -1), test.Sequence, func(line string, call Call) bool {
 		function, _, _ := strings.Cut(call.Signature, "(")
 		return strings.HasSuffix(line, clean(call.Signature+" args=["+call.ShownArgs+"]")) ||
 			strings.HasSuffix(line, clean("."+function+"("+call.Args+");")) // with show_solidity
@@ -37,7 +37,7 @@ func (t *Traced) Shows(test Test, clean func(string) string) bool {
 // FailedCall returns the last outermost call that did not return, or else the last.
 func (t *Traced) FailedCall() (lines []string) {
 	for _, call := range slices.Backward(t.Calls) {
-		if !returnLine().MatchString(call[len(call)-1]) {
+		if !returnLine.Get().MatchString(call[len(call)-1]) {
 			return call
 		}
 		if lines == nil {
@@ -75,7 +75,7 @@ func ParseTraces(text string) map[TestID]*Traced {
 	)
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
-		if m := suiteLine().FindStringSubmatch(line); m != nil {
+		if m := suiteLine.Get().FindStringSubmatch(line); m != nil {
 			id.File, id.Contract = SplitContract(m[1])
 			section = ""
 		}
@@ -86,7 +86,7 @@ func ParseTraces(text string) map[TestID]*Traced {
 		case strings.HasPrefix(line, "[FAIL"), section == "verdict":
 			verdict.WriteString(line + "\n")
 			section = "verdict"
-			if m := verdictEnd().FindStringSubmatch(line); m != nil {
+			if m := verdictEnd.Get().FindStringSubmatch(line); m != nil {
 				id.Signature, current, section = m[1], &Traced{Verdict: verdict.String()}, ""
 				found[id] = current
 				verdict.Reset()
@@ -97,14 +97,14 @@ func ParseTraces(text string) map[TestID]*Traced {
 		case line == "Logs:", line == "Traces:", line == "Backtrace:":
 			section = line
 		case line == "":
-		case section == "Traces:" && !storageLine().MatchString(line):
+		case section == "Traces:" && !storageLine.Get().MatchString(line):
 			if len(current.Calls) == 0 || strings.HasPrefix(line, "  [") {
 				current.Calls = append(current.Calls, nil)
 			}
 			last := &current.Calls[len(current.Calls)-1]
 			*last = append(*last, strings.TrimPrefix(line, "  "))
 		case section == "Backtrace:":
-			if m := frameLine().FindStringSubmatch(line); m != nil {
+			if m := frameLine.Get().FindStringSubmatch(line); m != nil {
 				number, _ := strconv.Atoi(m[3])
 				current.Backtrace = append(current.Backtrace, Frame{m[1], m[2], number})
 			}

@@ -57,7 +57,7 @@ func (s *search) readChanges(ctx context.Context, touched map[string]gitcmd.Touc
 			c.project = append(c.project, file)
 		case outside, freshness.IsCompilerInput(base):
 			c.code[file] = touched[name]
-		case documentName().MatchString(name) && !dataFolder().MatchString(name):
+		case documentName.Get().MatchString(name) && !dataFolder.Get().MatchString(name):
 			c.docs, docNames = append(c.docs, file), append(docNames, base)
 		default:
 			c.data = append(c.data, file)
@@ -69,7 +69,7 @@ func (s *search) readChanges(ctx context.Context, touched map[string]gitcmd.Touc
 	// A document that code or a script names may be an input.
 	mentions, err := s.lease.Git.Mentioning(ctx, docNames)
 	if slices.ContainsFunc(mentions, func(name string) bool {
-		return !documentName().MatchString(name) && !s.inBuildTree(path.Dir(name), trees)
+		return !documentName.Get().MatchString(name) && !s.inBuildTree(path.Dir(name), trees)
 	}) {
 		c.docs, c.data = nil, c.docs
 	}

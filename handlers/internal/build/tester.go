@@ -207,7 +207,7 @@ var exitReason = lazy.Regexp(`(?:^|; )exited with status (-?\d+)`)
 // ExitCode returns the code that the Reason gives, or zero. It is the test's own, where the
 // command that ran was a harness.
 func (r TestResult) ExitCode() (code int) {
-	if m := exitReason().FindStringSubmatch(r.Reason); m != nil {
+	if m := exitReason.Get().FindStringSubmatch(r.Reason); m != nil {
 		code, _ = strconv.Atoi(m[1])
 	}
 	return code

@@ -30,7 +30,7 @@ func (p *Parser) startCMake(line string) bool {
 	if !strings.HasPrefix(line, "CMake ") {
 		return false
 	}
-	match := cmakeHeading().FindStringSubmatch(line)
+	match := cmakeHeading.Get().FindStringSubmatch(line)
 	if match == nil {
 		return false
 	}
@@ -69,7 +69,7 @@ func (p *Parser) continueCMake(line string) bool {
 
 func (p *Parser) endCMake() {
 	p.open.text = p.checks.describePackage(strings.Join(strings.Fields(string(p.cmake.text)), " "))
-	if match := cmakePolicy().FindStringSubmatch(p.open.text); match != nil {
+	if match := cmakePolicy.Get().FindStringSubmatch(p.open.text); match != nil {
 		p.open.code = match[1]
 	}
 	p.cmake = nil
@@ -78,7 +78,7 @@ func (p *Parser) endCMake() {
 
 // parseCMakeCall reads "path:line (command)", of which only the path is always there.
 func (p *Parser) parseCMakeCall(text string) (at place, command string) {
-	if match := cmakeCall().FindStringSubmatch(text); match != nil {
+	if match := cmakeCall.Get().FindStringSubmatch(text); match != nil {
 		text, at.line, _ = cutNumber(match[1])
 		command = match[2]
 	}

@@ -212,11 +212,11 @@ func (p *Parser) note(r remark) {
 		return
 	}
 	detail := hasAnyPrefix(r.text, " ", "candidate expects")
-	r.text = numberedCandidate().ReplaceAllString(strings.TrimSpace(r.text), "candidate: ")
+	r.text = numberedCandidate.Get().ReplaceAllString(strings.TrimSpace(r.text), "candidate: ")
 	aboutEntry := len(e.notes)+len(e.candidates) == 0 // and not about one of its notes
 	switch {
 	case hasAnyPrefix(r.text, "(skipping ", "diagnostic msg", "in definition of macro", "while trying to match"):
-	case candidateCount().MatchString(r.text):
+	case candidateCount.Get().MatchString(r.text):
 	case strings.HasPrefix(r.text, "the template instantiation context"):
 		// It follows the candidates. One among them was only about a candidate.
 		e.callers, c.outermostFirst, c.explaining = nil, true, false

@@ -87,7 +87,7 @@ func (p *Parser) readScriptError(line string) bool {
 	if !strings.Contains(line, "ld") || containsAny(line, "undefined reference to ", "multiple definition of ") {
 		return false
 	}
-	match := scriptError().FindStringSubmatch(line)
+	match := scriptError.Get().FindStringSubmatch(line)
 	if match == nil || !isLinker(match[1]) {
 		return false
 	}

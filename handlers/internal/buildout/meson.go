@@ -16,7 +16,7 @@ var mesonMessage = lazy.Regexp(`^(\S+\| )?(?:(.+?)(:\d+)?(?::\d+)?: )?(ERROR|WAR
 func (p *Parser) readMeson(line string) bool {
 	var match []string
 	if p.opts.SettingUp == "meson" || strings.Contains(line, "meson.build:") {
-		match = mesonMessage().FindStringSubmatch(line)
+		match = mesonMessage.Get().FindStringSubmatch(line)
 	}
 	if match == nil {
 		// An error in a meson.build ends the set-up, so all that follows is its text.

@@ -66,7 +66,7 @@ var missingForms = []struct {
 
 func finder(pattern string) func(string) []string {
 	compiled := lazy.Regexp(pattern)
-	return func(text string) []string { return compiled().FindStringSubmatch(text) }
+	return func(text string) []string { return compiled.Get().FindStringSubmatch(text) }
 }
 
 // missing returns what an error says was not found, or nil.

@@ -23,12 +23,12 @@ func (p *Parser) readMSVC(line string) bool {
 	if !containsAny(line, " error ", " warning ", ": note: ", ": message :") {
 		return false
 	}
-	match := msvcMessage().FindStringSubmatch(line)
+	match := msvcMessage.Get().FindStringSubmatch(line)
 	if match == nil {
 		return false
 	}
 	origin, category, code := match[1], match[2], match[3]
-	text := msvcProject().ReplaceAllString(match[4], "")
+	text := msvcProject.Get().ReplaceAllString(match[4], "")
 	at, located := p.parseMSVCPlace(origin)
 	var severity wire.Severity
 	if category == "error" || category == "warning" {
@@ -48,7 +48,7 @@ func (p *Parser) readMSVC(line string) bool {
 		p.begin(&entry{severity: severity, kind: kindBuild, remark: remark{text: text}})
 	case code == "LNK1120" || code == "LNK1169": // totals of the errors before them
 	case strings.HasPrefix(code, "LNK") && severity != "":
-		p.msvcLinkMessage(severity, origin, code, msvcDecorated().ReplaceAllString(text, "$1"))
+		p.msvcLinkMessage(severity, origin, code, msvcDecorated.Get().ReplaceAllString(text, "$1"))
 	case strings.HasPrefix(code, "MSB") && severity != "":
 		p.begin(&entry{severity: severity, kind: kindBuild, code: code, remark: remark{text: text}})
 	default:
@@ -76,7 +76,7 @@ func (p *Parser) continueMSBuild(line string) bool {
 }
 
 func (p *Parser) msvcLinkMessage(severity wire.Severity, origin, code, text string) {
-	if match := msvcUnresolved().FindStringSubmatch(text); match != nil {
+	if match := msvcUnresolved.Get().FindStringSubmatch(text); match != nil {
 		p.undefined(match[1])
 		p.reference(place{}, origin, match[2])
 	} else {

@@ -72,7 +72,7 @@ func (p *Parser) fileBullet(at place) {
 			p.open.notes = []remark{{text: reason}}
 		}
 		p.note(remark{at, " " + reason})
-	case inCandidate && (candidateCount().MatchString(b.text) || numberedCandidate().MatchString(b.text)):
+	case inCandidate && (candidateCount.Get().MatchString(b.text) || numberedCandidate.Get().MatchString(b.text)):
 		n.skipBelow = b.depth
 	case hasAnyPrefix(b.text, "required from ", "required by ", "required for ", "recursively ", "in requirements",
 		"set "),

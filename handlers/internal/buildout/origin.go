@@ -45,7 +45,7 @@ var toolPlace = lazy.Regexp(`^(?:[\w.+-]+: )?([^\s:"]+\.\w+):(\d+)(?:[:.](\d+))?
 // placeIn returns the line of the user's that a failed program's output names: the first, or the last of a traceback.
 func (p *Parser) placeIn(lines []string, command string) (at place) {
 	for _, line := range lines {
-		match := toolPlace().FindStringSubmatch(line)
+		match := toolPlace.Get().FindStringSubmatch(line)
 		if match == nil || strings.Contains(strings.ToLower(line), "warning: ") {
 			continue
 		}

@@ -24,7 +24,7 @@ var configureMessage = lazy.Regexp(`^configure: error: (.*)$`)
 func (p *Parser) readCheck(line string) bool {
 	const mostChecks = 2
 	c := &p.checks
-	if match := configureMessage().FindStringSubmatch(line); match != nil {
+	if match := configureMessage.Get().FindStringSubmatch(line); match != nil {
 		if strings.HasPrefix(match[1], "in ") && strings.HasSuffix(match[1], "':") {
 			return true // It names the folder, and the error follows.
 		}
@@ -69,6 +69,6 @@ func (c *checks) describePackage(text string) string {
 		"None of the required ") && c.pkgConfig != nil {
 		return text + " (" + strings.Join(c.pkgConfig, "; ") + ")"
 	}
-	text = configPreamble().ReplaceAllString(text, "")
-	return configAdvice().ReplaceAllString(text, ". Install it, add its prefix to CMAKE_PREFIX_PATH, or set $2.")
+	text = configPreamble.Get().ReplaceAllString(text, "")
+	return configAdvice.Get().ReplaceAllString(text, ". Install it, add its prefix to CMAKE_PREFIX_PATH, or set $2.")
 }

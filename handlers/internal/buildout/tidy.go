@@ -30,7 +30,7 @@ func Readable(text string, scrub func(string) string, maxBytes int) string {
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "‘", "'"), "’", "'")
 	if strings.ContainsAny(text, `/\`) {
-		text = hostFolders().ReplaceAllString(scrub(text), "$1.../")
+		text = hostFolders.Get().ReplaceAllString(scrub(text), "$1.../")
 	}
 	if containsAny(text, "<", "std::") {
 		text = shortenTypes(text)
@@ -43,10 +43,10 @@ func shortenTypes(text string) string {
 	for _, inline := range []string{"std::__cxx11::", "std::__1::", "std::__ndk1::"} {
 		text = strings.ReplaceAll(text, inline, "std::")
 	}
-	text = withClause().ReplaceAllStringFunc(text, substituteArguments)
-	text = stdAlias().ReplaceAllString(dropDefaultArguments(text), "$1$2")
-	return sameAlias().ReplaceAllStringFunc(text, func(both string) string {
-		names := sameAlias().FindStringSubmatch(both)
+	text = withClause.Get().ReplaceAllStringFunc(text, substituteArguments)
+	text = stdAlias.Get().ReplaceAllString(dropDefaultArguments(text), "$1$2")
+	return sameAlias.Get().ReplaceAllStringFunc(text, func(both string) string {
+		names := sameAlias.Get().FindStringSubmatch(both)
 		if strings.ReplaceAll(names[1], "std::", "") == strings.ReplaceAll(names[2], "std::", "") {
 			return "'" + names[1] + "'"
 		}
@@ -57,7 +57,7 @@ func shortenTypes(text string) string {
 // substituteArguments turns GCC's 'f(_Tp) [with _Tp = int]' into 'f(int)' for
 // the standard library, whose parameter names mean nothing to its user.
 func substituteArguments(quoted string) string {
-	match := withClause().FindStringSubmatch(quoted)
+	match := withClause.Get().FindStringSubmatch(quoted)
 	if !strings.HasPrefix(match[2], "_") {
 		return quoted
 	}
@@ -68,7 +68,7 @@ func substituteArguments(quoted string) string {
 		}
 	}
 	grown := 0
-	return "'" + identifier().ReplaceAllStringFunc(match[1], func(name string) string {
+	return "'" + identifier.Get().ReplaceAllStringFunc(match[1], func(name string) string {
 		if value, ok := values[name]; ok && grown < limit.BuildLine {
 			grown += len(value)
 			return value
@@ -82,14 +82,14 @@ func substituteArguments(quoted string) string {
 func dropDefaultArguments(text string) string {
 	var short strings.Builder
 	for {
-		name := stdTemplate().FindStringIndex(text)
+		name := stdTemplate.Get().FindStringIndex(text)
 		if name == nil {
 			return short.String() + text
 		}
 		short.WriteString(text[:name[1]])
 		text = text[name[1]:]
 		arguments, end := splitArguments(text)
-		for len(arguments) > 1 && stdDefault().MatchString(arguments[len(arguments)-1]) {
+		for len(arguments) > 1 && stdDefault.Get().MatchString(arguments[len(arguments)-1]) {
 			arguments = arguments[:len(arguments)-1]
 		}
 		short.WriteString(dropDefaultArguments(strings.Join(arguments, ", ")))

@@ -50,7 +50,7 @@ func loggedCommands(log, database string) map[string]bool {
 	}
 	defer file.Close()
 	_ = decode(file, func(e entry) error {
-		if parts := cmakeCommand().FindStringSubmatch(e.Command); parts != nil {
+		if parts := cmakeCommand.Get().FindStringSubmatch(e.Command); parts != nil {
 			driver, defines, flags, object, source := parts[1], parts[2], parts[3], parts[4], parts[5]
 			// Ninja's command also asks for a dependency file, and has a space for each list of flags that is empty.
 			end := " -MD -MT " + object + " -MF " + object + ".d -o " + object + " -c " + source

@@ -55,9 +55,9 @@ func familyOfName(path string) family {
 	switch name := programName(path); {
 	case name == "cl":
 		return msvcFamily
-	case clangName().MatchString(name), runtime.GOOS == "darwin" && (name == "cc" || name == "c++"):
+	case clangName.Get().MatchString(name), runtime.GOOS == "darwin" && (name == "cc" || name == "c++"):
 		return clangFamily
-	case gccName().MatchString(name):
+	case gccName.Get().MatchString(name):
 		return gccFamily
 	}
 	return unknownFamily
@@ -85,7 +85,7 @@ func (p *Project) compilerOf(f *flagSet) *compiler {
 	c.family = familyOfName(real)
 	for _, path := range []string{real, c.path} {
 		name := programName(path)
-		for _, m := range [][]string{gccName().FindStringSubmatch(name), clangName().FindStringSubmatch(name)} {
+		for _, m := range [][]string{gccName.Get().FindStringSubmatch(name), clangName.Get().FindStringSubmatch(name)} {
 			if m != nil {
 				version, _ := strconv.Atoi(m[2])
 				c.version = cmp.Or(c.version, version)
@@ -136,7 +136,7 @@ func (c *compiler) readRecord(tree string, isC bool) bool {
 		}
 		file := snapshot{path: filepath.Join(tree, "CMakeFiles", version.Name(), name)}
 		settings := map[string]string{}
-		for _, m := range setting().FindAllStringSubmatch(file.read(), -1) {
+		for _, m := range setting.Get().FindAllStringSubmatch(file.read(), -1) {
 			settings[m[1]] = m[2]
 		}
 		if filepath.Clean(settings["COMPILER"]) == c.path && file.stamp.modified >= newest {
@@ -200,7 +200,7 @@ func (c *compiler) findFolders(program string, isC bool) {
 func (c *compiler) addFolders(folders []string) {
 	for _, folder := range folders {
 		list := &c.systemFolders
-		if slashed := filepath.ToSlash(folder); ownFolder().MatchString(slashed) {
+		if slashed := filepath.ToSlash(folder); ownFolder.Get().MatchString(slashed) {
 			list = &c.ownFolders
 		} else if strings.Contains(slashed, "/c++") {
 			list = &c.cxxFolders

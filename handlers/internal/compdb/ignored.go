@@ -19,7 +19,7 @@ var harmlessFlag = lazy.Regexp(`^-f(?:no-)?(?:diagnostics|message-length|max-err
 func (u *Unit) IgnoredFlags() (flags []string) {
 	for _, o := range u.flags.options {
 		isFeature := strings.HasPrefix(o.name, "-f") || strings.HasPrefix(o.name, "-m") && o.name != "-mllvm"
-		if isFeature && !u.ByClang() && u.flags.translate(*o) == nil && !harmlessFlag().MatchString(o.name) &&
+		if isFeature && !u.ByClang() && u.flags.translate(*o) == nil && !harmlessFlag.Get().MatchString(o.name) &&
 			!slices.Contains(flags, o.name) {
 			flags = append(flags, o.name)
 		}

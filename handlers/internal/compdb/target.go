@@ -39,7 +39,7 @@ func (f *flagSet) targetArguments() (arguments []string, known bool) {
 		return nil, true
 	}
 	triple := strings.Replace(c.target, "riscv-", "riscv32-", 1)
-	if !clangProcessor().MatchString(triple) {
+	if !clangProcessor.Get().MatchString(triple) {
 		return []string{"--target=i386-none-elf"}, false
 	}
 	arguments = []string{"--target=" + triple}

@@ -125,10 +125,10 @@ func (f *flagSet) translate(o option) []string {
 	}
 	byClang := f.compiler.family == clangFamily
 	switch {
-	case f.msvc && msvcFlag().MatchString(o.name), commonFlag().MatchString(o.name) && (byClang || !f.msvc):
+	case f.msvc && msvcFlag.Get().MatchString(o.name), commonFlag.Get().MatchString(o.name) && (byClang || !f.msvc):
 		return []string{o.name}
-	case byClang && o.value == "" && clangFlag().MatchString(o.name):
-		if strings.HasPrefix(o.name, "-fmodule-file=") || !unwantedClangFlag().MatchString(o.name) {
+	case byClang && o.value == "" && clangFlag.Get().MatchString(o.name):
+		if strings.HasPrefix(o.name, "-fmodule-file=") || !unwantedClangFlag.Get().MatchString(o.name) {
 			return []string{o.name}
 		}
 	}

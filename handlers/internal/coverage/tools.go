@@ -39,7 +39,7 @@ func majorVersion(ctx context.Context, lease *build.Lease, program string) strin
 	if run(ctx, lease, &out, program, "--version") != nil {
 		return ""
 	}
-	m := versionLine().FindStringSubmatch(out.String())
+	m := versionLine.Get().FindStringSubmatch(out.String())
 	if m == nil {
 		return ""
 	}
@@ -49,10 +49,10 @@ func majorVersion(ctx context.Context, lease *build.Lease, program string) strin
 
 // toolName returns the name of the tool that was installed with a compiler, such as gcov-12 for g++-12.
 func toolName(compiler, tool string) string {
-	if !compilerWord().MatchString(compiler) {
+	if !compilerWord.Get().MatchString(compiler) {
 		return tool
 	}
-	return compilerWord().ReplaceAllString(compiler, "${1}"+tool+"$2$3")
+	return compilerWord.Get().ReplaceAllString(compiler, "${1}"+tool+"$2$3")
 }
 
 // findTool returns the program, such as gcov, that has the compiler's major version. Any other misreads the data.

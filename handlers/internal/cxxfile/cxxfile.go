@@ -37,4 +37,4 @@ var dependency = lazy.Regexp(`(?:^|/)(?:(?:_deps|vcpkg_installed|googletest|goog
 
 // IsDependency reports whether a path with / is that of a fetched library or a
 // vendored test framework, whose frames are not the project's own.
-func IsDependency(name string) bool { return dependency().MatchString(name) }
+func IsDependency(name string) bool { return dependency.Get().MatchString(name) }

@@ -42,7 +42,7 @@ var (
 )
 
 // IsQEMU reports whether a program has the name of one of qemu-user's.
-func IsQEMU(program string) bool { return qemuProgram().MatchString(filepath.Base(program)) }
+func IsQEMU(program string) bool { return qemuProgram.Get().MatchString(filepath.Base(program)) }
 
 // Find returns the guest of a command. Unless the guest has QEMU set, the command is only known to name a program for
 // another machine, which one of the project's own programs might take as data.
@@ -87,7 +87,7 @@ func startsQEMU(file string) bool {
 		return false
 	}
 	text, _ := hostfs.Read(file, 64<<10)
-	return !slices.Contains(text, 0) && qemuInText().Match(text) && !stubInText().Match(text)
+	return !slices.Contains(text, 0) && qemuInText.Get().Match(text) && !stubInText.Get().Match(text)
 }
 
 // An Option is one of qemu-user's. Name has no dash, and Words are the option as it was given, with any value last.

@@ -50,7 +50,7 @@ func withoutSuffix(name string) string {
 func describe(name string) *description {
 	name = withoutSuffix(name)
 	d := &description{}
-	if prefix := thunkPrefix().FindString(name); prefix != "" {
+	if prefix := thunkPrefix.Get().FindString(name); prefix != "" {
 		name, d.thunk = "_Z"+name[len(prefix):], true
 	}
 	d.Symbol, d.Name = name, name
@@ -113,7 +113,7 @@ func parameters(texts []string, types []demangle.AST) []string {
 // back.
 func variantIndex(name string, leaf demangle.AST) int {
 	constructor, isConstructor := leaf.(*demangle.Constructor)
-	candidates := variantMarker().FindAllStringIndex(name, -1)
+	candidates := variantMarker.Get().FindAllStringIndex(name, -1)
 	for _, at := range candidates {
 		inherits := at[1]-at[0] == 3
 		if len(candidates) == 1 || inherits && isConstructor && constructor.Base != nil {

@@ -150,7 +150,7 @@ func (f *File) UsesIn(path string, firstLine, lastLine int) ([]Use, error) {
 	}
 	return f.collect(nil, func(r *reference) bool {
 		return r.at.Line >= firstLine && r.at.Line <= lastLine && r.at.Path == path &&
-			r.to.isFunction() && !runtimeFunction().MatchString(r.to.name)
+			r.to.isFunction() && !runtimeFunction.Get().MatchString(r.to.name)
 	}), nil
 }
 

@@ -23,15 +23,15 @@ func (s *search) interfaceOwner(folder string) string {
 		if filepath.Base(file) != "CMakeLists.txt" {
 			continue
 		}
-		dir, text := filepath.Dir(file), cmakeComment().ReplaceAllString(string(s.read(file)), "")
+		dir, text := filepath.Dir(file), cmakeComment.Get().ReplaceAllString(string(s.read(file)), "")
 		projectDir, projectName := s.Source, "${PROJECT_NAME}"
-		if m := projectCall().FindStringSubmatch(text); m != nil {
+		if m := projectCall.Get().FindStringSubmatch(text); m != nil {
 			projectDir, projectName = dir, m[1]
 		}
 		expand := strings.NewReplacer(`"`, "", "$<BUILD_INTERFACE:", "", ">", "", "${PROJECT_NAME}", projectName,
 			"${CMAKE_CURRENT_SOURCE_DIR}", dir, "${CMAKE_CURRENT_LIST_DIR}", dir, "${PROJECT_SOURCE_DIR}", projectDir,
 			"${CMAKE_SOURCE_DIR}", s.Source).Replace
-		for _, call := range includeCall().FindAllStringSubmatch(text, -1) {
+		for _, call := range includeCall.Get().FindAllStringSubmatch(text, -1) {
 			target, scope := expand(call[1]), ""
 			for _, word := range strings.Fields(call[2]) {
 				if word == "INTERFACE" || word == "PUBLIC" || word == "PRIVATE" {

@@ -29,18 +29,18 @@ var (
 
 func parseName(text string) name {
 	n := name{text: text}
-	if prefix := namePrefix().FindStringSubmatch(text); prefix != nil {
+	if prefix := namePrefix.Get().FindStringSubmatch(text); prefix != nil {
 		n.table, text = prefix[1], text[len(prefix[0]):]
 	}
-	text = nameNoise().ReplaceAllString(text, "")
-	if end := nameEnd().FindStringSubmatchIndex(text); end != nil {
+	text = nameNoise.Get().ReplaceAllString(text, "")
+	if end := nameEnd.Get().FindStringSubmatchIndex(text); end != nil {
 		if open := openParenthesis(text, end[0]); open > 0 {
 			n.function, n.isConst = true, end[2] >= 0
 			n.parameters, text = splitParameters(text[open+1:end[0]]), text[:open]
 		}
 	}
 	var operator string
-	if at := operatorName().FindStringIndex(text); at != nil {
+	if at := operatorName.Get().FindStringIndex(text); at != nil {
 		operator, _, n.template = strings.Cut(text[at[1]:], " <")
 		operator, text = strings.ReplaceAll(operator, " ", ""), text[:at[1]]
 	}
@@ -53,7 +53,7 @@ func parseName(text string) name {
 
 // word is the identifier by which the name can be found in a source.
 func (n name) word() string {
-	if at := operatorName().FindStringIndex(n.base); at != nil {
+	if at := operatorName.Get().FindStringIndex(n.base); at != nil {
 		return "operator"
 	}
 	return strings.TrimPrefix(n.base, "~")

@@ -119,7 +119,7 @@ func installed(patterns []string, prefix, suffix string) (names []string) {
 		for _, file := range files {
 			name := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(file), prefix), suffix)
 			if suffix == "" {
-				name = versionSuffix().ReplaceAllString(name, "")
+				name = versionSuffix.Get().ReplaceAllString(name, "")
 			}
 			names = append(names, name)
 		}

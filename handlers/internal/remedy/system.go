@@ -2,7 +2,6 @@ package remedy
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 // systemLibraries match the symbols of well-known libraries. cmake is the name that target_link_libraries takes.
 var systemLibraries = []struct {
 	flag, cmake string
-	symbols     func() *regexp.Regexp
+	symbols     *lazy.Pattern
 }{
 	{"-lm", "m", lazy.Regexp(`^(a?(sin|cos|tan)h?|atan2|sincos|exp(2|10|m1)?|log(2|10|1p|b)?|pow|sqrt|` +
 		`cbrt|hypot|erfc?|` +
@@ -55,7 +54,7 @@ func systemLibrary(n name) string {
 
 func findSystemLibrary(n name) (flag, cmake string) {
 	for _, library := range systemLibraries {
-		if library.symbols().MatchString(withoutVersion(n.text)) {
+		if library.symbols.Get().MatchString(withoutVersion(n.text)) {
 			return library.flag, library.cmake
 		}
 	}

@@ -89,10 +89,10 @@ var (
 
 // couldGive reports whether configuring could turn a line of a template into the written one.
 func couldGive(pattern, written string) bool {
-	if match := switchLine().FindStringSubmatch(pattern); match != nil {
+	if match := switchLine.Get().FindStringSubmatch(pattern); match != nil {
 		return strings.Contains(written, match[1])
 	}
-	parts := placeholder().Split(pattern, -1)
+	parts := placeholder.Get().Split(pattern, -1)
 
 	if len(parts) <= 1 {
 		return pattern == written

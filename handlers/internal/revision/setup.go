@@ -38,7 +38,7 @@ func (c *Checkout) setUpDigest(want map[string]wanted) string {
 			(base == "Makefile.in" || path.Ext(base) == ".am") && !(byAutomake && remakes):
 			sum.Write(read(name))
 		case c.user.IsProjectFile(base):
-			sum.Write(bytes.Join(defaults().FindAll(read(name), -1), nil))
+			sum.Write(bytes.Join(defaults.Get().FindAll(read(name), -1), nil))
 		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))

@@ -50,7 +50,7 @@ var testRunner = lazy.Regexp(`^(?:\w+ )?(?:testing::internal::Handle|testing::Te
 func (c *Collector) withoutRunner(frames []Frame) []Frame {
 	own := slices.IndexFunc(frames, func(f Frame) bool { return c.owner(f) == project })
 	for i := own + 1; own >= 0 && i < len(frames); i++ {
-		if testRunner().MatchString(frames[i].Function) {
+		if testRunner.Get().MatchString(frames[i].Function) {
 			return frames[:i]
 		}
 	}

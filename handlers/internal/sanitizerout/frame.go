@@ -31,7 +31,7 @@ func parseFrame(line string) (f Frame, first, ok bool) {
 	if !strings.Contains(line, "#") {
 		return f, false, false
 	}
-	m := frameLine().FindStringSubmatchIndex(line)
+	m := frameLine.Get().FindStringSubmatchIndex(line)
 	if m == nil {
 		return f, false, false
 	}
@@ -41,7 +41,7 @@ func parseFrame(line string) (f Frame, first, ok bool) {
 	}
 	rest, _, _ = strings.Cut(rest, " (BuildId: ")
 	var module string
-	if at := moduleSuffix().FindStringSubmatchIndex(rest); at != nil {
+	if at := moduleSuffix.Get().FindStringSubmatchIndex(rest); at != nil {
 		rest, module = rest[:at[0]], rest[at[2]:at[3]]
 	} else if m[4] >= 0 {
 		return f, false, false
@@ -64,13 +64,13 @@ func splitFunction(text string) (function, place string) {
 		case ')':
 			depth--
 		case ' ':
-			if depth == 0 && pathStart().MatchString(text[i+1:min(i+4, len(text))]) {
+			if depth == 0 && pathStart.Get().MatchString(text[i+1:min(i+4, len(text))]) {
 				return text[:i], text[i+1:]
 			}
 		}
 	}
 	i := strings.LastIndexByte(text, ' ')
-	if last := text[i+1:]; placeSuffix().MatchString(last) || i > 0 && strings.Contains(last, ".") && !strings.ContainsAny(last, "()<>") {
+	if last := text[i+1:]; placeSuffix.Get().MatchString(last) || i > 0 && strings.Contains(last, ".") && !strings.ContainsAny(last, "()<>") {
 		return text[:max(i, 0)], last
 	}
 	return text, ""
@@ -78,13 +78,13 @@ func splitFunction(text string) (function, place string) {
 
 // parsePlace reads "file:line:column", in which the numbers are optional.
 func parsePlace(text string) Frame {
-	if m := moduleSuffix().FindStringSubmatch(text); m != nil {
+	if m := moduleSuffix.Get().FindStringSubmatch(text); m != nil {
 		return Frame{Module: m[1]}
 	}
 	if strings.HasSuffix(text, "<unknown>") {
 		return Frame{Module: "<unknown module>"}
 	}
-	if m := placeSuffix().FindStringSubmatch(text); m != nil {
+	if m := placeSuffix.Get().FindStringSubmatch(text); m != nil {
 		return Frame{File: m[1], Line: printed.Number(m[2]), Column: printed.Number(m[3])}
 	}
 	return Frame{File: text}

@@ -33,10 +33,10 @@ type log struct {
 
 func (l *log) line(line []byte) {
 	if len(line) > 10 && (line[4] == '-' || line[5] == '-') {
-		line = line[len(timeStamp().Find(line)):]
+		line = line[len(timeStamp.Get().Find(line)):]
 	}
 	if bytes.Contains(line, []byte(" Start ")) {
-		if m := testStart().FindSubmatch(line); m != nil {
+		if m := testStart.Get().FindSubmatch(line); m != nil {
 			l.start(string(m[1]), string(m[2]))
 			return
 		}

@@ -110,19 +110,19 @@ func (p *Parser) Close() { p.end(false) }
 
 // boundary reads a line that starts or ends a report.
 func (p *Parser) boundary(line string) bool {
-	if failureLine().MatchString(line) {
+	if failureLine.Get().MatchString(line) {
 		p.end(false)
 		p.Failed(withoutAddresses(line))
-	} else if m := undefinedLine().FindStringSubmatch(line); m != nil && isNative(parsePlace(m[1]).File) {
+	} else if m := undefinedLine.Get().FindStringSubmatch(line); m != nil && isNative(parsePlace(m[1]).File) {
 		p.begin(Report{Kind: Undefined, Category: undefinedCategory(m[2]), Facts: []string{withoutAddresses(m[2])}, At: parsePlace(m[1])}, labelAccess)
 		p.remember(p.open.At)
-	} else if m := leakLine().FindStringSubmatch(line); m != nil {
+	} else if m := leakLine.Get().FindStringSubmatch(line); m != nil {
 		p.begin(Report{Kind: Leak, Category: strings.ToLower(m[2]) + "-leak", Facts: []string{m[1]}}, labelAllocated)
-	} else if m := checkSummary().FindStringSubmatch(line); m != nil {
+	} else if m := checkSummary.Get().FindStringSubmatch(line); m != nil {
 		p.checkSummary(m[1], parsePlace(m[2]))
-	} else if m := summaryLine().FindStringSubmatch(line); m != nil && kindOf(m[1]) != "" {
+	} else if m := summaryLine.Get().FindStringSubmatch(line); m != nil && kindOf(m[1]) != "" {
 		p.summary(kindOf(m[1]), m[2])
-	} else if m := headerLine().FindStringSubmatch(line); m != nil && kindOf(m[1]) != "" && !aboutLayout().MatchString(line) {
+	} else if m := headerLine.Get().FindStringSubmatch(line); m != nil && kindOf(m[1]) != "" && !aboutLayout.Get().MatchString(line) {
 		headline := withoutAddresses(m[2])
 		p.begin(Report{Kind: kindOf(m[1]), Category: category(headline), Facts: []string{headline}}, labelAccess)
 	} else {
@@ -160,7 +160,7 @@ func (p *Parser) summary(kind Kind, text string) {
 		r := Report{Kind: kind, Category: category(text), Incomplete: true}
 		if r.Category == someLeak {
 			r.Kind, r.Facts = Leak, []string{text}
-		} else if m := summaryPlace().FindStringSubmatch(text); m != nil {
+		} else if m := summaryPlace.Get().FindStringSubmatch(text); m != nil {
 			r.At = parsePlace(m[1])
 		}
 		p.open = &r
@@ -229,7 +229,7 @@ func (p *Parser) text(line string) {
 	r := p.open
 	p.strays++
 	if r.isOneLine() {
-		if m := checkNote().FindStringSubmatch(line); m != nil && len(r.Facts) < mostFacts {
+		if m := checkNote.Get().FindStringSubmatch(line); m != nil && len(r.Facts) < mostFacts {
 			r.Facts = append(r.Facts, m[1])
 		}
 		if p.strays > mostStraysInUndefined {
@@ -244,13 +244,13 @@ func (p *Parser) text(line string) {
 	if label := stackLabel(line); label != "" {
 		p.label, p.strays = label, 0
 	}
-	if m := nearGlobal().FindStringSubmatch(line); m != nil {
+	if m := nearGlobal.Get().FindStringSubmatch(line); m != nil {
 		// An address between two variables is described for each. The nearer is the one that was overrun.
 		distance := printed.Number(m[1])
 		if len(r.Definitions) > 0 && distance >= p.distance {
 			return
 		}
-		r.Facts = slices.DeleteFunc(r.Facts, func(fact string) bool { return nearGlobal().MatchString(fact) })
+		r.Facts = slices.DeleteFunc(r.Facts, func(fact string) bool { return nearGlobal.Get().MatchString(fact) })
 		r.Definitions, p.distance = nil, distance
 	}
 	if fact := factIn(line); fact != "" && len(r.Facts) < mostFacts && !slices.Contains(r.Facts, fact) {

@@ -56,14 +56,14 @@ func (c *Collector) findSource(name string) source {
 		return source{}
 	}
 	// What a program printed without a newline stands before UBSan's file name.
-	if i := strings.Index(name, filepath.ToSlash(c.opts.FS.Root())+"/"); i > 0 && !rootedName().MatchString(name) {
+	if i := strings.Index(name, filepath.ToSlash(c.opts.FS.Root())+"/"); i > 0 && !rootedName.Get().MatchString(name) {
 		name = name[i:]
 	}
 	s := source{abs: c.exactly(name)}
-	if s.abs == "" && systemFile().MatchString(name) {
+	if s.abs == "" && systemFile.Get().MatchString(name) {
 		return source{}
 	}
-	if s.abs == "" && (c.opts.Foreign || !rootedName().MatchString(name)) {
+	if s.abs == "" && (c.opts.Foreign || !rootedName.Get().MatchString(name)) {
 		s.abs = c.byEnd(name)
 		s.guessed = s.abs != ""
 	}
@@ -82,7 +82,7 @@ func (c *Collector) findSource(name string) source {
 
 // exactly returns the workspace file that has the name, or "".
 func (c *Collector) exactly(name string) string {
-	if rootedName().MatchString(name) {
+	if rootedName.Get().MatchString(name) {
 		if abs := filepath.Clean(name); c.locator.Inside(abs) {
 			return abs
 		}

@@ -34,7 +34,7 @@ func category(text string) string {
 	if strings.HasPrefix(text, "detected memory leaks") || strings.Contains(text, " leaked in ") {
 		return someLeak
 	}
-	if m := categoryName().FindStringSubmatch(text); m != nil {
+	if m := categoryName.Get().FindStringSubmatch(text); m != nil {
 		return strings.ReplaceAll(m[1], " ", "-")
 	}
 	word, _, _ := strings.Cut(text, " ")
@@ -45,7 +45,7 @@ func category(text string) string {
 var nativeFile = lazy.Regexp(`(?i)\.(?:[chit](?:c|h|pp|xx|\+\+)?|cuh?|cppm|ixx|mm?|in[cl]?|tcc|def|yy?|ll?|rl|re)$|(?:^|[/\\])[^.]*$`)
 
 // isNative tells UBSan's "runtime error" from that of an interpreter under test.
-func isNative(file string) bool { return nativeFile().MatchString(file) }
+func isNative(file string) bool { return nativeFile.Get().MatchString(file) }
 
 // undefinedCategory names a check as UBSan's report_error_type does. It goes by
 // the message, since GCC prints no summary.
@@ -118,7 +118,7 @@ var threadCreated = lazy.Regexp(`Thread (T\d+) .*created by`)
 
 // stackLabel returns the label of the stack that a line introduces, or "".
 func stackLabel(line string) string {
-	if m := threadCreated().FindStringSubmatch(line); m != nil {
+	if m := threadCreated.Get().FindStringSubmatch(line); m != nil {
 		return "thread " + m[1] + labelCreated
 	}
 	if line == "and:" { // follows the destruction of a locked mutex
@@ -156,11 +156,11 @@ var fact = lazy.Regexp(`(?:READ|WRITE) of size \d+` +
 
 // factIn returns what a line adds to a report's headline, or "".
 func factIn(line string) string {
-	found := fact().FindString(line)
+	found := fact.Get().FindString(line)
 	if found == "" {
 		return ""
 	}
-	return withoutAddresses(accessOffset().ReplaceAllString(found, ": the access"))
+	return withoutAddresses(accessOffset.Get().ReplaceAllString(found, ": the access"))
 }
 
 var (
@@ -173,9 +173,9 @@ var (
 
 // definitionIn returns the global variable whose definition a line gives. If there is none, the place is zero.
 func definitionIn(line string) (name string, at Frame) {
-	m := definedIn().FindStringSubmatch(line)
+	m := definedIn.Get().FindStringSubmatch(line)
 	if m == nil {
-		m = definedTwice().FindStringSubmatch(line)
+		m = definedTwice.Get().FindStringSubmatch(line)
 	}
 	if m == nil {
 		return "", Frame{}
@@ -192,6 +192,6 @@ var (
 
 func withoutAddresses(text string) string {
 	text = strings.Replace(text, "malloc()-ed: ", "malloc()-ed at ", 1)
-	text = address().ReplaceAllString(noise().ReplaceAllString(text, ""), "0x$1")
+	text = address.Get().ReplaceAllString(noise.Get().ReplaceAllString(text, ""), "0x$1")
 	return strings.TrimSuffix(strings.Join(strings.Fields(text), " "), ":")
 }

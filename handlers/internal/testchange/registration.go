@@ -56,7 +56,7 @@ func Register(name, before, now string, tests []string) Registration {
 		var taken []statement
 		for _, s := range current[d.ReplStart:d.ReplEnd] {
 			// Blocks stay whole if every statement that opens or closes one is the present text's.
-			if isAboutTests(s) || control().MatchString(s.code) {
+			if isAboutTests(s) || control.Get().MatchString(s.code) {
 				taken, r.Added = append(taken, s), r.Added+s.code+"\n"
 			} else {
 				r.HasOthers = true
@@ -64,11 +64,11 @@ func Register(name, before, now string, tests []string) Registration {
 		}
 		for _, s := range old[d.Start:d.End] {
 			replaces := func(other statement) bool {
-				return head().MatchString(s.code) && head().FindString(s.code) == head().FindString(other.code)
+				return head.Get().MatchString(s.code) && head.Get().FindString(s.code) == head.Get().FindString(other.code)
 			}
 			switch {
 			case isAboutTests(s) || slices.ContainsFunc(taken, replaces):
-			case !control().MatchString(s.code):
+			case !control.Get().MatchString(s.code):
 				keep(s)
 				r.HasOthers = true
 			case !strings.HasPrefix(strings.ToLower(s.code), "end"):
@@ -91,15 +91,15 @@ func aboutTests(name string, all []statement, tests []string) func(statement) bo
 		if strings.HasPrefix(path.Base(name), "configure.") {
 			return strings.HasPrefix(s.code, "AC_CONFIG_FILES") // To the shell, test is a command.
 		}
-		return registers().MatchString(s.code) || NamesTests(s.code) ||
-			slices.ContainsFunc(word().FindAllString(s.code, -1), func(w string) bool { return names[w] }) ||
+		return registers.Get().MatchString(s.code) || NamesTests(s.code) ||
+			slices.ContainsFunc(word.Get().FindAllString(s.code, -1), func(w string) bool { return names[w] }) ||
 			slices.ContainsFunc(tests, func(file string) bool {
 				return strings.Contains(s.code, strings.TrimPrefix(file, path.Dir(name)+"/"))
 			})
 	}
 	// What is said of a test's program concerns the test, whatever the program is called.
 	for _, s := range all {
-		if m := newTarget().FindStringSubmatch(s.code); m != nil && mentions(s) && m[4] != "all" {
+		if m := newTarget.Get().FindStringSubmatch(s.code); m != nil && mentions(s) && m[4] != "all" {
 			target := strings.Join(m[1:], "")
 			names[target], names[target+"_LDADD"] = true, true
 		}
@@ -133,13 +133,13 @@ func statements(name, text string) (list []statement) {
 	}
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		pending.WriteString(strings.TrimSuffix(line, "\n") + "\n")
-		code.WriteString(commentOrString().ReplaceAllStringFunc(line, func(match string) string {
+		code.WriteString(commentOrString.Get().ReplaceAllStringFunc(line, func(match string) string {
 			if match[0] == '#' {
 				return ""
 			}
 			return match
 		}))
-		if bare := commentOrString().ReplaceAllString(line, ""); !isMake {
+		if bare := commentOrString.Get().ReplaceAllString(line, ""); !isMake {
 			depth += strings.Count(bare, "(") + strings.Count(bare, "[")
 			depth -= strings.Count(bare, ")") + strings.Count(bare, "]")
 		}

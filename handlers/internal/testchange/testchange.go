@@ -21,7 +21,7 @@ var (
 )
 
 // NamesTests reports whether a name, such as a target's, has a word for tests in it.
-func NamesTests(name string) bool { return testWord().MatchString(name) }
+func NamesTests(name string) bool { return testWord.Get().MatchString(name) }
 
 // InTestFolder reports whether a slash-separated path leads through a folder of tests.
 func InTestFolder(file string) bool {
@@ -34,5 +34,5 @@ func InTestFolder(file string) bool {
 func IsTest(file string) bool {
 	base := path.Base(file)
 	return InTestFolder(file) || NamesTests(base) || strings.HasPrefix(base, "tst_") ||
-		endsInTest().MatchString(base) && !plainWord().MatchString(base)
+		endsInTest.Get().MatchString(base) && !plainWord.Get().MatchString(base)
 }

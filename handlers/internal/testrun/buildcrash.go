@@ -37,7 +37,7 @@ func (r *Runner) ChooseOrCrash(ctx context.Context, d Debugger, choose func(cont
 	crash := crashes[len(crashes)-1]
 	stop, stackErr := d.Inspect(ctx, crash.Dump)
 	name := filepath.Base(crash.Program)
-	if !listingWords().MatchString(err.Error()) {
+	if !listingWords.Get().MatchString(err.Error()) {
 		if stop.Line == 0 {
 			return nil, err
 		}

@@ -66,7 +66,7 @@ var notExecutable = lazy.Regexp(`: \d+: Syntax error|cannot execute binary file|
 
 // blameMissingEmulator names the cause of a failure whose program never started.
 func blameMissingEmulator(f *api.TestFailure, test *build.Test) {
-	if len(test.Command) == 0 || !notExecutable().MatchString(f.Message+"\n"+f.Output) {
+	if len(test.Command) == 0 || !notExecutable.Get().MatchString(f.Message+"\n"+f.Output) {
 		return
 	}
 	if machine := emulator.ForeignMachine(test.Command[0]); machine != "" {

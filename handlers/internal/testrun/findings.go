@@ -73,7 +73,7 @@ var reportWording = lazy.Regexp(`Sanitizer|runtime error|[AUTML]B?San|data race|
 // expectsReport reports whether a test passes only if a sanitizer reports a fault. WILL_FAIL does not say
 // so: such a test expects the program's own refusal, and a fault that ends the program only looks like one.
 func expectsReport(test *build.Test) bool {
-	return len(test.PassPatterns) > 0 && slices.ContainsFunc(test.PassPatterns, reportWording().MatchString)
+	return len(test.PassPatterns) > 0 && slices.ContainsFunc(test.PassPatterns, reportWording.Get().MatchString)
 }
 
 // end closes a test's output, and returns the finding that fails it, or nil.

@@ -165,7 +165,7 @@ func (s sourceTexts) read(file string) sourceText {
 	data, _ := hostfs.Read(file, limit.SearchedTestSource) // One that is yet to be generated spells nothing.
 	source.lowerCase = strings.ToLower(string(data))
 	for directive := range strings.SplitSeq(string(data), "#") {
-		if m := quotedInclude().FindStringSubmatch(strings.TrimLeft(directive, " \t")); m != nil {
+		if m := quotedInclude.Get().FindStringSubmatch(strings.TrimLeft(directive, " \t")); m != nil {
 			source.includes = append(source.includes, filepath.Join(filepath.Dir(file), m[1]))
 		}
 	}

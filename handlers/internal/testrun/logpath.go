@@ -34,7 +34,7 @@ var logPathOption = lazy.Regexp(`\blog_path=(?:"([^"]*)"|'([^']*)'|([^\s:,]+))`)
 func (f *reportFiles) logPaths(test *build.Test) (prefixes []string) {
 	for _, word := range slices.Concat(test.Environ(f.env), test.Command) {
 		_, options, _ := strings.Cut(word, "SAN_OPTIONS=")
-		for _, m := range logPathOption().FindAllStringSubmatch(options, -1) {
+		for _, m := range logPathOption.Get().FindAllStringSubmatch(options, -1) {
 			prefix := m[1] + m[2] + m[3]
 			if prefix == "stderr" || prefix == "stdout" {
 				continue

@@ -66,7 +66,7 @@ func (r *Runner) scriptExpectsFailure(test *build.Test) bool {
 		if _, inside := r.lease.FS.Rel(path); inside && hostfs.IsFile(path) {
 			text = readStart(path, limit.TestScript)
 		}
-		if bytes.IndexByte(text, 0) < 0 && wantsFailure().Match(text) {
+		if bytes.IndexByte(text, 0) < 0 && wantsFailure.Get().Match(text) {
 			return true
 		}
 	}

@@ -63,7 +63,7 @@ func (r *Runner) noTests() error {
 func testSwitches(tree build.Tree) (switches []build.Option) {
 	options, _ := tree.Options()
 	for _, option := range options {
-		if option.EnableWith != "" && aboutTests().MatchString(option.Name) && !notOurSwitch().MatchString(option.Name) {
+		if option.EnableWith != "" && aboutTests.Get().MatchString(option.Name) && !notOurSwitch.Get().MatchString(option.Name) {
 			switches = append(switches, option)
 		}
 	}
@@ -74,7 +74,7 @@ func testSwitches(tree build.Tree) (switches []build.Option) {
 func testPrograms(tree build.Tree) (names []string) {
 	targets, _ := tree.Targets()
 	for _, target := range targets {
-		if target.Kind == build.Executable && aboutTests().MatchString(target.Name) {
+		if target.Kind == build.Executable && aboutTests.Get().MatchString(target.Name) {
 			names = append(names, target.Name)
 		}
 	}

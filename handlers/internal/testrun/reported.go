@@ -76,13 +76,13 @@ var (
 )
 
 func codeOf(source *textpos.Document, line int) string {
-	return strings.TrimSpace(literal().ReplaceAllString(source.Line(line), ""))
+	return strings.TrimSpace(literal.Get().ReplaceAllString(source.Line(line), ""))
 }
 
 // isNamedIn reports whether a function has the name of a case, or of a part of that name.
 func isNamedIn(function, caseName string) bool {
 	name := strings.TrimSuffix(function[strings.LastIndexByte(function, ':')+1:], "_fn") // Check adds this.
-	return slices.Contains(identifier().FindAllString(caseName, -1), name)
+	return slices.Contains(identifier.Get().FindAllString(caseName, -1), name)
 }
 
 // isInCase reports whether a line is within the braces of a test case. A wrong "no" only costs a run in the debugger.
@@ -102,8 +102,8 @@ func isInCase(source *textpos.Document, line int, caseName string) bool {
 			continue
 		}
 		head, _, _ := strings.Cut(code, "{")
-		m := callOrHead().FindStringSubmatch(head)
-		if m != nil && (caseMacro().MatchString(m[1]) || isNamedIn(m[1], caseName)) {
+		m := callOrHead.Get().FindStringSubmatch(head)
+		if m != nil && (caseMacro.Get().MatchString(m[1]) || isNamedIn(m[1], caseName)) {
 			return true
 		}
 	}

@@ -33,11 +33,11 @@ func shorten(f *api.TestFailure) (omitted int) {
 	f.Frames, f.Column = BriefFrames(frames, 1), 0
 
 	// The variables on the line are kept, and then the first ones, which are the arguments.
-	onLine := identifier().FindAllString(f.Text, -1)
+	onLine := identifier.Get().FindAllString(f.Text, -1)
 	f.Locals = slices.Clone(f.Locals)
 	for i := len(f.Locals) - 1; i >= 0; i-- {
 		v := &f.Locals[i]
-		v.Value = bound.Start(addressOfText().ReplaceAllString(v.Value, `"`), limit.StackValue)
+		v.Value = bound.Start(addressOfText.Get().ReplaceAllString(v.Value, `"`), limit.StackValue)
 		if len(f.Locals) > limit.StackLocals && !slices.Contains(onLine, v.Name) {
 			f.Locals, omitted = slices.Delete(f.Locals, i, i+1), omitted+1
 		}
@@ -45,7 +45,7 @@ func shorten(f *api.TestFailure) (omitted int) {
 	// If some are left out anyway, so are the ordinary addresses that the line does not use.
 	kept := len(f.Locals)
 	f.Locals = slices.DeleteFunc(f.Locals, func(v api.Variable) bool {
-		return bareAddress().MatchString(v.Value) && omitted > 0 && !slices.Contains(onLine, v.Name)
+		return bareAddress.Get().MatchString(v.Value) && omitted > 0 && !slices.Contains(onLine, v.Name)
 	})
 	return omitted + kept - len(f.Locals)
 }

@@ -95,7 +95,7 @@ func (b *baseline) isTest(name string, owners []build.Target) bool {
 		})
 	}
 	// A test's program may compile the code that it tests, but that has no main function.
-	return len(owners) > 0 && !slices.ContainsFunc(owners, isProduct) && mainFunction().MatchString(b.textNow(name))
+	return len(owners) > 0 && !slices.ContainsFunc(owners, isProduct) && mainFunction.Get().MatchString(b.textNow(name))
 }
 
 // textNow is empty for a file that is gone, or that tools may not read.
@@ -126,7 +126,7 @@ func (b *baseline) splitChange(ctx context.Context) *testPart {
 		case b.Builds.IsProjectFile(path.Base(name)) && b.textNow(name) != "":
 			buildFiles = append(buildFiles, name)
 		case !b.isTest(name, owners[name]):
-			p.hasRest = p.hasRest || !documentation().MatchString(name)
+			p.hasRest = p.hasRest || !documentation.Get().MatchString(name)
 		default:
 			p.files = append(p.files, name)
 			if !cxxfile.IsCode(name) {
@@ -151,7 +151,7 @@ func (b *baseline) splitChange(ctx context.Context) *testPart {
 		}
 		if p.hasRest = p.hasRest || r.HasOthers; r.Text != before {
 			p.buildFiles[name], p.registered = r.Text, p.registered+r.Added
-			for _, word := range targetWords().FindAllString(before, -1) {
+			for _, word := range targetWords.Get().FindAllString(before, -1) {
 				p.oldWords[word] = true
 			}
 		}
@@ -166,7 +166,7 @@ func (b *baseline) candidates(ctx context.Context, p *testPart) (found []candida
 	owners := b.owners()
 	compilesEdits := slices.ContainsFunc(allEdited, func(file string) bool { return len(owners[file]) > 0 })
 	newWords := map[string]bool{}
-	for _, word := range targetWords().FindAllString(p.registered, -1) {
+	for _, word := range targetWords.Get().FindAllString(p.registered, -1) {
 		newWords[word] = !p.oldWords[word]
 	}
 	programOf, users := map[string]string{}, map[string]int{}

@@ -148,7 +148,7 @@ func (u *uncompilable) add(part *testPart, candidates []candidate, errors string
 		mention := regexp.MustCompile(`(?m)(?:^|[\s/(` + "`" + `'])(?:` + regexp.QuoteMeta(base) + `|` +
 			regexp.QuoteMeta(strings.TrimSuffix(base, path.Ext(base))) + `\.o)\b(?::(\d+))?`)
 		matches := mention.FindAllStringSubmatch(errors, -1)
-		needsNewHeader := slices.ContainsFunc(absentHeader().FindAllStringSubmatch(errors, -1), func(m []string) bool {
+		needsNewHeader := slices.ContainsFunc(absentHeader.Get().FindAllStringSubmatch(errors, -1), func(m []string) bool {
 			return strings.Contains(e.now, m[1])
 		})
 		if len(matches) == 0 && !needsNewHeader || slices.Contains(u.Files, file) {
@@ -202,7 +202,7 @@ func (b *baseline) withTests(part *testPart, out *uncompilable) revision.Sources
 			if len(emptied) > 0 {
 				sources.Texts[name] = []byte(testchange.Emptied(e.now, emptied))
 			}
-		case e.before == "" && mainFunction().MatchString(e.now):
+		case e.before == "" && mainFunction.Get().MatchString(e.now):
 			sources.Texts[name] = []byte("int main(void) { return 1; }\n")
 		default:
 			sources.Texts[name] = []byte(cmp.Or(e.before, emptySource))

@@ -229,7 +229,7 @@ func (o *programOutput) line(line []byte) {
 	line = bytes.TrimRight(line, "\r\n")
 	o.parser.Line(line)
 	fmt.Fprintf(o.whole, "%s\n", line)
-	o.reportSeen = o.reportSeen || reportStart().Match(line)
+	o.reportSeen = o.reportSeen || reportStart.Get().Match(line)
 	if !o.reportSeen {
 		fmt.Fprintf(o.beforeReport, "%s\n", line)
 	}

@@ -22,11 +22,11 @@ func blameSanitizers(err error, sanitizers []string) error {
 		return err
 	}
 	failed, flag := fault.From(err), sanitizeFlag(sanitizers)
-	if m := missingRuntime().FindStringSubmatch(failed.Message); m != nil {
+	if m := missingRuntime.Get().FindStringSubmatch(failed.Message); m != nil {
 		return fault.New(errcode.ToolUnavailable, "the compiler's runtime for %s is not installed: %s is missing", flag, m[1]).
 			WithHint("install it (on Debian, libclang-rt-dev or libasan and its kin), or use another compiler")
 	}
-	if line := refusedFlags().FindString(failed.Message); line != "" {
+	if line := refusedFlags.Get().FindString(failed.Message); line != "" {
 		return fault.New(errcode.Unsupported, "the project's flags or toolchain do not go with %s: %s", flag, line).
 			WithHint("the code is not at fault; sanitizers need a hosted target, dynamic linking and no --no-undefined")
 	}

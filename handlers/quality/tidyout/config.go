@@ -20,7 +20,7 @@ var unknownName = lazy.Regexp(`(?m)^(.+?): warning: ((?:unknown check|unknown ch
 
 // ParseUnknown reads the standard error of --verify-config.
 func ParseUnknown(stderr string) (unknown []Unknown) {
-	for _, match := range unknownName().FindAllStringSubmatch(stderr, -1) {
+	for _, match := range unknownName.Get().FindAllStringSubmatch(stderr, -1) {
 		u := Unknown{Origin: match[1], Message: match[2], Name: match[3], Option: strings.HasPrefix(match[2], "unknown check option")}
 		switch {
 		case strings.HasPrefix(u.Origin, "command-line option"):
@@ -76,6 +76,6 @@ var headerFilter = lazy.Regexp(`(?m)^HeaderFilterRegex: *(.*?)\r?$`)
 
 // FiltersHeaders reports whether the output of --dump-config says which headers to report on.
 func FiltersHeaders(dump string) bool {
-	match := headerFilter().FindStringSubmatch(dump)
+	match := headerFilter.Get().FindStringSubmatch(dump)
 	return match != nil && strings.Trim(match[1], `'"`) != ""
 }

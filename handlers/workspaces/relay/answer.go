@@ -69,7 +69,7 @@ func (s *Server) answer(ctx context.Context, tool string, arguments args.Values)
 	}
 	var failure fault.Error
 	data, _ := json.Marshal(result.Meta[fault.MetaKey])
-	if json.Unmarshal(data, &failure) != nil || !validCode().MatchString(string(failure.Code)) {
+	if json.Unmarshal(data, &failure) != nil || !validCode.Get().MatchString(string(failure.Code)) {
 		return nil, s.unlike(tool)
 	}
 	failure.Message = "on the relay " + s.Alias + ": " + failure.Message

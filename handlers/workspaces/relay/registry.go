@@ -51,7 +51,7 @@ func (r Registry) path(alias string) string { return filepath.Join(r.Dir, alias+
 func (r Registry) Aliases() (aliases []string) {
 	entries, _ := os.ReadDir(r.Dir)
 	for _, e := range entries {
-		if alias, isEntry := strings.CutSuffix(e.Name(), ".json"); isEntry && validAlias().MatchString(alias) {
+		if alias, isEntry := strings.CutSuffix(e.Name(), ".json"); isEntry && validAlias.Get().MatchString(alias) {
 			aliases = append(aliases, alias)
 		}
 	}
@@ -60,7 +60,7 @@ func (r Registry) Aliases() (aliases []string) {
 
 // Get returns a registered relay. It connects to nothing.
 func (r Registry) Get(alias string) (*Server, error) {
-	if !validAlias().MatchString(alias) {
+	if !validAlias.Get().MatchString(alias) {
 		return nil, r.notFound(alias)
 	}
 	data, err := os.ReadFile(r.path(alias))
@@ -90,7 +90,7 @@ func (r Registry) New(alias, address, token string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !validToken().MatchString(token) {
+	if !validToken.Get().MatchString(token) {
 		return nil, errors.New("that is not a token; `forgemcp token` prints it on the relay's machine")
 	}
 	r.Secrets.Add("RELAY_TOKEN", token)
@@ -100,7 +100,7 @@ func (r Registry) New(alias, address, token string) (*Server, error) {
 // Endpoint checks an alias, and returns the URL for a port, a host and port, or
 // a URL. Only loopback will do, since nothing encrypts the token on its way.
 func Endpoint(alias, address string) (string, error) {
-	if !validAlias().MatchString(alias) {
+	if !validAlias.Get().MatchString(alias) {
 		return "", errors.New("an alias has up to 32 small letters, digits, - and _")
 	}
 	if _, err := strconv.Atoi(address); err == nil {
@@ -129,7 +129,7 @@ func (r Registry) Add(s *Server) error {
 
 // Remove forgets a relay and its token.
 func (r Registry) Remove(alias string) error {
-	if !validAlias().MatchString(alias) {
+	if !validAlias.Get().MatchString(alias) {
 		return r.notFound(alias)
 	}
 	err := os.Remove(r.path(alias))

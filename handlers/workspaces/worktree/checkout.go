@@ -158,7 +158,7 @@ var plainWord = lazy.Regexp(`^[\w./:@+=-]+$`)
 
 // quoted makes one word of a shell's command.
 func quoted(word string) string {
-	if plainWord().MatchString(word) {
+	if plainWord.Get().MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -80,7 +80,7 @@ func (s *session) place(r *record) error {
 
 // label makes a folder's name fit for a branch, and for a file on any system.
 func label(folder string) string {
-	name := unfitForNames().ReplaceAllString(folder, "-")
+	name := unfitForNames.Get().ReplaceAllString(folder, "-")
 	return cmp.Or(strings.Trim(name[:min(len(name), 24)], "-"), "repo")
 }
 
@@ -108,7 +108,7 @@ func (s *session) chooseBase(ctx context.Context, r *record) (warnings []string,
 	r.BaseSHA, _, err = s.source.ask(ctx, "rev-parse", "--quiet", "--verify", r.BaseRef+"^{commit}")
 	if _, refused := errors.AsType[*gitcmd.ExitError](err); err != nil && !refused {
 		return nil, err
-	} else if refused || !hash().MatchString(r.BaseSHA) {
+	} else if refused || !hash.Get().MatchString(r.BaseSHA) {
 		return nil, fault.New(errcode.InvalidArguments, "base_ref %.100q names no commit", r.BaseRef).
 			WithHint("use a branch, a tag, a commit's hash or a form such as HEAD~2")
 	}

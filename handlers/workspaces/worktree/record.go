@@ -100,7 +100,7 @@ func parseRecord(name string, data []byte) (*record, error) {
 	if err != nil || r.Version != formatVersion || r.Name != name || r.Branch != branchPrefix+name || r.Target == "" ||
 		!filepath.IsAbs(r.Folder) || filepath.Base(r.Folder) != name || !workfs.Holds(r.Folder, r.Root) ||
 		!slices.Contains([]step{creating, open, restoring, committing, merging, removing}, r.Step) ||
-		slices.ContainsFunc(commits, func(commit string) bool { return !hash().MatchString(commit) }) {
+		slices.ContainsFunc(commits, func(commit string) bool { return !hash.Get().MatchString(commit) }) {
 		return nil, fault.New(errcode.WorktreeNeedsRecovery, "the record of %s is damaged", name)
 	}
 	return &r, nil

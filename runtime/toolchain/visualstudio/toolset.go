@@ -35,7 +35,7 @@ var compilerPath = lazy.Regexp(`^(.+)/vc/tools/msvc/(\d+(?:\.\d+)+)/bin/host(x64
 // ToolsetOf returns the toolset that a cl.exe is part of. The path may come from
 // a build tree, so it counts only if it is in one of the instances.
 func ToolsetOf(compiler string, instances []Instance) (Toolset, bool) {
-	if m := compilerPath().FindStringSubmatch(foldPath(compiler)); m != nil {
+	if m := compilerPath.Get().FindStringSubmatch(foldPath(compiler)); m != nil {
 		for _, instance := range instances {
 			if foldPath(instance.Path) == m[1] {
 				return Toolset{instance, m[2], m[3], m[4]}, true

@@ -20,7 +20,7 @@ var (
 // portableCommand puts variables in place of the secrets, the workspace and the home folder in a
 // shell command, and returns the secrets' names. It fails where that would change what the command does.
 func (c *Config) portableCommand(line string) (portable string, variables []string, err error) {
-	assignments := shellAssignment().FindAllStringSubmatchIndex(line, -1)
+	assignments := shellAssignment.Get().FindAllStringSubmatchIndex(line, -1)
 	// The last comes first, so that the places of the others hold.
 	for i := len(assignments) - 1; i >= 0; i-- {
 		at := assignments[i]
@@ -57,7 +57,7 @@ func withoutFolder(line, dir, variable string) (_ string, err error) {
 		path := regexp.MustCompile(`(?:^|[^\w./~-]|\s-[A-Za-z]+)(` + regexp.QuoteMeta(spelling) +
 			`)(?:$|[/\\\s"':;,&|)])`)
 		for at := path.FindStringSubmatchIndex(line); at != nil; at = path.FindStringSubmatchIndex(line) {
-			if variable == "PWD" && changesFolder().MatchString(completeCommands(line[:at[2]])) {
+			if variable == "PWD" && changesFolder.Get().MatchString(completeCommands(line[:at[2]])) {
 				return "", errors.New("it names the workspace after a cd; give that path from where the cd leads")
 			}
 			if line, err = withVariable(line, at[2], at[3], variable); err != nil {

@@ -118,7 +118,7 @@ var placedLine = lazy.Regexp(`^( *)(\S.*?):(\d+)(?::(\d+))?: (.*)`)
 // each after its place, with hints indented.
 func (p *Printer) BuildError(message string) {
 	for i, text := range strings.Split(message, "\n") {
-		m := placedLine().FindStringSubmatch(text)
+		m := placedLine.Get().FindStringSubmatch(text)
 		if m == nil && i == 0 {
 			p.Line(wire.Location{}, wire.SeverityError, text)
 			continue

@@ -158,7 +158,7 @@ func plainPreset(candidates []*presets.Configure, buildType string) *presets.Con
 	}
 	buildType = strings.ToLower(buildType)
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(p *presets.Configure) bool {
-		return specialPurpose().MatchString(p.Name) || !fitsType(p, buildType)
+		return specialPurpose.Get().MatchString(p.Name) || !fitsType(p, buildType)
 	})
 	candidates = prefer(candidates, func(p *presets.Configure) bool {
 		return buildTypeOf(p) != "" || strings.Contains(strings.ToLower(p.Name), buildType)
@@ -212,7 +212,7 @@ func (t *Tree) crossCompiles(p *presets.Configure) bool {
 			return false
 		}
 		script, _ := treefile.Read(path)
-		return setsSystemName().Match(script)
+		return setsSystemName.Get().Match(script)
 	})
 }
 

@@ -20,7 +20,7 @@ var builtInTarget = lazy.Regexp(`^(\w[\w .+/-]*/)?(all|test|codegen|install(/loc
 
 // hasBuiltIn looks into a Makefile, where a folder named test would do for the target.
 func (t *Tree) hasBuiltIn(name string) bool {
-	if !builtInTarget().MatchString(name) {
+	if !builtInTarget.Get().MatchString(name) {
 		return false
 	}
 	if !isMake(t.Generator()) {

@@ -217,7 +217,7 @@ func (t *Tree) begin() error {
 var aboutBuildType = lazy.Regexp(`(?i)build[ _]type`)
 
 func isAboutBuildType(d wire.Diagnostic) bool {
-	return aboutBuildType().MatchString(d.Message + d.Text)
+	return aboutBuildType.Get().MatchString(d.Message + d.Text)
 }
 
 // runCMake carries out a plan. Only a run without a build type shows whether

@@ -46,10 +46,10 @@ func (t *Tree) needsCopy() bool {
 		}
 		data, _ := treefile.Read(files.Abs(e.Path))
 		if text := string(data); strings.Contains(text, "_DIR}") || strings.Contains(text, "..") {
-			text = comment().ReplaceAllString(text, "")
-			writes = writes || writesSource().MatchString(text)
+			text = comment.Get().ReplaceAllString(text, "")
+			writes = writes || writesSource.Get().MatchString(text)
 			leaves = leaves || e.Name() == "CMakeLists.txt" &&
-				slices.ContainsFunc(upwards().FindAllStringSubmatch(text, -1), func(m []string) bool {
+				slices.ContainsFunc(upwards.Get().FindAllStringSubmatch(text, -1), func(m []string) bool {
 					return !filepath.IsLocal(path.Join(path.Dir(e.Path), m[1]))
 				})
 		}

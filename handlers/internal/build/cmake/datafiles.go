@@ -50,7 +50,7 @@ func mayReadData(script string) bool {
 		return false
 	}
 	text, _ := treefile.Read(script)
-	return readsData().Match(text)
+	return readsData.Get().Match(text)
 }
 
 // dataChanged reports whether CMake has to run again for the sake of the data that a configured tree copied or read.
@@ -201,13 +201,13 @@ func dataArguments(command string, args []string) (names []string, destination s
 			return nil, ""
 		}
 		names = args[i+2:]
-		if end := slices.IndexFunc(names, processKeyword().MatchString); end >= 0 {
+		if end := slices.IndexFunc(names, processKeyword.Get().MatchString); end >= 0 {
 			names = names[:end]
 		}
 		return names[:max(len(names)-1, 0)], ""
 	}
 	switch i := slices.Index(args, "DESTINATION"); {
-	case len(args) < 3 || !readsData().MatchString("file("+args[0]):
+	case len(args) < 3 || !readsData.Get().MatchString("file("+args[0]):
 		return nil, ""
 	case args[0] != "COPY" && args[0] != "INSTALL":
 		return args[1:2], ""

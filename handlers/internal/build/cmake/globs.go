@@ -25,7 +25,7 @@ var globCommand = lazy.Regexp(`(?m)^file\(GLOB(_RECURSE)? NEW_GLOB .*"([^"]*)"\)
 // globStaleness names a file that a watched glob has gained or lost.
 func (t *Tree) globStaleness() string {
 	script, _ := treefile.Read(filepath.Join(t.dir, "CMakeFiles", "VerifyGlobs.cmake"))
-	for _, m := range globCommand().FindAllStringSubmatch(string(script), -1) {
+	for _, m := range globCommand.Get().FindAllStringSubmatch(string(script), -1) {
 		recursive, pattern, known := m[1] != "", m[2], map[string]bool{}
 		folders, _ := filepath.Glob(filepath.Dir(pattern))
 		relativeTo := ""

@@ -96,7 +96,7 @@ func (t *Tree) protectCache(variables map[string]string) (respelled map[string]s
 	}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		value := variables[name]
-		if m := compilerVariable().FindStringSubmatch(name); m != nil {
+		if m := compilerVariable.Get().FindStringSubmatch(name); m != nil {
 			have := t.cache.Compiler(t.dir, m[1]).Path
 			if have == "" {
 				continue

@@ -96,9 +96,9 @@ func (t *Tree) inputsWithLaunchers() (rule, variable string) {
 		data, _ := treefile.Read(input)
 		switch text := string(data); {
 		case !strings.Contains(text, "LAUNCH"):
-		case setsLaunchRule().MatchString(text):
+		case setsLaunchRule.Get().MatchString(text):
 			return input, ""
-		case setsLauncher().MatchString(text):
+		case setsLauncher.Get().MatchString(text):
 			variable = input
 		}
 	}

@@ -69,12 +69,12 @@ func (t *Tree) Parts() (map[string]build.Part, error) {
 			Target: plainTarget(target), Default: inDefault[target.Name], Aliased: rules.aliased[target.Name],
 			ListsTests: lists,
 			Writes: t.generatesData(target) ||
-				slices.ContainsFunc(commands, func(command string) bool { return !ownCommand().MatchString(command) }),
+				slices.ContainsFunc(commands, func(command string) bool { return !ownCommand.Get().MatchString(command) }),
 		}
 		if len(target.Artifacts) > 0 {
 			part.ListsAtStart = strings.Contains(script, "/"+filepath.Base(target.Artifacts[0])+`"`)
 		}
-		for _, match := range nameAffix().FindAllStringSubmatch(script+strings.Join(commands, " "), -1) {
+		for _, match := range nameAffix.Get().FindAllStringSubmatch(script+strings.Join(commands, " "), -1) {
 			part.Affixes += match[1] + " "
 		}
 		parts[target.Name] = part
@@ -100,9 +100,9 @@ func (t *Tree) testListers() (scripts map[string]string, known bool) {
 	scripts = map[string]string{}
 	for _, dir := range t.testFolders() {
 		list, _ := treefile.Read(filepath.Join(dir, ctest.FileName))
-		for _, include := range includedFile().FindAllSubmatch(list, -1) {
+		for _, include := range includedFile.Get().FindAllSubmatch(list, -1) {
 			script := t.listerScript(string(include[1]))
-			targets := unbuiltTest().FindAllSubmatch(script, -1)
+			targets := unbuiltTest.Get().FindAllSubmatch(script, -1)
 			if len(targets) == 0 {
 				return nil, false
 			}
@@ -118,7 +118,7 @@ func (t *Tree) testListers() (scripts map[string]string, known bool) {
 // gtest_discover_tests are in a file beside it, which is read too.
 func (t *Tree) listerScript(file string) []byte {
 	script, _ := treefile.Read(file)
-	if m := configurationFile().FindSubmatch(script); m != nil && !unbuiltTest().Match(script) {
+	if m := configurationFile.Get().FindSubmatch(script); m != nil && !unbuiltTest.Get().Match(script) {
 		file = string(m[1]) + t.configuration + string(m[2])
 		script, _ = treefile.Read(file)
 	}

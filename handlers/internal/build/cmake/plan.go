@@ -146,7 +146,7 @@ func setsToolchainFile(variables map[string]string) bool {
 }
 
 func checkVariable(key, value string) error {
-	m := variableKey().FindStringSubmatch(key)
+	m := variableKey.Get().FindStringSubmatch(key)
 	switch {
 	case m == nil:
 		return fault.New(errcode.InvalidArguments, "%.100q is not the name of a cache variable", key).

@@ -47,7 +47,7 @@ func (s *System) Resolve(ctx context.Context, sel, current build.Selection) (*Tr
 
 // locate is Resolve without the look-up of the kit, so it starts no program.
 func (s *System) locate(sel, current build.Selection) (*Tree, error) {
-	if sel.Configuration != "" && !configurationName().MatchString(sel.Configuration) {
+	if sel.Configuration != "" && !configurationName.Get().MatchString(sel.Configuration) {
 		return nil, fault.New(errcode.InvalidArguments, "%.100q is not the name of a configuration", sel.Configuration).
 			WithHint("use a name such as Debug or Release")
 	}

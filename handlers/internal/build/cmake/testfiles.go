@@ -45,7 +45,7 @@ var addsTests = lazy.Regexp(`(?im)^\s*(add_test|include)\s*\(`)
 func (t *Tree) MayHaveTests() bool {
 	return slices.ContainsFunc(t.testFolders(), func(dir string) bool {
 		script, err := treefile.Read(filepath.Join(dir, ctest.FileName))
-		return err != nil || !isGeneratedTestFile(script) || addsTests().Match(script)
+		return err != nil || !isGeneratedTestFile(script) || addsTests.Get().Match(script)
 	})
 }
 

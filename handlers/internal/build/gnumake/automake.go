@@ -42,7 +42,7 @@ func (t *Tree) listAutomakeTests(m *makefile, add func(*build.Test, *listedTest)
 		}
 		return
 	}
-	if written, _ := treefile.Read(filepath.Join(source, "Makefile.am")); ownCheckRule().Match(written) {
+	if written, _ := treefile.Read(filepath.Join(source, "Makefile.am")); ownCheckRule.Get().Match(written) {
 		addSuite(m.Dir, "check")
 		return
 	}
@@ -94,7 +94,7 @@ func (t *Tree) runThroughMake(ctx context.Context, run build.TestRun, tests []*b
 			skipped[test] = skipped[test] || strings.HasSuffix(test.Name, string(name))
 		}
 		// With a log, Make prints only the verdict, or why there is none.
-		if how.log == "" || !verdictLine().Match(line) {
+		if how.log == "" || !verdictLine.Get().Match(line) {
 			run.Output(test, line)
 		}
 	}
@@ -135,7 +135,7 @@ func replayLog(run build.TestRun, test *build.Test, log string) (status string) 
 	defer file.Close()
 	lines := proc.NewLineWriter(limit.TestOutputLine, func(line []byte) {
 		fmt.Fprintf(run.Log, "%d: %s\n", test.Number, line)
-		if m := statusLine().FindSubmatch(line); m != nil {
+		if m := statusLine.Get().FindSubmatch(line); m != nil {
 			status = string(m[1])
 		} else {
 			run.Output(test, line)

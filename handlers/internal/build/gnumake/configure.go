@@ -85,7 +85,7 @@ func (t *Tree) Prepare(ctx context.Context, need build.Need) (*build.Result, err
 func (t *Tree) checkRequest(options map[string]string, targets []string) error {
 	for name, value := range options {
 		if strings.Contains(value, "\x00") ||
-			!variableName().MatchString(name) && !(t.configures && configureOption().MatchString(name)) {
+			!variableName.Get().MatchString(name) && !(t.configures && configureOption.Get().MatchString(name)) {
 			return fault.New(errcode.InvalidArguments, "options: %.80q cannot be set in this project", name).
 				WithHint("an option is a variable such as CFLAGS, or one of configure's such as --enable-debug")
 		}

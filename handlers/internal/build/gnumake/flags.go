@@ -37,7 +37,7 @@ func (p *ruleParser) reach(texts ...string) []string {
 		}
 	}
 	follow = func(text string) {
-		for _, at := range reference().FindAllStringSubmatchIndex(text, -1) {
+		for _, at := range reference.Get().FindAllStringSubmatchIndex(text, -1) {
 			name := text[at[2]:at[3]]
 			if add(name); !strings.HasPrefix(text[at[3]:], "$") {
 				continue
@@ -60,9 +60,9 @@ func (p *ruleParser) reach(texts ...string) []string {
 func (p *ruleParser) compilerCommands() (commands []string) {
 	for _, command := range slices.Sorted(maps.Keys(p.commands)) {
 		names := p.reach(command)
-		if slices.Contains(names, "MAKE") && strings.Contains(command, "=") || runsCompiler().MatchString(command) ||
+		if slices.Contains(names, "MAKE") && strings.Contains(command, "=") || runsCompiler.Get().MatchString(command) ||
 			slices.ContainsFunc(names, func(name string) bool {
-				return name == "CC" || name == "CXX" || runsCompiler().MatchString(p.definitions[name])
+				return name == "CC" || name == "CXX" || runsCompiler.Get().MatchString(p.definitions[name])
 			}) {
 			commands = append(commands, command)
 		}
@@ -80,7 +80,7 @@ func (t *Tree) describe(ctx context.Context, p *ruleParser, commands, names []st
 		if definition != "" && !strings.HasPrefix(name, "MAKE") {
 			lines = append(lines, name+definition)
 		}
-		if computedValue().MatchString(definition) && !automatic().MatchString(withoutShellDollars(definition)) &&
+		if computedValue.Get().MatchString(definition) && !automatic.Get().MatchString(withoutShellDollars(definition)) &&
 			!slices.Contains(answered, name) {
 			computed = append(computed, name)
 		}

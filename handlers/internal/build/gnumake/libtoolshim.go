@@ -23,7 +23,7 @@ func (t *Tree) wrapLibtoolCompilers() error {
 		return err
 	}
 	changed := false
-	script = libtoolCompiler().ReplaceAllFunc(script, func(line []byte) []byte {
+	script = libtoolCompiler.Get().ReplaceAllFunc(script, func(line []byte) []byte {
 		// The shim's own name is not that of a compiler, so no line is wrapped twice.
 		if wrapped := t.shims().Wrap(string(line[len(`CC="`) : len(line)-1])); wrapped != "" {
 			line, changed = []byte(`CC="`+wrapped+`"`), true

@@ -25,7 +25,7 @@ func (t *Tree) Options() (options []build.Option, _ error) {
 	}
 	script, _ := treefile.Read(filepath.Join(t.source, "configure")) // It may not have been generated yet.
 	given := t.storedArguments()
-	for _, m := range helpEntry().FindAllStringSubmatch(string(script), -1) {
+	for _, m := range helpEntry.Get().FindAllStringSubmatch(string(script), -1) {
 		verb, feature, _ := strings.Cut(m[1][2:], "-")
 		if slices.Contains(standardOptions, feature) {
 			continue

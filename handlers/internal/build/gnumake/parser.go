@@ -94,7 +94,7 @@ func (p *ruleParser) assign(text string) {
 	if p.Automake {
 		return
 	}
-	if m := assignment().FindStringSubmatch(text); m != nil && !strings.Contains(p.definitions[m[1]], m[2]+"\n") {
+	if m := assignment.Get().FindStringSubmatch(text); m != nil && !strings.Contains(p.definitions[m[1]], m[2]+"\n") {
 		// Make prints targets in no fixed order.
 		all := append(strings.SplitAfter(p.definitions[m[1]], "\n"), m[2]+"\n")
 		p.definitions[m[1]] = strings.Join(slices.Sorted(slices.Values(all)), "")
@@ -155,10 +155,10 @@ func (p *ruleParser) command(text string) bool {
 	if partial, known := p.commands[text]; known || p.Automake {
 		return partial
 	}
-	if m := otherFile().FindStringSubmatch(text); m != nil && !slices.Contains(p.OtherFiles, m[1]) {
+	if m := otherFile.Get().FindStringSubmatch(text); m != nil && !slices.Contains(p.OtherFiles, m[1]) {
 		p.OtherFiles = append(p.OtherFiles, m[1])
 	}
-	usesNewer := func(text string) bool { return newerOnly().MatchString(withoutShellDollars(text)) }
+	usesNewer := func(text string) bool { return newerOnly.Get().MatchString(withoutShellDollars(text)) }
 	p.commands[text] = usesNewer(text) ||
 		slices.ContainsFunc(p.reach(text), func(name string) bool { return usesNewer(p.definitions[name]) })
 	return p.commands[text]

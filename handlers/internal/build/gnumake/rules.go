@@ -205,10 +205,10 @@ func (t *Tree) noteFiles(r *rules, m *makefile) {
 		r.Files[file] = treefile.ModTime(file).UnixNano()
 		if m.Automake && filepath.Base(file) == "Makefile.am" {
 			text, _ := treefile.Read(file)
-			m.OwnRecursion = ownRecursion().Match(text)
+			m.OwnRecursion = ownRecursion.Get().Match(text)
 		} else if !m.Automake && !m.Computed {
 			text, _ := treefile.Read(file)
-			m.Computed = computedValue().Match(text)
+			m.Computed = computedValue.Get().Match(text)
 		}
 	}
 	r.Computed = r.Computed || m.Computed
@@ -231,7 +231,7 @@ func (t *Tree) settingsOf(m *makefile) (files []string) {
 	}
 	for i, name := range m.words("MAKEFILE_LIST") {
 		// Each build writes the lists of headers again.
-		if base := filepath.Base(name); i == 0 || base != questionFile && !headerList().MatchString(base) {
+		if base := filepath.Base(name); i == 0 || base != questionFile && !headerList.Get().MatchString(base) {
 			files = append(files, hostfs.Abs(m.Dir, name))
 		}
 	}

@@ -214,8 +214,8 @@ func (t *Tree) runSuite(
 	inner.Started = func(*build.Test) { run.Started(suite) }
 	inner.Ended = func(r build.TestResult) { result = r }
 	inner.Output = func(_ *build.Test, line []byte) {
-		printed, idle = printed+1, idleMessage().Match(line)
-		if m := failedRecipe().FindSubmatch(line); m != nil {
+		printed, idle = printed+1, idleMessage.Get().Match(line)
+		if m := failedRecipe.Get().FindSubmatch(line); m != nil {
 			ending = cmp.Or(ending, string(m[1]))
 		}
 		t.steps().AvoidClash(string(line))

@@ -52,9 +52,9 @@ func Unwrap(path string, env []string) (program string, added []string) {
 	}
 
 	var folders []string
-	if m := searchPath().FindSubmatch(script); m != nil {
+	if m := searchPath.Get().FindSubmatch(script); m != nil {
 		folders = filepath.SplitList(string(m[1]))
-	} else if m := uninstalled().FindSubmatch(script); m != nil {
+	} else if m := uninstalled.Get().FindSubmatch(script); m != nil {
 		// This kind of wrapper links the program again, and so sets no path.
 		for library := range strings.FieldsSeq(string(m[1])) {
 			folders = append(folders, filepath.Join(filepath.Dir(hostfs.Abs(dir, library)), ObjectDir))

@@ -85,7 +85,7 @@ func (t *Tree) changes(options map[string]string) (map[string]string, error) {
 	for name, value := range options {
 		have := t.option(name)
 		switch {
-		case !optionName().MatchString(name) || strings.ContainsAny(value, "\x00\r\n"):
+		case !optionName.Get().MatchString(name) || strings.ContainsAny(value, "\x00\r\n"):
 			return nil, fault.New(errcode.InvalidArguments, "the option %.100q has a wrong name, or a line break", name).
 				WithHint("give the name without -D, such as buildtype or subproject:name")
 		case name == "backend" && value != "ninja":
@@ -133,10 +133,10 @@ func parseSettings(text string) settings {
 		switch {
 		case !isSetting && strings.HasPrefix(line, "["):
 			section = name
-		case isSetting && section == "[options]" && optionName().MatchString(name):
+		case isSetting && section == "[options]" && optionName.Get().MatchString(name):
 			s.options[name] = value
 		case isMachineFile(name):
-			for _, quoted := range quotedPath().FindAllString(value, -1) {
+			for _, quoted := range quotedPath.Get().FindAllString(value, -1) {
 				s.machineFiles[name] = append(s.machineFiles[name], strings.ReplaceAll(quoted[1:len(quoted)-1], `\\`, `\`))
 			}
 		}

@@ -29,13 +29,13 @@ func (r *tapReader) line(raw []byte) {
 	quoted := line[:min(len(line), 300)]
 	if strings.HasPrefix(line, "Bail out!") {
 		r.problem = cmp.Or(r.problem, quoted)
-	} else if match := tapPlan().FindStringSubmatch(line); match != nil {
+	} else if match := tapPlan.Get().FindStringSubmatch(line); match != nil {
 		if r.hasPlan {
 			r.problem = cmp.Or(r.problem, "printed a second TAP plan: "+quoted)
 		}
 		r.planned, _ = strconv.Atoi(match[1])
 		r.hasPlan = true
-	} else if match := tapResult().FindStringSubmatch(line); match != nil {
+	} else if match := tapResult.Get().FindStringSubmatch(line); match != nil {
 		r.results++
 		switch ok, directive := match[1] == "", strings.ToLower(match[2]); {
 		case ok && directive == "skip":

@@ -167,7 +167,7 @@ var compilerLine = lazy.Regexp(`(?m)^(?:[^|\n]+\| )?(C|C\+\+) compiler for the h
 // compilers returns those of C and C++, by language. Before version 1.2, only the log names them.
 func (t *Tree) compilers() map[string]compiler {
 	found := map[string]compiler{}
-	for _, match := range compilerLine().FindAllStringSubmatch(t.log(), -1) {
+	for _, match := range compilerLine.Get().FindAllStringSubmatch(t.log(), -1) {
 		found[match[1]] = compiler{match[2], match[3]}
 	}
 	return found

@@ -48,7 +48,7 @@ var (
 func (b *boostState) line(p *Parser, line string) bool {
 	switch {
 	case strings.HasPrefix(line, "Running "):
-		if m := boostStart().FindStringSubmatch(line); m != nil {
+		if m := boostStart.Get().FindStringSubmatch(line); m != nil {
 			p.end()
 			*b = boostState{total: printed.Number(m[1]), first: len(p.report.Failures)}
 			p.report.doubt = boostTest{} // until the closing line comes
@@ -58,7 +58,7 @@ func (b *boostState) line(p *Parser, line string) bool {
 		p.begin(Failure{Kind: Exit, Message: line}, finishBoost)
 		return true
 	case strings.HasPrefix(line, "*** ") || strings.HasPrefix(line, "Test module "):
-		if m := boostEnd().FindStringSubmatch(line); m != nil {
+		if m := boostEnd.Get().FindStringSubmatch(line); m != nil {
 			b.end(p, m[1]+m[2] != "")
 			if strings.Contains(line, " expected)") || strings.HasSuffix(line, "has failed with:") {
 				p.report.doubt = boostTest{}
@@ -70,7 +70,7 @@ func (b *boostState) line(p *Parser, line string) bool {
 	if !mayEndFailure && !strings.Contains(line, `error: in "`) {
 		return false
 	}
-	m := boostEntry().FindStringSubmatch(line)
+	m := boostEntry.Get().FindStringSubmatch(line)
 	if m != nil {
 		b.entry(p, m[1], m[3], m[2]+m[4], m[5])
 	}
@@ -89,7 +89,7 @@ func (b *boostState) entry(p *Parser, where, name, level, text string) {
 	}
 	f := Failure{Kind: Assertion, File: file, Line: n, Message: text}
 	switch {
-	case n == 0 && boostSignal().MatchString(text):
+	case n == 0 && boostSignal.Get().MatchString(text):
 		f.Kind, f.File, b.crashed = Crash, "", true
 	case n == 0:
 		f.Kind, f.File = Exception, ""
@@ -116,7 +116,7 @@ func (b *boostState) end(p *Parser, ok bool) {
 }
 
 func finishBoost(f *Failure, body []string) {
-	if m := boostValues().FindStringSubmatch(f.Message); m != nil {
+	if m := boostValues.Get().FindStringSubmatch(f.Message); m != nil {
 		f.comparedIn(m[1], strings.Replace(m[2], " != ", " == ", 1), " == ")
 	}
 	f.Message = compact(append([]string{f.Message}, paragraph(body)...))
@@ -200,7 +200,7 @@ func boostCases(graph string) (cases []boostCase) {
 	const firstCaseID = 0x10000
 	var suites []string
 	for line := range strings.Lines(graph) {
-		m := boostNode().FindStringSubmatch(line)
+		m := boostNode.Get().FindStringSubmatch(line)
 		switch {
 		case strings.HasPrefix(line, "}") && len(suites) > 0:
 			suites = suites[:len(suites)-1]
@@ -209,7 +209,7 @@ func boostCases(graph string) (cases []boostCase) {
 			suites = append(suites, m[3])
 		case len(suites) > 0: // The outermost suite is the module, which is no part of a name.
 			c := boostCase{name: strings.Join(slices.Concat(suites[1:], m[3:4]), "/"), enabled: m[2] == "green"}
-			if expected := boostExpected().FindStringSubmatch(m[4]); expected != nil {
+			if expected := boostExpected.Get().FindStringSubmatch(m[4]); expected != nil {
 				c.expectedFailures = printed.Number(expected[1])
 			}
 			cases = append(cases, c)

@@ -67,7 +67,7 @@ func (c *catchState) line(p *Parser, line string) bool {
 		p.report.Counted, p.report.stopped = true, false
 		return true
 	case strings.HasPrefix(line, "All tests passed ("):
-		if m := catchPassed().FindStringSubmatch(line); m != nil {
+		if m := catchPassed.Get().FindStringSubmatch(line); m != nil {
 			p.report.Counted, p.report.stopped = true, false
 			p.report.Cases.Passed += printed.Number(m[1])
 		}
@@ -162,7 +162,7 @@ func (p *Parser) addTotals(line string) {
 	p.end()
 	p.current, p.part, p.report.stopped = "", "", false
 	cases := &p.report.Cases
-	for _, m := range caseTotal().FindAllStringSubmatch(line, -1) {
+	for _, m := range caseTotal.Get().FindAllStringSubmatch(line, -1) {
 		p.report.Counted = true
 		switch n := printed.Number(m[1]); m[2] {
 		case "failed":
@@ -217,8 +217,8 @@ func (catch2) OwnFilter(args, _ []string) (only string, filtered bool) {
 	specs := operands(args, "-r", "--reporter", "-o", "--out", "-n", "--name", "-x", "--abortx", "-w", "--warn", "-d",
 		"--durations", "-D", "--min-duration", "-v", "--verbosity", "--order", "--rng-seed",
 		"--use-colour", "--colour-mode")
-	if len(specs) == 1 && !strings.ContainsAny(catchEscaped().ReplaceAllString(specs[0], ""), `*,[~"`) {
-		return catchEscaped().ReplaceAllString(specs[0], "$1"), true
+	if len(specs) == 1 && !strings.ContainsAny(catchEscaped.Get().ReplaceAllString(specs[0], ""), `*,[~"`) {
+		return catchEscaped.Get().ReplaceAllString(specs[0], "$1"), true
 	}
 	return "", len(specs) > 0
 }
@@ -228,7 +228,7 @@ var catchSpecial = lazy.Regexp(`[\\,\[\]*~"]|^-`)
 func (catch2) Filter(cases []string) (env, args []string) {
 	var specs []string
 	for _, name := range cases {
-		specs = append(specs, catchSpecial().ReplaceAllString(name, `\$0`))
+		specs = append(specs, catchSpecial.Get().ReplaceAllString(name, `\$0`))
 	}
 	return nil, []string{strings.Join(specs, ",")}
 }

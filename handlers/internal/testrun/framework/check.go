@@ -34,7 +34,7 @@ var (
 
 func checkLine(p *Parser, line string) bool {
 	if strings.Contains(line, "%: Checks: ") {
-		if m := checkTotals().FindStringSubmatch(line); m != nil {
+		if m := checkTotals.Get().FindStringSubmatch(line); m != nil {
 			p.end()
 			r, failures := &p.report, printed.Number(m[2])+printed.Number(m[3])
 			r.Counted, r.fatal = true, false
@@ -47,7 +47,7 @@ func checkLine(p *Parser, line string) bool {
 		}
 	}
 	if strings.Contains(line, "ok ") {
-		if m := checkTAP().FindStringSubmatch(line); m != nil {
+		if m := checkTAP.Get().FindStringSubmatch(line); m != nil {
 			p.note(m[2], map[string]verdict{"": passed, "not ": failed}[m[1]])
 			return true
 		}
@@ -55,7 +55,7 @@ func checkLine(p *Parser, line string) bool {
 	if !strings.Contains(line, ":F:") && !strings.Contains(line, ":E:") && !strings.Contains(line, ":S:") {
 		return false
 	}
-	m := checkResult().FindStringSubmatch(line)
+	m := checkResult.Get().FindStringSubmatch(line)
 	if m == nil {
 		return false
 	}
@@ -68,7 +68,7 @@ func checkLine(p *Parser, line string) bool {
 	case strings.HasPrefix(ending, "Early exit "):
 		f.Kind = Exit
 	}
-	if values := checkValues().FindStringSubmatch(f.Message); values != nil {
+	if values := checkValues.Get().FindStringSubmatch(f.Message); values != nil {
 		left, right := values[1], values[2]
 		if l, r, ok := strings.Cut(strings.TrimPrefix(values[3], left+" == "), ", "+right+" == "); ok {
 			f.compared(operand{left, l}, operand{right, r})

@@ -46,7 +46,7 @@ func (c *cmockaState) line(p *Parser, line string) bool {
 	if !c.active {
 		return false
 	}
-	m := cmockaMarker().FindStringSubmatch(line)
+	m := cmockaMarker.Get().FindStringSubmatch(line)
 	if m == nil {
 		c.said = line
 		return false
@@ -96,14 +96,14 @@ func (c *cmockaState) verdict(p *Parser, marker string) {
 func finishCmocka(f *Failure, body []string) {
 	var lines []string
 	for _, line := range body {
-		if m := cmockaPlace().FindStringSubmatch(line); m != nil {
+		if m := cmockaPlace.Get().FindStringSubmatch(line); m != nil {
 			if f.Line == 0 {
 				f.File, f.Line = m[1], printed.Number(m[2])
 			}
 			line = strings.TrimPrefix(m[3], "Failure!")
 		}
 		// The values are in the order of assert_int_equal(actual, expected), which the manual's examples use.
-		if m := cmockaValues().FindStringSubmatch(line); m != nil {
+		if m := cmockaValues.Get().FindStringSubmatch(line); m != nil {
 			f.Actual, f.Expected = decimal(m[1]), decimal(m[2])
 		}
 		if strings.HasPrefix(line, "Test failed with exception: ") {

@@ -45,11 +45,11 @@ var (
 )
 
 func (c *cppUTestState) line(p *Parser, line string) bool {
-	if m := unityFixed().FindStringSubmatch(line); m != nil {
+	if m := unityFixed.Get().FindStringSubmatch(line); m != nil {
 		// Unity's fixtures start their lines in the same way, so the line is left for them too.
 		c.verbose, c.ignored = m[2]+"."+m[3], m[1] != ""
 	}
-	if c.verbose != "" && cppUTestTime().MatchString(line) {
+	if c.verbose != "" && cppUTestTime.Get().MatchString(line) {
 		p.end()
 		if c.ignored {
 			p.note(c.verbose, skipped)
@@ -60,7 +60,7 @@ func (c *cppUTestState) line(p *Parser, line string) bool {
 		return true
 	}
 	if strings.Contains(line, ": error: Failure in TEST(") {
-		if m := cppUTestFailure().FindStringSubmatch(line); m != nil {
+		if m := cppUTestFailure.Get().FindStringSubmatch(line); m != nil {
 			p.end()
 			if p.current = m[2] + "." + m[3]; p.current != c.last {
 				c.failures, c.last = c.failures+1, p.current
@@ -74,7 +74,7 @@ func (c *cppUTestState) line(p *Parser, line string) bool {
 			return true
 		}
 	}
-	m := cppUTestTotals().FindStringSubmatch(line)
+	m := cppUTestTotals.Get().FindStringSubmatch(line)
 	if m == nil {
 		return false
 	}
@@ -104,9 +104,9 @@ func finishCppUTest(f *Failure, body []string) {
 	// The caret under a difference points at nothing without its indentation.
 	body = slices.DeleteFunc(slices.Clone(body), func(line string) bool { return strings.TrimSpace(line) == "^" })
 	f.Message = compact(append(body, testLine))
-	if m := cppUTestValues().FindStringSubmatch(f.Message); m != nil {
-		f.Expected = cppUTestNumber().ReplaceAllString(m[1], "$1")
-		f.Actual = cppUTestNumber().ReplaceAllString(m[2], "$1")
+	if m := cppUTestValues.Get().FindStringSubmatch(f.Message); m != nil {
+		f.Expected = cppUTestNumber.Get().ReplaceAllString(m[1], "$1")
+		f.Actual = cppUTestNumber.Get().ReplaceAllString(m[2], "$1")
 	}
 	switch {
 	case strings.HasPrefix(f.Message, "Failed in separate process - killed by signal"):
@@ -121,7 +121,7 @@ func (cppUTest) marks() []string { return []string{"CommandLineTestRunner"} }
 var cppUTestFilter = lazy.Regexp(`^(?:-s?[gnt]|TEST\()`)
 
 func (cppUTest) OwnFilter(args, _ []string) (only string, filtered bool) {
-	return "", slices.ContainsFunc(args, cppUTestFilter().MatchString)
+	return "", slices.ContainsFunc(args, cppUTestFilter.Get().MatchString)
 }
 
 // Filter chooses each of the names in each of the groups, which may be more than was asked.
@@ -138,7 +138,7 @@ var cppUTestListed = lazy.Regexp(`(?m)^\w+\.\w+(?: \w+\.\w+)*\r?$`)
 
 func (cppUTest) Cases(ctx context.Context, runner *proc.Runner, c proc.Command) ([]string, error) {
 	out, _, err := listing(ctx, runner, c, "-ln")
-	return strings.Fields(cppUTestListed().FindString(out)), err
+	return strings.Fields(cppUTestListed.Get().FindString(out)), err
 }
 
 func (cppUTest) alias(name string) string { return macroName(name) }

@@ -44,7 +44,7 @@ func HasCrashWords(text string) bool {
 	for _, part := range [...]string{"ault", "bort", "us error", "point exc", "l instr", "t trap", "SIG", "SEGF",
 		"dumped", " 13"} {
 		if strings.Contains(text, part) {
-			return crashWords().MatchString(text)
+			return crashWords.Get().MatchString(text)
 		}
 	}
 	return false
@@ -67,7 +67,7 @@ func (c *crashReader) line(line string, aborted, inCase bool) {
 	signal := ""
 	if HasCrashWords(line) {
 		c.CrashWords = true
-		if m := crashNotice().FindStringSubmatch(line); m != nil {
+		if m := crashNotice.Get().FindStringSubmatch(line); m != nil {
 			signal = strings.Join(m[1:], "")
 		}
 	}
@@ -77,14 +77,14 @@ func (c *crashReader) line(line string, aborted, inCase bool) {
 		if c.pending.Signal != "" {
 			c.confirm()
 		}
-		if !meantCrash().MatchString(c.before[0]) && !meantCrash().MatchString(c.before[1]) {
+		if !meantCrash.Get().MatchString(c.before[0]) && !meantCrash.Get().MatchString(c.before[1]) {
 			c.pending.Signal, c.pending.Aborted, c.wait = signal, c.pending.Aborted || aborted, 2
 		}
 		if signal != "" {
 			c.before = [2]string{}
 		}
 		return
-	case c.wait > 0 && meantCrash().MatchString(line):
+	case c.wait > 0 && meantCrash.Get().MatchString(line):
 		c.pending, c.wait, c.before = Signs{}, 0, [2]string{}
 		return
 	case c.wait > 0:

@@ -79,7 +79,7 @@ func (d *doctestState) line(p *Parser, line string) bool {
 		p.end()
 		p.report.Failures = slices.DeleteFunc(p.report.Failures, func(f Failure) bool { return f.Case == p.current })
 		return true
-	case doctestVerdict().MatchString(line):
+	case doctestVerdict.Get().MatchString(line):
 		p.record(Failure{Kind: Assertion, File: d.file, Line: d.number, Message: line})
 		return true
 	}
@@ -87,7 +87,7 @@ func (d *doctestState) line(p *Parser, line string) bool {
 	if p.identified || !strings.Contains(line, "ERROR: ") {
 		return false
 	}
-	m := doctestError().FindStringSubmatch(line)
+	m := doctestError.Get().FindStringSubmatch(line)
 	if m == nil {
 		return false
 	}
@@ -156,7 +156,7 @@ var doctestListed = lazy.Regexp(`<TestCase name="([^"]*)"`)
 func (doctest) Cases(ctx context.Context, runner *proc.Runner, c proc.Command) ([]string, error) {
 	out, _, err := listing(ctx, runner, c, "--dt-list-test-cases", "--dt-reporters=xml")
 	var names []string
-	for _, m := range doctestListed().FindAllStringSubmatch(out, -1) {
+	for _, m := range doctestListed.Get().FindAllStringSubmatch(out, -1) {
 		names = append(names, strings.TrimSpace(html.UnescapeString(m[1])))
 	}
 	return names, err

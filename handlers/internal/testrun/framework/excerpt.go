@@ -150,9 +150,9 @@ func (e *excerpt) suspect() (f Failure) {
 	case len(failures) > 0:
 		near = slices.Concat(failures[:1], []int{failures[0] + 1, failures[0] - 1, failures[0] + 2}, failures[1:])
 		line := e.kept[failures[0]]
-		if m := expectedFirst().FindStringSubmatch(line); m != nil {
+		if m := expectedFirst.Get().FindStringSubmatch(line); m != nil {
 			f.Expected, f.Actual = m[1], m[2]
-		} else if m := actualFirst().FindStringSubmatch(line); m != nil {
+		} else if m := actualFirst.Get().FindStringSubmatch(line); m != nil {
 			f.Expected, f.Actual = m[2], m[1]
 		}
 		if len(places) < linesOfRank {
@@ -163,8 +163,8 @@ func (e *excerpt) suspect() (f Failure) {
 	}
 	for _, n := range near {
 		line := e.kept[n]
-		m := sourcePlace().FindStringSubmatchIndex(line)
-		if m == nil || rankOf(line) < namesPlace || toolLine().MatchString(line) {
+		m := sourcePlace.Get().FindStringSubmatchIndex(line)
+		if m == nil || rankOf(line) < namesPlace || toolLine.Get().MatchString(line) {
 			continue
 		}
 		f.File, f.Line = line[m[2]:m[3]], printed.Number(line[m[4]:m[5]])

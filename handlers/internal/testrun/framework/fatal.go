@@ -1,7 +1,6 @@
 package framework
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +17,7 @@ func (standardLibrary) newReader(p *Parser) func(string) bool {
 }
 
 // The forms of a failed assert. Each names its file, line and expression.
-var assertForms = []func() *regexp.Regexp{
+var assertForms = []*lazy.Pattern{
 	// glibc, and libstdc++'s own checks, which leave out the program's name.
 	lazy.Regexp("^(?:[^:]*: )?(?P<file>.+?):(?P<line>\\d+): .*Assertion [`'‘](?P<expression>.*)['’] failed\\.$"),
 	// macOS and the BSDs
@@ -36,7 +35,7 @@ var uncaught = lazy.Regexp(`terminate called after throwing an instance of '(.*)
 func fatalLine(p *Parser, line string) bool {
 	if strings.Contains(line, "Assertion ") {
 		for _, form := range assertForms {
-			re := form()
+			re := form.Get()
 			if m := re.FindStringSubmatch(line); m != nil {
 				p.beginFatal(Failure{
 					Kind:    Assertion,
@@ -49,7 +48,7 @@ func fatalLine(p *Parser, line string) bool {
 		}
 	}
 	if strings.Contains(line, "terminat") {
-		if m := uncaught().FindStringSubmatch(line); m != nil {
+		if m := uncaught.Get().FindStringSubmatch(line); m != nil {
 			p.beginFatal(Failure{Kind: Exception, Message: "uncaught " + m[1] + m[2]}, finishUncaught)
 			return true
 		}

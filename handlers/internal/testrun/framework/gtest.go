@@ -72,7 +72,7 @@ var (
 
 func (g *gtestState) line(p *Parser, line string) bool {
 	if strings.Contains(line, "] ") {
-		if m := gtestMarker().FindStringSubmatch(line); m != nil {
+		if m := gtestMarker.Get().FindStringSubmatch(line); m != nil {
 			p.end()
 			g.marker(p, strings.TrimSpace(m[1]), m[2])
 			return true
@@ -92,12 +92,12 @@ func (g *gtestState) line(p *Parser, line string) bool {
 		return true
 	}
 	if g.summary {
-		if m := gtestDisabled().FindStringSubmatch(line); m != nil {
+		if m := gtestDisabled.Get().FindStringSubmatch(line); m != nil {
 			p.report.Cases.Disabled += printed.Number(m[1])
 			return true
 		}
 	} else if strings.Contains(line, ": error: ") {
-		if m := gtestWindows().FindStringSubmatch(line); m != nil {
+		if m := gtestWindows.Get().FindStringSubmatch(line); m != nil {
 			file, n, _ := splitPlace(m[1])
 			g.begin(p, file, n)
 			p.body = append(p.body, m[2])
@@ -132,7 +132,7 @@ func (g *gtestState) marker(p *Parser, marker, text string) {
 	cases := &p.report.Cases
 	g.seen, p.identified = true, true
 	p.part = ""
-	name := gtestName().FindString(text)
+	name := gtestName.Get().FindString(text)
 	if o := g.outer; o != nil && name == o.name && !p.running && strings.HasSuffix(text, " ms)") {
 		*g, *cases, p.running, p.report.Unfinished = o.state, o.cases, true, ""
 	}
@@ -171,7 +171,7 @@ func (g *gtestState) marker(p *Parser, marker, text string) {
 		} else if marker == "FAILED" {
 			g.countOutside(p)
 			g.failed, cases.Failed = nil, max(cases.Failed, min(1, printed.Number(name)))
-		} else if marker == "SKIPPED" && gtestTotal().MatchString(text) {
+		} else if marker == "SKIPPED" && gtestTotal.Get().MatchString(text) {
 			g.settle(p, printed.Number(name))
 		}
 	}
@@ -229,7 +229,7 @@ func (g *gtestState) verdict(p *Parser, marker, name, text string) {
 			g.outside, g.blocked = false, false
 		}
 		parameter := ""
-		if m := gtestParameter().FindStringSubmatch(text); m != nil {
+		if m := gtestParameter.Get().FindStringSubmatch(text); m != nil {
 			parameter = m[1]
 		}
 		for i := g.named; i < len(p.report.Failures); i++ {
@@ -254,7 +254,7 @@ func finishGTest(f *Failure, body []string) {
 	}
 	var expected, actual string
 	for i, line := range lines {
-		if m := gmockExpected().FindStringSubmatch(line); m != nil && f.File == "" {
+		if m := gmockExpected.Get().FindStringSubmatch(line); m != nil && f.File == "" {
 			// An unexpected call has no place of its own; the expectation that it missed does.
 			f.File, f.Line, _ = splitPlace(m[1])
 		}

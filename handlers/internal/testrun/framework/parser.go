@@ -132,7 +132,7 @@ func (p *Parser) end() {
 	f.Message, f.Expected, f.Actual = withLine(f.Message, p.part), clip(f.Expected), clip(f.Actual)
 
 	failures := p.report.Failures
-	if f.Kind == Crash && len(p.aborts) > 0 && p.aborts[0] < len(failures) && abortSignal().MatchString(f.Message) {
+	if f.Kind == Crash && len(p.aborts) > 0 && p.aborts[0] < len(failures) && abortSignal.Get().MatchString(f.Message) {
 		// The framework caught the abort that a failed assert raised.
 		failures[p.aborts[0]].Case, p.aborts = f.Case, p.aborts[1:]
 		return

@@ -106,7 +106,7 @@ var mangled = lazy.Regexp(`^_ZL?(\d{1,3})(.*)`)
 // sourceName returns a global function's name without what a C++ compiler or an optimiser adds to it.
 func sourceName(symbol string) string {
 	symbol, _, _ = strings.Cut(symbol, ".")
-	if m := mangled().FindStringSubmatch(symbol); m != nil && printed.Number(m[1]) <= len(m[2]) {
+	if m := mangled.Get().FindStringSubmatch(symbol); m != nil && printed.Number(m[1]) <= len(m[2]) {
 		return m[2][:printed.Number(m[1])]
 	}
 	return symbol

@@ -56,15 +56,15 @@ func (q *qtState) line(p *Parser, line string) bool {
 	if q.class == "" {
 		return false
 	}
-	if m := qtEntry().FindStringSubmatch(line); m != nil {
+	if m := qtEntry.Get().FindStringSubmatch(line); m != nil {
 		row, text := m[4], m[5]
-		if balanced := qtRow().FindStringSubmatch(strings.TrimSpace(row + ") " + text)); balanced != nil {
+		if balanced := qtRow.Get().FindStringSubmatch(strings.TrimSpace(row + ") " + text)); balanced != nil {
 			row, text = balanced[1], balanced[2]
 		}
 		q.entry(p, m[1], m[2], row, text)
 		return true
 	}
-	if m := qtTotals().FindStringSubmatch(line); m != nil {
+	if m := qtTotals.Get().FindStringSubmatch(line); m != nil {
 		p.end()
 		r := &p.report
 		if !q.verbose {
@@ -77,7 +77,7 @@ func (q *qtState) line(p *Parser, line string) bool {
 		r.Cases.Skipped += printed.Number(m[3])
 		return true
 	}
-	if m := qtRunning().FindStringSubmatch(line); m != nil && p.open != nil && p.open.Kind == Crash {
+	if m := qtRunning.Get().FindStringSubmatch(line); m != nil && p.open != nil && p.open.Kind == Crash {
 		p.open.Case = q.class + "::" + m[1]
 		p.end()
 		return true
@@ -91,7 +91,7 @@ func (q *qtState) line(p *Parser, line string) bool {
 		}
 		p.begin(Failure{Kind: Crash, Message: line}, nil)
 		return true
-	case q.threw && n > 0 && uncaught().MatchString(line):
+	case q.threw && n > 0 && uncaught.Get().MatchString(line):
 		p.forget(n - 1)
 	}
 	return false
@@ -119,7 +119,7 @@ func (q *qtState) entry(p *Parser, kind, name, row, text string) {
 	case "QFATAL":
 		q.fatal = true
 		f := Failure{Kind: Crash, Message: text}
-		if m := qtAssert().FindStringSubmatch(text); m != nil {
+		if m := qtAssert.Get().FindStringSubmatch(text); m != nil {
 			f = Failure{Kind: Assertion, Message: m[1], File: m[2], Line: printed.Number(m[3])}
 		}
 		p.record(f)
@@ -137,12 +137,12 @@ func finishQt(f *Failure, body []string) {
 	lines := []string{f.Message}
 	for _, line := range body {
 		line = strings.Join(strings.Fields(line), " ")
-		if m := qtPlace().FindStringSubmatch(line); m != nil {
+		if m := qtPlace.Get().FindStringSubmatch(line); m != nil {
 			f.File, f.Line, _ = splitPlace(m[1] + m[2])
 			break
 		}
 		lines = append(lines, line)
-		if m := qtValue().FindStringSubmatch(line); m != nil && (m[1] == "Actual" || m[1] == "Computed") {
+		if m := qtValue.Get().FindStringSubmatch(line); m != nil && (m[1] == "Actual" || m[1] == "Computed") {
 			f.Actual = m[2]
 		} else if m != nil {
 			f.Expected = m[2]
@@ -176,7 +176,7 @@ func (qtTest) Cases(ctx context.Context, runner *proc.Runner, c proc.Command) (n
 	if err != nil || strings.Contains(out, "Start testing of") {
 		return nil, err
 	}
-	listed := qtListed().FindAllStringSubmatch(out, -1)
+	listed := qtListed.Get().FindAllStringSubmatch(out, -1)
 	for _, m := range listed {
 		if m[1] != listed[0][1] {
 			return nil, nil

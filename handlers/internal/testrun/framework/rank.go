@@ -20,7 +20,7 @@ var sourceExtensions = []string{"c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx"
 
 // rankOf judges a line by its words. It sees every line of every test, and regular expressions are too slow for that.
 func rankOf(line string) rank {
-	if HasCrashWords(line) && crashNotice().MatchString(line) {
+	if HasCrashWords(line) && crashNotice.Get().MatchString(line) {
 		return saysFailed
 	}
 	line = strings.ToLower(line)
@@ -100,7 +100,7 @@ func startsLineNumber(text string) bool {
 
 // TellsOfFailure reports whether a line may say why a program failed. A shell's notice of a crash does not.
 func TellsOfFailure(line string) bool {
-	return rankOf(line) != plain && !crashNotice().MatchString(line)
+	return rankOf(line) != plain && !crashNotice.Get().MatchString(line)
 }
 
 // TellsOfSuccess reports whether a line says that something passed, and that nothing failed.

@@ -32,9 +32,9 @@ func (tap) newReader(p *Parser) func(string) bool {
 		case p.running:
 			return false
 		case strings.HasPrefix(line, "1.."):
-			sure = sure || tapPlan().MatchString(line)
-		case strings.HasPrefix(line, "not ok") && !tapDirective().MatchString(line):
-			if m := tapFailure().FindStringSubmatch(line); m != nil {
+			sure = sure || tapPlan.Get().MatchString(line)
+		case strings.HasPrefix(line, "not ok") && !tapDirective.Get().MatchString(line):
+			if m := tapFailure.Get().FindStringSubmatch(line); m != nil {
 				first, sure = cmp.Or(first, clip(line)), sure || m[1] != ""
 			}
 		}
@@ -56,7 +56,7 @@ type tapProgress struct {
 func (t *tapProgress) read(line string) string {
 	switch {
 	case strings.HasPrefix(line, "1.."):
-		if m := tapPlan().FindStringSubmatch(line); m != nil {
+		if m := tapPlan.Get().FindStringSubmatch(line); m != nil {
 			planned := printed.Number(m[1])
 			if t.planned == 0 && t.last == planned {
 				planned = 0 // It follows its results.
@@ -68,7 +68,7 @@ func (t *tapProgress) read(line string) string {
 	case t.planned > 0 && strings.Contains(line, "ok ") || strings.HasPrefix(line, "ok ") ||
 		strings.HasPrefix(line, "not ok "):
 		// A result may follow output that lacks its line's end.
-		m := tapResult().FindStringSubmatch(line)
+		m := tapResult.Get().FindStringSubmatch(line)
 		if m == nil {
 			if strings.HasPrefix(line, "ok ") {
 				*t = tapProgress{} // Results without numbers cannot be told from other lines well enough to count.

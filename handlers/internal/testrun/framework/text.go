@@ -17,7 +17,7 @@ var (
 
 // splitPlace reads "file:12" or, as on Windows, "file(12)".
 func splitPlace(s string) (file string, line int, ok bool) {
-	m := place().FindStringSubmatch(s)
+	m := place.Get().FindStringSubmatch(s)
 	if m == nil {
 		return "", 0, false
 	}
@@ -61,7 +61,7 @@ type operand struct{ source, value string }
 // compared sets the values of a failed equality. Projects write the expected
 // value on either side, so only a literal is taken for it.
 func (f *Failure) compared(left, right operand) {
-	switch l, r := literal().MatchString(left.source), literal().MatchString(right.source); {
+	switch l, r := literal.Get().MatchString(left.source), literal.Get().MatchString(right.source); {
 	case r && !l:
 		f.Expected, f.Actual = right.value, left.value
 	case l && !r:

@@ -43,13 +43,13 @@ var (
 
 func (u *unityState) line(p *Parser, line string) bool {
 	if strings.Contains(line, " Tests ") {
-		if m := unityTotals().FindStringSubmatch(line); m != nil {
+		if m := unityTotals.Get().FindStringSubmatch(line); m != nil {
 			u.totals(p, printed.Number(m[1]), printed.Number(m[2]), printed.Number(m[3]))
 			return true
 		}
 	}
 	// With -v, a fixture names a case before it runs it.
-	if m := unityFixed().FindStringSubmatch(line); m != nil {
+	if m := unityFixed.Get().FindStringSubmatch(line); m != nil {
 		u.pending, line = m[2]+"."+m[3], line[len(m[0]):]
 		if m[1] != "" {
 			u.count(p, u.pending, skipped)
@@ -63,12 +63,12 @@ func (u *unityState) line(p *Parser, line string) bool {
 	if !strings.Contains(line, ":PASS") && !strings.Contains(line, ":FAIL") && !strings.Contains(line, ":IGNORE") {
 		return false
 	}
-	m := unityVerdict().FindStringSubmatch(line)
+	m := unityVerdict.Get().FindStringSubmatch(line)
 	if m == nil || m[3] == "" && u.pending == "" {
 		return false
 	}
 	file, name, message := m[1], m[3], m[5]
-	if fixed := unityFixed().FindStringSubmatch(name); fixed != nil {
+	if fixed := unityFixed.Get().FindStringSubmatch(name); fixed != nil {
 		file, name = withoutProgress(file), fixed[2]+"."+fixed[3]
 	} else if name == "" {
 		name = u.pending
@@ -76,7 +76,7 @@ func (u *unityState) line(p *Parser, line string) bool {
 	u.count(p, name, map[string]verdict{"PASS": passed, "FAIL": failed, "IGNORE": skipped}[m[4]])
 	if m[4] == "FAIL" {
 		f := Failure{Kind: Assertion, File: file, Line: printed.Number(m[2]), Message: cmp.Or(message, "FAIL")}
-		if values := unityValues().FindStringSubmatch(message); values != nil {
+		if values := unityValues.Get().FindStringSubmatch(message); values != nil {
 			f.Expected, f.Actual = values[1], values[2]
 		}
 		p.current = name
@@ -152,7 +152,7 @@ func (unityFixture) Filter(cases []string) (env, args []string) {
 func (unityFixture) Cases(_ context.Context, _ *proc.Runner, c proc.Command) (names []string, err error) {
 	_, constants, err := contents(c.Path)
 	for _, text := range constants {
-		if m := unityFixed().FindSubmatch(text); m != nil {
+		if m := unityFixed.Get().FindSubmatch(text); m != nil {
 			names = append(names, string(m[2])+"."+string(m[3]))
 		}
 	}

@@ -88,17 +88,17 @@ func (p *Programs) read(name string) (reach Reach) {
 		return StartsAnything // It is linked statically.
 	}
 	for _, symbol := range symbols {
-		if symbol.Section == elf.SHN_UNDEF && startsAnything().MatchString(symbol.Name) {
+		if symbol.Section == elf.SHN_UNDEF && startsAnything.Get().MatchString(symbol.Name) {
 			return StartsAnything
 		}
-		if symbol.Section == elf.SHN_UNDEF && opensFiles().MatchString(symbol.Name) {
+		if symbol.Section == elf.SHN_UNDEF && opensFiles.Get().MatchString(symbol.Name) {
 			reach = OpensFiles
 		}
 	}
 	for _, library := range libraries {
 		if own, ok := p.libraries[withoutVersion(library)]; ok {
 			reach = max(reach, p.reach(own))
-		} else if !runtimeLibrary().MatchString(library) {
+		} else if !runtimeLibrary.Get().MatchString(library) {
 			reach = max(reach, OpensFiles)
 		}
 	}

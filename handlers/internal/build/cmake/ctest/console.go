@@ -62,12 +62,12 @@ func (c *console) line(line []byte) {
 		}
 	}
 	text := string(line)
-	if m := startLine().FindStringSubmatch(text); m != nil && c.test(m[1]) != nil {
+	if m := startLine.Get().FindStringSubmatch(text); m != nil && c.test(m[1]) != nil {
 		c.running[c.test(m[1]).Number], c.said = &started{}, nil
 		c.run.Started(c.test(m[1]))
-	} else if m := resultLine().FindStringSubmatch(text); m != nil && c.test(m[1]) != nil {
+	} else if m := resultLine.Get().FindStringSubmatch(text); m != nil && c.test(m[1]) != nil {
 		c.result(c.test(m[1]), m[2])
-	} else if summaryLine().MatchString(text) || text == "No tests were found!!!" {
+	} else if summaryLine.Get().MatchString(text) || text == "No tests were found!!!" {
 		c.summarised = true
 	} else {
 		c.said.add(text)
@@ -97,7 +97,7 @@ func (c *console) output(n int, line, text []byte) {
 	c.log(line)
 	if s.launchFailed && len(s.crash) < limit.TestMessage {
 		s.crash += " " + string(bytes.TrimSpace(text))
-	} else if bytes.Contains(text, []byte("LaunchTest")) && launchError().Match(text) {
+	} else if bytes.Contains(text, []byte("LaunchTest")) && launchError.Get().Match(text) {
 		s.launchFailed = true
 	} else {
 		c.run.Output(c.run.All[n-1], text)
@@ -117,7 +117,7 @@ func (c *console) result(test *build.Test, text string) {
 	}
 	r := readStatus(strings.TrimLeft(status, ". "))
 	if s := c.running[test.Number]; s != nil && s.launchFailed && r.Verdict == build.Failed {
-		if m := launchCrash().FindStringSubmatch(s.crash); m != nil {
+		if m := launchCrash.Get().FindStringSubmatch(s.crash); m != nil {
 			r = crashed(m[1])
 		}
 	}
@@ -130,7 +130,7 @@ func (c *console) result(test *build.Test, text string) {
 
 func readStatus(status string) build.TestResult {
 	took := "its time limit"
-	if m := duration().FindStringSubmatch(status); m != nil {
+	if m := duration.Get().FindStringSubmatch(status); m != nil {
 		status, took = strings.TrimSuffix(status, m[0]), m[1]+" s"
 	}
 	before, after, _ := strings.Cut(status, "***")
@@ -147,7 +147,7 @@ func readStatus(status string) build.TestResult {
 		return build.TestResult{Verdict: build.TimedOut, Reason: "timed out after " + took}
 	case strings.HasPrefix(after, "Exception:"):
 		return crashed(before + strings.TrimPrefix(after, "Exception:"))
-	case windowsCode().MatchString(before):
+	case windowsCode.Get().MatchString(before):
 		return crashed(before) // Before 4.2, CTest breaks the line after the code.
 	}
 	reason := strings.TrimSpace(strings.TrimPrefix(after, "Failed"))

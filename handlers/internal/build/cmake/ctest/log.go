@@ -19,13 +19,13 @@ func ReadLogLine(line string) (_ LogLine, ok bool) {
 	if !strings.Contains(line, " Start ") && !strings.Contains(line, " Test ") && !strings.Contains(line, "% tests") {
 		return LogLine{}, false
 	}
-	if m := startLine().FindStringSubmatch(line); m != nil {
+	if m := startLine.Get().FindStringSubmatch(line); m != nil {
 		return LogLine{Number: m[1], Name: line[len(m[0]):]}, true
 	}
-	if m := resultLine().FindStringSubmatch(line); m != nil {
+	if m := resultLine.Get().FindStringSubmatch(line); m != nil {
 		name, status, found := strings.Cut(m[2], " ...")
 		result := readStatus(strings.TrimLeft(status, ". "))
 		return LogLine{Number: m[1], Name: name, Result: &result}, found
 	}
-	return LogLine{}, summaryLine().MatchString(line)
+	return LogLine{}, summaryLine.Get().MatchString(line)
 }

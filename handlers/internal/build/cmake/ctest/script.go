@@ -57,7 +57,7 @@ func tokenLength(s string) int {
 	}
 	rest := strings.TrimPrefix(s, "#")
 	if strings.HasPrefix(rest, "[") {
-		if open := bracketOpen().FindString(rest); open != "" {
+		if open := bracketOpen.Get().FindString(rest); open != "" {
 			return through(len(s)-len(rest)+len(open), strings.ReplaceAll(open, "[", "]"))
 		}
 	}
@@ -86,7 +86,7 @@ func tokenLength(s string) int {
 // text returns an argument without its quotes or brackets. It is false when
 // the value depends on a variable.
 func text(arg string) (string, bool) {
-	if open := bracketOpen().FindString(arg); open != "" {
+	if open := bracketOpen.Get().FindString(arg); open != "" {
 		return strings.TrimSuffix(arg[len(open):], strings.ReplaceAll(open, "[", "]")), true
 	}
 	arg = strings.TrimSuffix(strings.TrimPrefix(arg, `"`), `"`)

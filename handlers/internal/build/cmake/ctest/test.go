@@ -16,7 +16,7 @@ var placeholder = lazy.Regexp(`^(.+)_NOT_BUILT(?:-[0-9a-f]+)?$`)
 // unbuiltTarget returns the target whose tests an entry stands in for until it is built, or "" for a real test.
 func unbuiltTarget(name string, command []string) string {
 	if len(command) == 0 && strings.Contains(name, "_NOT_BUILT") {
-		if m := placeholder().FindStringSubmatch(name); m != nil {
+		if m := placeholder.Get().FindStringSubmatch(name); m != nil {
 			return m[1]
 		}
 	}

@@ -32,8 +32,8 @@ func (x *expander) fail(format string, args ...any) {
 
 func (x *expander) expand(text string) string {
 	size := 0
-	return macroPattern().ReplaceAllStringFunc(text, func(macro string) string {
-		m := macroPattern().FindStringSubmatch(macro)
+	return macroPattern.Get().ReplaceAllStringFunc(text, func(macro string) string {
+		m := macroPattern.Get().FindStringSubmatch(macro)
 		if m[3] == "" {
 			x.fail("the macro %s is not closed", macro)
 			return ""

@@ -37,7 +37,7 @@ func (l *Log) Remake(env []string) (args, variables []string) {
 		return nil, nil
 	}
 	file := filepath.Join(l.shims.Dir, remakeFile)
-	if !plainName().MatchString(file) {
+	if !plainName.Get().MatchString(file) {
 		args, file = []string{"-I", l.shims.Dir}, remakeFile
 	}
 	return args, []string{"MAKEFILES=" + strings.TrimSpace(file+" "+proc.Getenv(env, "MAKEFILES"))}
@@ -45,7 +45,7 @@ func (l *Log) Remake(env []string) (args, variables []string) {
 
 // AvoidClash reports whether a message of Make's is about a clash with the added rules, which it has then mended.
 func (l *Log) AvoidClash(message string) bool {
-	m := mixedRules().FindStringSubmatch(message)
+	m := mixedRules.Get().FindStringSubmatch(message)
 	if m == nil || len(l.expired) == 0 || slices.Contains(l.DoubleColon, filepath.Base(m[1])) {
 		return false
 	}
@@ -84,7 +84,7 @@ func (l *Log) writeRemakeRules() error {
 		from := sourcesBeside(file)
 		if s := l.Steps[file]; s != nil {
 			dirs, from = append(dirs, s.Dir), s.Sources
-			if plainName().MatchString(s.Name) {
+			if plainName.Get().MatchString(s.Name) {
 				targets[s.Dir] = append(targets[s.Dir], s.Name)
 			}
 			if len(s.Orphans) > 0 {
@@ -145,5 +145,5 @@ func spellings(dir string, files []string) (names []string) {
 		rel, _ := filepath.Rel(dir, file)
 		names = append(names, filepath.ToSlash(file), filepath.ToSlash(rel))
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !plainName().MatchString(name) })
+	return slices.DeleteFunc(names, func(name string) bool { return !plainName.Get().MatchString(name) })
 }

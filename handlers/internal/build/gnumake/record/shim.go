@@ -80,7 +80,7 @@ func (s Shims) write(script, path string) error {
 	for _, dir := range filepath.SplitList(path) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if name := entry.Name(); compilerName().MatchString(name) || archiverName().MatchString(name) {
+			if name := entry.Name(); compilerName.Get().MatchString(name) || archiverName.Get().MatchString(name) {
 				if err := root.Symlink("run", "bin/"+name); err != nil && !os.IsExist(err) {
 					return err
 				}
@@ -95,7 +95,7 @@ func (s Shims) write(script, path string) error {
 func (s Shims) Wrap(value string) string {
 	words := strings.Fields(value)
 	if runtime.GOOS == "windows" || len(words) == 0 || !strings.Contains(words[0], "/") ||
-		!compilerName().MatchString(filepath.Base(words[0])) {
+		!compilerName.Get().MatchString(filepath.Base(words[0])) {
 		return ""
 	}
 	return strings.ReplaceAll(shellquote.Join(filepath.Join(s.bin(), "run"))+" "+value, "$", "$$")

@@ -72,7 +72,7 @@ func parse(dir string, words []string) []*Step {
 		return nil
 	}
 	abs := func(name string) string { return filepath.Clean(hostfs.Abs(dir, name)) }
-	if archiverName().MatchString(filepath.Base(words[0])) {
+	if archiverName.Get().MatchString(filepath.Base(words[0])) {
 		at := slices.IndexFunc(words, func(word string) bool { return strings.HasSuffix(word, ".a") })
 		if at < 2 || !strings.ContainsAny(strings.Join(words[1:at], ""), "rq") {
 			return nil
