@@ -105,7 +105,7 @@ func printTable[Row titled](c checkout, groups []group[Row], names, heading []st
 		}
 	}
 	c = c.with("CGO_ENABLED=0") // as in a release
-	server, err := c.build("./cmd/forgemcp")
+	server, err := c.buildInstalled("./cmd/forgemcp")
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func (c checkout) installPeer() (func(folder string) *exec.Cmd, error) {
 
 // startBenchmarks take each sample of a new server.
 func (c checkout) startBenchmarks(server string) ([]benchmark, error) {
-	empty, err1 := c.build("./cmd/dev/emptyserver")
+	empty, err1 := c.buildInstalled("./cmd/dev/emptyserver")
 	project, err2 := c.example()
 	peer, err3 := c.installPeer()
 	type measure = func(*connection) (float64, error)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -70,6 +71,16 @@ func (c checkout) build(pkg string, flags ...string) (string, error) {
 		binary += ".exe"
 	}
 	return binary, c.run("go", slices.Concat([]string{"build", "-o", binary}, flags, []string{pkg})...)
+}
+
+// buildInstalled builds a program and writes it anew, as unpacking a release does. Linux caches the
+// linker's own file in pages of up to 2 MiB, and counts each whole in the memory of a process that touches it.
+func (c checkout) buildInstalled(pkg string) (string, error) {
+	binary, err := c.build(pkg)
+	if err != nil {
+		return "", err
+	}
+	return binary, errors.Join(c.run("cp", binary, binary+".new"), os.Rename(binary+".new", binary))
 }
 
 // example returns a fresh copy of the example project.

@@ -70,7 +70,8 @@ func (s *session) valueOf(v dap.Variable) expr.Value {
 			value.Text = parts[0].Value
 		}
 	}
-	if strings.HasSuffix(v.Type, "&") && !s.dialect.readsReferences() && value.Ref != 0 && leadingPlace.Get().MatchString(value.Text) {
+	if strings.HasSuffix(v.Type, "&") && !s.dialect.readsReferences() && value.Ref != 0 &&
+		leadingPlace.Get().MatchString(value.Text) {
 		if value.Text = leadingPlace.Get().ReplaceAllString(value.Text, ""); value.Text == "" {
 			if parts, _ := s.children(value.Ref, 0, 1); len(parts) == 1 && strings.HasPrefix(parts[0].Name, "&") {
 				value.Text, value.Ref = parts[0].Value, parts[0].VariablesReference
@@ -80,7 +81,8 @@ func (s *session) valueOf(v dap.Variable) expr.Value {
 	if mark := markFor(value.Text); mark != "" {
 		return expr.Value{Type: v.Type, Text: mark}
 	}
-	if value.Ref != 0 && value.Text != "" && !strings.HasPrefix(value.Text, "0x") && smartPointer.Get().MatchString(v.Type) {
+	if value.Ref != 0 && value.Text != "" && !strings.HasPrefix(value.Text, "0x") &&
+		smartPointer.Get().MatchString(v.Type) {
 		if parts, _ := s.children(value.Ref, 0, 1); len(parts) == 1 && parts[0].Name == "pointer" {
 			value.Text, value.Ref = parts[0].Value, parts[0].VariablesReference
 		}

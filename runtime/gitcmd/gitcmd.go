@@ -140,7 +140,8 @@ func (g *Git) explain(repo Repository, subcommand, stderr string) *fault.Error {
 	case strings.Contains(lower, "not a git repository"), strings.Contains(lower, "must be run in a work tree"):
 		return notARepository()
 	}
-	return fault.New(errcode.ToolFailed, "git %s failed: %s", subcommand, withoutHostPaths(quotedURL.Get().ReplaceAllStringFunc(strings.TrimSpace(stderr), PublicURL), g.dir, repo)).
+	return fault.New(errcode.ToolFailed, "git %s failed: %s", subcommand,
+		withoutHostPaths(quotedURL.Get().ReplaceAllStringFunc(strings.TrimSpace(stderr), PublicURL), g.dir, repo)).
 		WithHint("the message is git's own")
 }
 

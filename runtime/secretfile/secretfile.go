@@ -91,7 +91,8 @@ func Is(name string, content io.ReaderAt) bool {
 // MayBeKey reports whether a file is named like a private key, or has the header
 // of one anywhere. It errs on the side of keeping a file out of git.
 func MayBeKey(name string, content []byte) bool {
-	return NamedLikeKey(name) || keyHeader.Get().Match(content) || puttyKey.Get().Match(content[:min(len(content), longestHeader)])
+	return NamedLikeKey(name) || keyHeader.Get().Match(content) ||
+		puttyKey.Get().Match(content[:min(len(content), longestHeader)])
 }
 
 // HoldsKey looks for a key's header in a file of any size, a piece at a time.

@@ -93,7 +93,8 @@ func (c change) isCosmetic() bool {
 	case namespaceComment.Get().MatchString(after):
 		return before == "" || namespaceComment.Get().MatchString(before)
 	}
-	return (before == "" || continuation.Get().MatchString(c.old)) && (after == "" || continuation.Get().MatchString(c.New))
+	return (before == "" || continuation.Get().MatchString(c.old)) && (after == "" ||
+		continuation.Get().MatchString(c.New))
 }
 
 // firstToken returns an offset on the old line that the change belongs to.

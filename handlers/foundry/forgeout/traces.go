@@ -27,7 +27,8 @@ func (t *Traced) Shows(test Test, clean func(string) string) bool {
 			(test.calldata == "" || strings.Contains(t.Verdict, clean("calldata="+test.calldata+" ")))
 	}
 	// A replayed invariant may be given a general reason in place of its own.
-	return slices.EqualFunc(sequenceCall.Get().FindAllString(t.Verdict, -1), test.Sequence, func(line string, call Call) bool {
+	return slices.EqualFunc(sequenceCall.Get().FindAllString(t.Verdict, -1), test.Sequence, func(line string,
+		call Call) bool {
 		function, _, _ := strings.Cut(call.Signature, "(")
 		return strings.HasSuffix(line, clean(call.Signature+" args=["+call.ShownArgs+"]")) ||
 			strings.HasSuffix(line, clean("."+function+"("+call.Args+");")) // with show_solidity

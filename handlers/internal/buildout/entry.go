@@ -148,7 +148,8 @@ func (p *Parser) resolve(printed string) *file {
 	}
 	fetched := strings.HasPrefix(path, filepath.Join(p.opts.BuildDir, "_deps")+string(filepath.Separator))
 	inside := !fetched && p.opts.Locator.Inside(path)
-	vendored := inside && frameworkHeader.Get().MatchString(filepath.ToSlash(strings.TrimPrefix(path, p.opts.SourceDir)))
+	vendored := inside &&
+		frameworkHeader.Get().MatchString(filepath.ToSlash(strings.TrimPrefix(path, p.opts.SourceDir)))
 	f := &file{path: strings.Clone(path), own: inside && !vendored, vendored: vendored}
 	p.files[strings.Clone(printed)] = f
 	return f

@@ -70,7 +70,8 @@ func splitFunction(text string) (function, place string) {
 		}
 	}
 	i := strings.LastIndexByte(text, ' ')
-	if last := text[i+1:]; placeSuffix.Get().MatchString(last) || i > 0 && strings.Contains(last, ".") && !strings.ContainsAny(last, "()<>") {
+	if last := text[i+1:]; placeSuffix.Get().MatchString(last) || i > 0 && strings.Contains(last, ".") &&
+		!strings.ContainsAny(last, "()<>") {
 		return text[:max(i, 0)], last
 	}
 	return text, ""

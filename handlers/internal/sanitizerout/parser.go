@@ -122,7 +122,8 @@ func (p *Parser) boundary(line string) bool {
 		p.checkSummary(m[1], parsePlace(m[2]))
 	} else if m := summaryLine.Get().FindStringSubmatch(line); m != nil && kindOf(m[1]) != "" {
 		p.summary(kindOf(m[1]), m[2])
-	} else if m := headerLine.Get().FindStringSubmatch(line); m != nil && kindOf(m[1]) != "" && !aboutLayout.Get().MatchString(line) {
+	} else if m := headerLine.Get().FindStringSubmatch(line); m != nil && kindOf(m[1]) != "" &&
+		!aboutLayout.Get().MatchString(line) {
 		headline := withoutAddresses(m[2])
 		p.begin(Report{Kind: kindOf(m[1]), Category: category(headline), Facts: []string{headline}}, labelAccess)
 	} else {

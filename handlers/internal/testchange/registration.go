@@ -64,7 +64,8 @@ func Register(name, before, now string, tests []string) Registration {
 		}
 		for _, s := range old[d.Start:d.End] {
 			replaces := func(other statement) bool {
-				return head.Get().MatchString(s.code) && head.Get().FindString(s.code) == head.Get().FindString(other.code)
+				return head.Get().MatchString(s.code) &&
+					head.Get().FindString(s.code) == head.Get().FindString(other.code)
 			}
 			switch {
 			case isAboutTests(s) || slices.ContainsFunc(taken, replaces):

@@ -63,7 +63,8 @@ func (r *Runner) noTests() error {
 func testSwitches(tree build.Tree) (switches []build.Option) {
 	options, _ := tree.Options()
 	for _, option := range options {
-		if option.EnableWith != "" && aboutTests.Get().MatchString(option.Name) && !notOurSwitch.Get().MatchString(option.Name) {
+		if option.EnableWith != "" && aboutTests.Get().MatchString(option.Name) &&
+			!notOurSwitch.Get().MatchString(option.Name) {
 			switches = append(switches, option)
 		}
 	}

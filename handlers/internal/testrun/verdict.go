@@ -36,4 +36,6 @@ var ownPass = lazy.Regexp(`(?:^|\n)(?:PASS|Ran \d+ tests? in \S+\s+OK(?: \(.*\))
 
 // overrulesItsFramework reports whether a program gave a passing verdict of its own after its
 // framework's. The tests of a framework or a listener do, once they have checked the failures that they caused.
-func overrulesItsFramework(tail string) bool { return ownPass.Get().MatchString(strings.TrimSpace(tail)) }
+func overrulesItsFramework(tail string) bool {
+	return ownPass.Get().MatchString(strings.TrimSpace(tail))
+}

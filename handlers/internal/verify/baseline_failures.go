@@ -169,7 +169,10 @@ var numbers = lazy.Regexp(`0x[0-9a-f]+|\d+`)
 // isSameFailure compares a failure with one of the same test or case at the base, whose
 // lines may have had other numbers, and which was run without the debugger.
 func isSameFailure(now, old api.TestFailure, isSuite bool) bool {
-	same := func(a, b string) bool { return numbers.Get().ReplaceAllString(a, "") == numbers.Get().ReplaceAllString(b, "") }
+	same := func(a, b string) bool {
+		return numbers.Get().ReplaceAllString(a, "") == numbers.Get().ReplaceAllString(b,
+			"")
+	}
 	switch kind := framework.Kind(now.Kind); {
 	case now.Kind != old.Kind:
 		// Behind a script, only the debugger shows a crash for what it is.

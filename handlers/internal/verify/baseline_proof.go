@@ -148,9 +148,10 @@ func (u *uncompilable) add(part *testPart, candidates []candidate, errors string
 		mention := regexp.MustCompile(`(?m)(?:^|[\s/(` + "`" + `'])(?:` + regexp.QuoteMeta(base) + `|` +
 			regexp.QuoteMeta(strings.TrimSuffix(base, path.Ext(base))) + `\.o)\b(?::(\d+))?`)
 		matches := mention.FindAllStringSubmatch(errors, -1)
-		needsNewHeader := slices.ContainsFunc(absentHeader.Get().FindAllStringSubmatch(errors, -1), func(m []string) bool {
-			return strings.Contains(e.now, m[1])
-		})
+		needsNewHeader := slices.ContainsFunc(absentHeader.Get().FindAllStringSubmatch(errors, -1),
+			func(m []string) bool {
+				return strings.Contains(e.now, m[1])
+			})
 		if len(matches) == 0 && !needsNewHeader || slices.Contains(u.Files, file) {
 			continue
 		}

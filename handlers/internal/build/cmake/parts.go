@@ -69,7 +69,8 @@ func (t *Tree) Parts() (map[string]build.Part, error) {
 			Target: plainTarget(target), Default: inDefault[target.Name], Aliased: rules.aliased[target.Name],
 			ListsTests: lists,
 			Writes: t.generatesData(target) ||
-				slices.ContainsFunc(commands, func(command string) bool { return !ownCommand.Get().MatchString(command) }),
+				slices.ContainsFunc(commands,
+					func(command string) bool { return !ownCommand.Get().MatchString(command) }),
 		}
 		if len(target.Artifacts) > 0 {
 			part.ListsAtStart = strings.Contains(script, "/"+filepath.Base(target.Artifacts[0])+`"`)

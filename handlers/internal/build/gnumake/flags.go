@@ -60,7 +60,8 @@ func (p *ruleParser) reach(texts ...string) []string {
 func (p *ruleParser) compilerCommands() (commands []string) {
 	for _, command := range slices.Sorted(maps.Keys(p.commands)) {
 		names := p.reach(command)
-		if slices.Contains(names, "MAKE") && strings.Contains(command, "=") || runsCompiler.Get().MatchString(command) ||
+		if slices.Contains(names, "MAKE") && strings.Contains(command, "=") ||
+			runsCompiler.Get().MatchString(command) ||
 			slices.ContainsFunc(names, func(name string) bool {
 				return name == "CC" || name == "CXX" || runsCompiler.Get().MatchString(p.definitions[name])
 			}) {
@@ -80,7 +81,8 @@ func (t *Tree) describe(ctx context.Context, p *ruleParser, commands, names []st
 		if definition != "" && !strings.HasPrefix(name, "MAKE") {
 			lines = append(lines, name+definition)
 		}
-		if computedValue.Get().MatchString(definition) && !automatic.Get().MatchString(withoutShellDollars(definition)) &&
+		if computedValue.Get().MatchString(definition) &&
+			!automatic.Get().MatchString(withoutShellDollars(definition)) &&
 			!slices.Contains(answered, name) {
 			computed = append(computed, name)
 		}
