@@ -17,6 +17,7 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/buildout"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/workfs"
 	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
@@ -159,6 +160,8 @@ func (s *search) walk(options workfs.WalkOptions) []string {
 			if e.IsDir() {
 				return fs.SkipDir
 			}
+		case e.IsDir() && e.IsBeside(buildtree.CopyMarker) && dir != s.Dir:
+			return fs.SkipDir // Another tree's copy of the sources may hold files that are gone.
 		case !e.IsDir():
 			files = append(files, path)
 		case e.Name() == "CMakeFiles", strings.HasPrefix(e.Name(), ".") && !options.Ignored, e.Name() == ".pc":

@@ -143,7 +143,7 @@ func (ws *Workspace) assemble(cfg *config.Config, surface tool.Surface, policy w
 	tracker := sync.OnceValue(func() *gitcmd.Tracker { return gitcmd.NewTracker(ws.Runner, ws.Programs) })
 	ws.StateDir = cfg.WorkspaceStateDir(root)
 	ws.jobs = job.NewTable(JobLogs(cfg, root), secrets)
-	ws.Env = toolchain.ChildEnv(cfg.Env, root)
+	ws.Env = gitcmd.WithoutRepository(toolchain.ChildEnv(cfg.Env, root))
 	ws.Runner = proc.NewRunner(ws.Env)
 	ws.Programs = toolchain.New(toolchain.Options{
 		Workspace:    root,
