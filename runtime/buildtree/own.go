@@ -1,6 +1,7 @@
 package buildtree
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -12,6 +13,8 @@ const (
 	OwnMarker = ".forgemcp-tree"
 	// CopyDir is the folder, beside CopyMarker, that holds the copy of the workspace.
 	CopyDir = "copy"
+	// OriginFile, beside CopyDir, holds the absolute path of the workspace that was copied.
+	OriginFile = "forgemcp-origin"
 )
 
 // IsOwn reports whether the server has made the tree in dir for its own ends.
@@ -20,12 +23,17 @@ func IsOwn(dir string) bool { return hostfs.IsFile(filepath.Join(dir, OwnMarker)
 // Original returns the file of the workspace at root that a clean absolute path is the server's
 // copy of. Any other path is returned as it is.
 func Original(root, path string) string {
-	const separator = string(filepath.Separator)
-	rest, inside := strings.CutPrefix(path, root+separator)
-	tree, rel, found := strings.Cut(rest, separator+CopyDir+separator)
-	if original := filepath.Join(root, rel); inside && found &&
-		hostfs.IsFile(filepath.Join(root, tree, CopyMarker)) && hostfs.IsFile(original) {
-		return original
+	const copyDir = string(filepath.Separator) + CopyDir + string(filepath.Separator)
+	for end := len(path); ; {
+		if end = strings.LastIndex(path[:end], copyDir); end < 0 {
+			return path
+		}
+		origin, original := filepath.Join(path[:end], OriginFile), filepath.Join(root, path[end+len(copyDir):])
+		if !hostfs.IsFile(origin) || !hostfs.IsFile(original) {
+			continue
+		}
+		if copied, _ := os.ReadFile(origin); string(copied) == root {
+			return original
+		}
 	}
-	return path
 }

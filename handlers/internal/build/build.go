@@ -9,7 +9,6 @@ package build
 import (
 	"context"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -79,7 +78,8 @@ const (
 
 // Folders are the folders that a call names, or else the operator's, or else the root and "build".
 type Folders struct {
-	// Source and Dir are absolute. RelSource and RelDir start at the workspace.
+	// Source and Dir are absolute. RelSource and RelDir start at the workspace, but
+	// RelDir is absolute for a variant that has to be outside it.
 	Source, Dir       string
 	RelSource, RelDir string
 }
@@ -130,6 +130,8 @@ type Info struct {
 	Variant bool
 	// Copy is the absolute folder of the copy of the workspace in which a variant builds, if it has one.
 	Copy string
+	// CopyOf is the absolute folder of that workspace.
+	CopyOf string
 	// DescribedByBuild means that the targets and their flags are known only after a build.
 	DescribedByBuild bool
 
@@ -148,8 +150,7 @@ func (i Info) Original(path string) string {
 	if i.Copy == "" || err != nil || !filepath.IsLocal(rel) {
 		return path
 	}
-	root := strings.TrimSuffix(i.Dir, filepath.FromSlash(i.RelDir))
-	return filepath.Join(root, rel)
+	return filepath.Join(i.CopyOf, rel)
 }
 
 // State says whether a tree is ready for use.

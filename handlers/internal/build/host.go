@@ -34,6 +34,8 @@ type Host struct {
 
 	// ChoiceFile keeps the current tree across restarts. It may be empty.
 	ChoiceFile string
+	// CopiesDir is the absolute folder for copies of the sources that are built outside the workspace.
+	CopiesDir string
 
 	// These are empty unless the operator set them.
 	SourceDir, BuildDir, Configuration string

@@ -64,7 +64,7 @@ func Take(ctx context.Context, builds *build.Workspace, name string) (*Checkout,
 	}
 	c := &Checkout{user: builds, prefix: repo.Prefix}
 	c.top = filepath.Join(builds.FS.Root(), strings.Repeat("../", strings.Count(repo.Prefix, "/")))
-	c.dir = workfs.Target(filepath.Join(filepath.Dir(builds.OwnTrees().Dir), "revisions", name))
+	c.dir = workfs.Target(filepath.Join(builds.CopiesDir, "revisions", name))
 	// Some projects spell the name of their own folder.
 	c.files = filepath.Join(c.dir, "files", filepath.Base(c.top))
 	c.exposed = builds.FS.MayRead(cmp.Or(builds.FS.RelOfAlias(c.files), filepath.ToSlash(c.files)))

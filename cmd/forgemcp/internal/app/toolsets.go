@@ -32,6 +32,7 @@ func (ws *Workspace) addToolsets(cfg *config.Config) {
 			FS: ws.Files, Runner: ws.Runner, Tools: ws.Programs, Git: ws.git, Jobs: cfg.Jobs,
 			SourceDir: cfg.SourceDir, BuildDir: cfg.BuildDir, Configuration: cfg.Configuration,
 			CompileCommands: cfg.CompileCommands, ChoiceFile: filepath.Join(ws.StateDir, "current-tree.json"),
+			CopiesDir:        cfg.CopiesDir(ws.site.Root),
 			ConfigureTimeout: cfg.ConfigureTimeout, BuildTimeout: cfg.BuildTimeout, TestTimeout: cfg.TestTimeout,
 		},
 		LockDir: filepath.Join(ws.StateDir, "trees"),

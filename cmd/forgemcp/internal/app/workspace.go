@@ -168,7 +168,7 @@ func (ws *Workspace) assemble(cfg *config.Config, surface tool.Surface, policy w
 		MaxEditBytes: cfg.MaxFileReadBytes,
 		StateDir:     ws.StateDir,
 		LockDir:      filepath.Join(cfg.StateDir, "locks"),
-		Protected:    []string{cfg.ConfigDir, cfg.StateDir, cfg.File},
+		Protected:    []string{cfg.ConfigDir, cfg.StateDir, cfg.CopiesDir(root), cfg.File},
 		ReadOnly:     surface.Mode == tool.ReadOnly,
 		Git:          ws.git,
 		Tracks:       func(abs string) bool { return tracker().Tracks(abs) },

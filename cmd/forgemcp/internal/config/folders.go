@@ -69,6 +69,23 @@ func (c *Config) WorkspaceStateDir(root string) string {
 	return filepath.Join(c.StateDir, "workspaces", hex.EncodeToString(sum[:8]))
 }
 
+// CopiesDir returns the folder for the copies of a workspace's sources that are built outside it. Few
+// Makefiles work below a folder with a space in its name, and the state folder of macOS has one.
+func (c *Config) CopiesDir(root string) string {
+	state := c.WorkspaceStateDir(root)
+	cache := c.Getenv("XDG_CACHE_HOME")
+	if runtime.GOOS == "darwin" {
+		cache = filepath.Join(c.Home(), "Library/Caches")
+	} else if !filepath.IsAbs(cache) {
+		cache = filepath.Join(c.Home(), ".cache")
+	}
+	if strings.Contains(state, " ") && filepath.IsAbs(cache) && !strings.Contains(cache, " ") &&
+		runtime.GOOS != "windows" {
+		return filepath.Join(cache, "forgemcp", "trees", filepath.Base(state))
+	}
+	return filepath.Join(state, "trees")
+}
+
 // RelaysDir returns the folder with the relays' addresses and tokens.
 func (c *Config) RelaysDir() string { return filepath.Join(c.ConfigDir, "relays") }
 

@@ -79,6 +79,7 @@ func (t *Tree) Info() build.Info {
 		System:   t.system.About(),
 		Folders:  build.Folders{Source: t.source, Dir: t.dir, RelSource: t.relSource, RelDir: t.relDir},
 		StateDir: stateDir, Exists: t.cache != nil, Variant: t.variant != nil, Copy: t.copyTop(),
+		CopyOf: t.system.FS.Root(),
 		Preset: t.presetName(), Kit: t.kitID, Configuration: t.configuration, MultiConfig: t.multiConfig,
 		Env: t.testEnv(), Warnings: t.warnings,
 	}

@@ -42,7 +42,7 @@ func (t *Tree) Info() build.Info {
 	return build.Info{
 		System: t.system.About(), Folders: t.folders, StateDir: build.SharedStateDir,
 		Exists: has(t.folders.Dir, build.SharedStateDir), Variant: t.base != nil, DescribedByBuild: true,
-		Copy: t.copyTop(),
+		Copy: t.copyTop(), CopyOf: t.system.FS.Root(),
 	}
 }
 

@@ -19,6 +19,8 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/lazy"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // Variant implements [build.Varier]. The shims add the flags, so the Makefile need not honour CFLAGS.
@@ -39,6 +41,12 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	if v.Elsewhere == nil && !base.configures && system.searchesWorkspace() {
+		// The user's own build would take the files of a copy in the workspace for its sources.
+		name := strings.TrimPrefix(strings.ReplaceAll(folders.RelDir, "/", "-"), ".forgemcp-")
+		folders.Dir = workfs.Target(filepath.Join(system.CopiesDir, "copies", name))
+		folders.RelDir = filepath.ToSlash(folders.Dir)
+	}
 	twin := &Tree{
 		system: system, folders: folders, source: folders.Source, work: folders.Dir,
 		configures: base.configures, purpose: base.purpose, base: base, variant: v,
@@ -54,6 +62,29 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	return twin, nil
 }
 
+var (
+	makefileName = lazy.Regexp(`(?i)^(?:gnu)?makefile|\.(?:mk|mak|make)$`)
+	// searchesDeep matches the ways in which a Makefile lists files at any depth below a folder that may be its own.
+	searchesDeep = lazy.Regexp(`(?:(?:shell|!=|` + "`" + `|\$\$\()\s*find\s+(?:-[HLP]\s+)?|` +
+		`call\s+\w*(?:wildcard|find|search)\w*\s*,\s*)["']?(?:[./]+[\s"',]|[$*,-])|\*/\*/\*`)
+)
+
+// searchesWorkspace reports whether a Makefile is seen to look for files in every folder, as with "find .".
+func (s *System) searchesWorkspace() (searches bool) {
+	// What cannot be read shows nothing.
+	_ = s.FS.Walk(context.Background(), ".", workfs.WalkOptions{}, func(e workfs.Entry) error {
+		if e.IsDir() || !makefileName.Get().MatchString(e.Name()) {
+			return nil
+		}
+		text, _ := treefile.Read(s.FS.Abs(e.Path))
+		if searches = searchesDeep.Get().Match(text); searches {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return searches
+}
+
 // copyTop returns the folder of a variant's copy of the workspace, or "".
 func (t *Tree) copyTop() string {
 	if !t.isCopy() {
@@ -66,6 +97,12 @@ func (t *Tree) copyTop() string {
 func (t *Tree) prepareCopy(ctx context.Context) error {
 	settings := fmt.Sprintf("%q %q %q %q %t\n",
 		t.source, t.work, t.variant.CompileFlags, t.variant.LinkFlags, t.configures)
+	if filepath.IsAbs(t.folders.RelDir) {
+		// Other users must not read the copy of a private workspace.
+		if err := os.MkdirAll(filepath.Dir(t.folders.Dir), 0o700); err != nil {
+			return err
+		}
+	}
 	if err := build.UseOwnFolder(t.folders, settings, false); err != nil {
 		return err
 	}

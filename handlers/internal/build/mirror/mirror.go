@@ -42,6 +42,9 @@ func Update(ctx context.Context, files *workfs.FS, dir string, isProduct func(st
 	}
 	defer tree.Close()
 	top := files.Root()
+	if err := tree.WriteFile(buildtree.OriginFile, []byte(top), 0o666); err != nil {
+		return err
+	}
 	err = filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return ctx.Err()
