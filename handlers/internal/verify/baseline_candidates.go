@@ -126,7 +126,7 @@ func (b *baseline) splitChange(ctx context.Context) *testPart {
 		case b.Builds.IsProjectFile(path.Base(name)) && b.textNow(name) != "":
 			buildFiles = append(buildFiles, name)
 		case !b.isTest(name, owners[name]):
-			p.hasRest = p.hasRest || !documentation.Get().MatchString(name)
+			p.hasRest = p.hasRest || cxxfile.IsCode(name) || !documentation.Get().MatchString(name)
 		default:
 			p.files = append(p.files, name)
 			if !cxxfile.IsCode(name) {
