@@ -52,9 +52,22 @@ func (r *run) database(ctx context.Context) (build.Database, error) {
 		}
 		commands[i].readOriginals(info.Original)
 	}
-	folder := path.Join(info.StateDir, "originals")
-	database.Dir = filepath.Join(info.Dir, folder)
-	return database, treefile.StoreJSON(info.Dir, path.Join(folder, compdb.FileName), commands)
+	home, folder := info.Folders, path.Join(info.StateDir, "originals")
+	if filepath.IsAbs(home.RelDir) {
+		// Tools cannot read a tree that is outside the workspace, so these commands get a folder inside it.
+		home.RelDir = build.Variant{Purpose: "verify", Name: "commands"}.Dir(".")
+		home.Dir = r.Builds.FS.Abs(home.RelDir)
+		release, err := r.Builds.OwnTrees().Take(ctx, home.Dir)
+		if err != nil {
+			return database, err
+		}
+		defer release()
+		if err := build.UseOwnFolder(home, compdb.FileName, false); err != nil {
+			return database, err
+		}
+	}
+	database.Dir = filepath.Join(home.Dir, folder)
+	return database, treefile.StoreJSON(home.Dir, path.Join(folder, compdb.FileName), commands)
 }
 
 // A command is an entry of the database of a tree that builds in a copy. Its File is absolute.
