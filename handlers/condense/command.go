@@ -9,6 +9,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // Folders are where the relative paths in a command's output may start. All are absolute.
@@ -30,8 +31,16 @@ func FoldersOf(command []string, dir, build string) Folders {
 		return ""
 	}
 	f := Folders{Working: dir, Build: cmp.Or(named("--build", "--test-dir", "-C", "-B"), hostfs.Abs(dir, build))}
-	f.Source = cmp.Or(named("-S"), buildtree.SourceOf(f.Build), dir)
+	f.Source = cmp.Or(named("-S"), buildtree.SourceOf(f.Build), otherProject(named("-C"), dir), dir)
 	return f
+}
+
+// otherProject returns the folder that a command changes to, if that is outside dir.
+func otherProject(folder, dir string) string {
+	if folder == "" || workfs.Holds(dir, folder) {
+		return ""
+	}
+	return folder
 }
 
 // Talkative returns a command's arguments, and the variables to add to env, with which it prints why a test failed.

@@ -41,6 +41,9 @@ type Report struct {
 	Summary *wire.TestSummary `json:"summary,omitzero"`
 	// Output is what the causes do not account for: the telling lines of a long output, or all of a short one.
 	Output string `json:"output,omitzero"`
+	// FailureLines counts the lines that say that something failed, if neither the status nor a cause does.
+	// Output has the first of them.
+	FailureLines int `json:"failure_lines,omitzero"`
 	// Whole means that Output is all that was printed.
 	Whole     bool             `json:"whole,omitzero"`
 	Lines     int              `json:"lines"`
@@ -69,6 +72,9 @@ type Log struct {
 	last       []string        // other than a build's steps
 	hasSteps   bool
 	makeFailed bool
+	// failureLines counts the lines that say that something failed, and firstFailures has the first few.
+	failureLines  int
+	firstFailures []string
 }
 
 // New returns a log that has read nothing, and reports progress to ctx.
@@ -104,12 +110,34 @@ func (l *Log) line(raw []byte) {
 		progress.Report(l.ctx, "building", done, total)
 	} else {
 		l.loose.line(raw)
+		l.noteFailure(line)
 		if strings.TrimSpace(line) != "" {
 			l.last = append(l.last[max(0, len(l.last)+1-lastLines):], bound.Text(line, limit.DiagnosticMessage))
 		}
 	}
 	l.makeFailed = l.makeFailed || makeFailure.Get().MatchString(line)
 	l.build.Line(raw)
+}
+
+var (
+	// failureWord matches a word of failure that is no part of a path, an option or a name.
+	failureWord = lazy.Regexp(`(?i)(?:^|[\s\[(*])(?:fail(?:ed|ures?)?|not ok)(?:$|[\s\]):,!]|\.(?:$|\s))`)
+	// noVerdict matches a compiler's remark or quoted source, and a probe of CMake or Autoconf.
+	noVerdict = lazy.Regexp(`: (?:warning|note): |^\s*\d* \| |^-- |^checking `)
+)
+
+// noteFailure remembers a line that says that something failed. Many a test program exits with 0 all the same.
+func (l *Log) noteFailure(line string) {
+	const mostLines = 8
+	ignored := strings.HasSuffix(line, " (ignored)") && strings.Contains(line, "] Error ")
+	says := framework.TellsOfFailure(line) && failureWord.Get().MatchString(line) &&
+		!noVerdict.Get().MatchString(line)
+	if !says && !ignored {
+		return
+	}
+	if l.failureLines++; l.failureLines <= mostLines {
+		l.firstFailures = append(l.firstFailures, bound.Text(line, limit.DiagnosticMessage))
+	}
 }
 
 // Finish ends the output. ending is nil if it is not known how the command ended. most bounds each list of causes.
@@ -180,6 +208,8 @@ func (l *Log) chooseOutput(r *Report, loose framework.Report) {
 	switch {
 	case !hasCauses && !routine && l.start.Len() <= limit.ShortOutput:
 		r.Output, r.Whole = l.start.String(), true
+	case r.Status != wire.StatusFailed && len(r.Failures) == 0 && l.failureLines > 0:
+		r.Output, r.FailureLines = l.files.Scrub(strings.Join(l.firstFailures, "\n")), l.failureLines
 	case r.Status == wire.StatusFailed || r.Summary != nil:
 	case hasCauses:
 		r.Output = strings.Join(slices.DeleteFunc(l.last, func(line string) bool {

@@ -99,6 +99,21 @@ func TestUnexplainedFailureKeepsItsTellingLine(t *testing.T) {
 	assert.Check(t, strings.Contains(r.Output, "licence") && len(r.Output) < 1000 && !r.Whole, r.Output)
 }
 
+func TestFailureThatTheExitCodeHidesIsShown(t *testing.T) {
+	read, noise := reader(t), strings.Repeat("cc -c part.c\n", 500)
+	for line, want := range map[string]int{
+		"186 size(list) == 2     - FAILED": 1, "Tests failed: 2": 1, "make: [Makefile:2: check] Error 1 (ignored)": 1,
+		"Tests failed: 0": 0, "# FAIL:  0": 0, "100% tests passed, 0 tests failed out of 2": 0,
+		"cc -Wl,--fatal-warnings -o fail.o -c src/fail.c assert.c": 0, "-- Performing Test HAS_X - Failed": 0,
+		`    2 | puts("it failed here");`: 0, "PASS: open failed": 0,
+	} {
+		for _, before := range []string{"", "a.c:1:1: warning: hm\n"} {
+			r := read(before+noise+line+"\n"+noise, 4096, &proc.Result{})
+			assert.Check(t, r.FailureLines == want && (r.Output == line) == (want > 0), "%s: %+v", line, r)
+		}
+	}
+}
+
 func checkAnyOutput(t assert.TestingT, read func(string, int, *proc.Result) Report, output string, piece int) {
 	assert.DeepEqual(t, read(output, piece, nil), read(output, len(output), nil))
 	assert.Equal(t, read(output, piece, &proc.Result{}).Status, wire.StatusPassed)

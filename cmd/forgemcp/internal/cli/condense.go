@@ -34,6 +34,8 @@ var condenseCommand = &command{
 	},
 }
 
+const inWholeOutput = "they are in the whole output"
+
 // condensed is what condense prints.
 type condensed struct {
 	condense.Report
@@ -87,6 +89,9 @@ func condenseOutput(ctx context.Context, inv *invocation) error {
 		most = anyNumber
 	}
 	out := condensed{Report: log.Finish(ending, most)}
+	if out.Truncated != nil && inv.has("all") {
+		out.Truncated.Hint = inWholeOutput
+	}
 	if kept, err := ws.Tools.Jobs.OpenLog(id); err == nil {
 		kept.Close()
 		if out.Lines > 0 {
@@ -156,16 +161,20 @@ func (inv *invocation) printCondensed(out condensed) {
 	if out.Whole {
 		return
 	}
-	if inv.has("all") {
-		p.Omitted(out.Truncated, "they are in the whole output")
-	} else {
-		p.Omitted(out.Truncated, "--all prints more")
+	if out.Truncated != nil {
+		p.Omitted(out.Truncated, out.Truncated.Hint)
 	}
 	details := report.CondensedCounts(out.Report)
 	switch {
 	case out.ExitCode != nil && *out.ExitCode != 0:
 		details = append(details, fmt.Sprint("exit status ", *out.ExitCode))
 		p.Verdict(filepath.Base(inv.operands[0]), out.Status, details...)
+	case out.FailureLines > 0:
+		said := "the output tells of a failure in " + report.Count(out.FailureLines, "line")
+		if out.ExitCode != nil {
+			said = filepath.Base(inv.operands[0]) + " exited with status 0, but " + said
+		}
+		p.Text(said)
 	case out.ExitCode != nil:
 		p.Verdict(filepath.Base(inv.operands[0]), out.Status, details...)
 	case out.Status == wire.StatusFailed:
