@@ -69,6 +69,39 @@ func TestHostHookFailsInSilence(t *testing.T) {
 	}
 }
 
+func TestHostHooksKeepNoSecret(t *testing.T) {
+	const variable, inFile = "sk9f8a7s6d5f4g3h2j1k", "zq81hfk29dmx73"
+	p := newHookedProject(t, map[string]string{
+		"Makefile": "all: short\n\t@seq -f 'cc -c part%g.c' 300\n\t@cc -DKEY=$$API_TOKEN -c a.c\n" +
+			"short:\n\t@echo $$API_TOKEN; cat .env\nunexplained: short\n\t@seq -f 'cc -c part%g.c' 300; exit 3\n",
+		"a.c": "int a = KEY;\n", ".env": "DB_PASSWORD=" + inFile + "\n", "b.c": "int b = c; // " + inFile + "\n",
+	})
+	state, functions := t.TempDir(), filepath.Join(t.TempDir(), "functions.sh")
+	p.env = append(p.env, "CLAUDE_ENV_FILE="+functions, "API_TOKEN="+variable, "FORGEMCP_STATE_DIR="+state)
+	p.hook("SessionStart", "")
+	p.hook("PreToolUse", "b.c")
+	for _, goal := range []string{"short", "unexplained", "all"} {
+		whole, code := p.run("", "make", goal)
+		event, _ := json.Marshal(map[string]any{
+			"tool_name": "bash", "cwd": p.dir, "tool_input": map[string]string{"command": "make " + goal},
+			"tool_response": map[string]any{"output": whole, "exit": code},
+		})
+		afterwards, _ := p.run(string(event), mcptest.Binary(t), "host-hook", "opencode")
+		inShell, _ := p.run("", "bash", "-c", `. "$CLAUDE_ENV_FILE"; make `+goal)
+		if goal == "all" {
+			assert.Check(t, cmp.Contains(afterwards, "[redacted:API_TOKEN]"))
+			assert.Check(t, cmp.Contains(inShell, "[redacted:API_TOKEN]"))
+		}
+	}
+	kept, _ := filepath.Glob(filepath.Join(state, "workspaces", "*", "host-hooks", "*"))
+	assert.Check(t, cmp.Len(kept, 3), "two logs, and the errors of b.c")
+	for _, path := range kept {
+		data, err := os.ReadFile(path)
+		assert.NilError(t, err)
+		assert.Check(t, !strings.Contains(string(data), variable) && !strings.Contains(string(data), inFile), path)
+	}
+}
+
 func TestHostShellCondensesOnlyWhatTheAgentReads(t *testing.T) {
 	p := newHookedProject(t, map[string]string{
 		"Makefile": "all:\n\t@seq -f 'cc -c part%g.c' 300\n\t@cc -c a.c\nshort:\n\t@echo done; exit 3\n",
@@ -89,7 +122,14 @@ func TestHostShellCondensesOnlyWhatTheAgentReads(t *testing.T) {
 	assert.NilError(t, err)
 	assert.Check(t, cmp.Contains(string(whole), "part150.c"))
 
+	other := mcptest.WriteFiles(t, filepath.Join(filepath.Dir(p.dir), "other"), map[string]string{
+		"Makefile": "all:\n\t@seq -f 'a.c:%g:1: error: wrong' 300; exit 1\n", "a.c": "",
+	})
+	out, _ = p.run("", mcptest.Binary(t), "condense", "make", "-C", other)
+	assert.Check(t, cmp.Contains(out, "300 errors"))
+
 	for _, command := range []string{
+		"cd ../other; make", "make -C ../other",
 		"make 2>&1 | cat", "make >log 2>&1; cat log", `echo "$(make 2>&1)"`, "make short", "make -n", "command -v make",
 	} {
 		want, wantCode := p.run("", "bash", "-c", command)

@@ -49,6 +49,18 @@ type record struct {
 	Errors  []wire.Diagnostic `json:"errors"`
 }
 
+// hashed returns errors with a hash in place of each source line, which may hold a secret and is only compared.
+func hashed(found []wire.Diagnostic) (kept []wire.Diagnostic) {
+	for _, d := range found {
+		short := wire.Diagnostic{Severity: d.Severity, Code: d.Code, Message: d.Message}
+		short.Text = hashOf(d.Text)
+		kept = append(kept, short)
+	}
+	return kept
+}
+
+func hashOf(line string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(line))) }
+
 func (h Hook) recordPath(e event, file edit) string {
 	sum := sha256.Sum256([]byte(e.Session + "\x00" + file.to))
 	return filepath.Join(h.Dir, fmt.Sprintf("errors-%x.json", sum[:8]))
@@ -68,7 +80,7 @@ func (h Hook) beforeEdit(ctx context.Context, e event) error {
 				continue
 			}
 		}
-		failures = append(failures, statefile.WriteJSON(h.recordPath(e, file), record{recordVersion, old}))
+		failures = append(failures, statefile.WriteJSON(h.recordPath(e, file), record{recordVersion, hashed(old)}))
 	}
 	return errors.Join(failures...)
 }
@@ -106,7 +118,7 @@ func (h Hook) describeNewErrors(ctx context.Context, text *strings.Builder, e ev
 		describe(text, added, doubt)
 	}
 	// Edits that the host makes at once share a record, and only the first of them should report an error.
-	return statefile.WriteJSON(h.recordPath(e, file), record{recordVersion, now})
+	return statefile.WriteJSON(h.recordPath(e, file), record{recordVersion, hashed(now)})
 }
 
 func (h Hook) errorsOf(ctx context.Context, path string) (found []wire.Diagnostic, doubt string, err error) {
@@ -122,20 +134,23 @@ func (h Hook) errorsOf(ctx context.Context, path string) (found []wire.Diagnosti
 // position matches the place that clang puts in the name of an unnamed type, which moves with the lines.
 var position = lazy.Regexp(`:\d+:\d+\)`)
 
-// newErrors returns the errors of now that old does not account for. An edit moves lines, so each
+// newErrors returns the errors of now that old, which is hashed, does not account for. An edit moves lines, so each
 // old error accounts for one with its message: on a line with its text if there is one, or else anywhere.
 func newErrors(old, now []wire.Diagnostic) []wire.Diagnostic {
 	message := func(d wire.Diagnostic) string { return position.Get().ReplaceAllString(d.Message, ")") }
-	messageAndText := func(d wire.Diagnostic) string { return message(d) + "\n" + d.Text }
-	old, now = without(old, now, messageAndText), without(now, old, messageAndText)
-	return without(now, old, message)
+	oldKey := func(d wire.Diagnostic) string { return message(d) + "\n" + d.Text }
+	nowKey := func(d wire.Diagnostic) string { return message(d) + "\n" + hashOf(d.Text) }
+	old, now = without(old, oldKey, now, nowKey), without(now, nowKey, old, oldKey)
+	return without(now, message, old, message)
 }
 
+type keyFunc func(wire.Diagnostic) string
+
 // without returns list less one error for each of others that has the same key.
-func without(list, others []wire.Diagnostic, key func(wire.Diagnostic) string) (rest []wire.Diagnostic) {
+func without(list []wire.Diagnostic, key keyFunc, others []wire.Diagnostic, otherKey keyFunc) (rest []wire.Diagnostic) {
 	counts := map[string]int{}
 	for _, d := range others {
-		counts[key(d)]++
+		counts[otherKey(d)]++
 	}
 	for _, d := range list {
 		if counts[key(d)]--; counts[key(d)] < 0 {

@@ -29,7 +29,9 @@ type Hook struct {
 	// Diagnose returns the diagnostics of a file as it is on disk.
 	Diagnose func(ctx context.Context, path string) (api.ClangdDiagnosticsOutput, error)
 	// Condense returns the short form of a build's log, and whether that names a cause of failure.
-	Condense func(ctx context.Context, b Build, log io.Reader) (text string, explained bool, err error)
+	// It copies the log to kept. Neither the copy nor the short form holds a secret.
+	// The short form is empty for a build of another project.
+	Condense func(ctx context.Context, b Build, log io.Reader, kept io.Writer) (text string, explained bool, err error)
 }
 
 // A Build is a command of the host's that has ended.
@@ -38,7 +40,7 @@ type Build struct {
 	Command  []string
 	Dir      string
 	ExitCode int
-	// Log is the file with its output.
+	// Log is the file in which its output is kept.
 	Log string
 }
 

@@ -72,9 +72,10 @@ func TestNewErrorsAreThoseThatWereAdded(t *testing.T) {
 				old = append(old, at(i))
 			}
 		}
-		assert.DeepEqual(t, newErrors(old, now), added)
+		assert.DeepEqual(t, newErrors(hashed(old), now), added)
 	})
-	reworded := newErrors([]wire.Diagnostic{errorAt(1, "m", "f(x)")}, []wire.Diagnostic{errorAt(1, "m", "g(x)")})
+	old := hashed([]wire.Diagnostic{errorAt(1, "m", "f(x)")})
+	reworded := newErrors(old, []wire.Diagnostic{errorAt(1, "m", "g(x)")})
 	assert.Check(t, cmp.Len(reworded, 0))
 }
 
@@ -96,8 +97,8 @@ func fakeHook(t testing.TB) Hook {
 			}
 			return out, err
 		},
-		Condense: func(_ context.Context, b Build, log io.Reader) (string, bool, error) {
-			data, _ := io.ReadAll(log)
+		Condense: func(_ context.Context, b Build, log io.Reader, kept io.Writer) (string, bool, error) {
+			data, _ := io.ReadAll(io.TeeReader(log, kept))
 			return strings.Join(append(marked(data), "summary", "It is in "+b.Log), "\n"), len(marked(data)) > 0, nil
 		},
 	}

@@ -26,10 +26,6 @@ func (h Hook) afterCommand(ctx context.Context, e event, output string, exitCode
 	}
 	e.Dir = e.absolute(e.Input.Dir)
 	b.Dir, b.ExitCode = e.absolute(b.Dir), exitCode
-	var err error
-	if b.Log, err = h.store(logPattern, output); err != nil {
-		return "", err
-	}
 	return h.shorten(ctx, b, io.NewSectionReader(strings.NewReader(output), 0, int64(len(output))))
 }
 
@@ -38,25 +34,38 @@ var nativeBuild = lazy.Regexp(`\w\.(?:c|cc|cpp|cxx|o|obj|lo)\b|Built target |Tes
 
 // shorten returns a log's short form, or "" if the log itself serves better: it is short already,
 // it is about something else, or the command failed for a reason that the short form lacks.
+// The log is stored only if there is a short form to name it.
 func (h Hook) shorten(ctx context.Context, b Build, log *io.SectionReader) (string, error) {
 	whole := func() *bufio.Reader { return bufio.NewReader(io.NewSectionReader(log, 0, log.Size())) }
 	if log.Size() <= limit.HostHookShortOutput || !nativeBuild.Get().MatchReader(whole()) {
 		return "", nil
 	}
-	text, explained, err := h.Condense(ctx, b, whole())
-	if err != nil || b.ExitCode != 0 && !explained || int64(len(text)) >= log.Size() {
+	kept, err := h.create(logPattern)
+	if err != nil {
+		return "", err
+	}
+	b.Log = kept.Name()
+	text, explained, err := h.Condense(ctx, b, whole(), kept)
+	err = errors.Join(err, kept.Close())
+	if err != nil || text == "" || b.ExitCode != 0 && !explained || int64(len(text)) >= log.Size() {
+		os.Remove(b.Log)
 		return "", err
 	}
 	return strings.TrimSpace(text), nil
 }
 
-// store writes a new file that only the user can read, and returns its path.
-func (h Hook) store(pattern, content string) (string, error) {
+// create returns a new file that only the user can read.
+func (h Hook) create(pattern string) (*os.File, error) {
 	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
-		return "", err
+		return nil, err
 	}
 	h.prune()
-	file, err := os.CreateTemp(h.Dir, pattern)
+	return os.CreateTemp(h.Dir, pattern)
+}
+
+// store writes a new file, and returns its path.
+func (h Hook) store(pattern, content string) (string, error) {
+	file, err := h.create(pattern)
 	if err != nil {
 		return "", err
 	}

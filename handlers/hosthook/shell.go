@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -45,17 +46,31 @@ func (h Hook) addShellFunctions() error {
 	return errors.Join(err, file.Close())
 }
 
+const runningPattern = "running-*.log"
+
 // NewLog returns an empty file for a command's output, or "" if the command is no build.
 func (h Hook) NewLog(command []string) (string, error) {
 	if !isBuild(command) {
 		return "", nil
 	}
-	return h.store(logPattern, "")
+	return h.store(runningPattern, "")
 }
 
 // ShowLog waits for the exit code of a build that is under way, and then prints its log
 // or the short form. Of a slow command it first says where to look, since the host may stop waiting.
+//
+// The command wrote that log itself, secrets included, so it is removed. After an error the shell prints it instead.
 func (h Hook) ShowLog(ctx context.Context, b Build, exitCode io.Reader, out io.Writer) error {
+	if err := h.printLog(ctx, b, exitCode, out); err != nil {
+		return err
+	}
+	if isRunning, _ := filepath.Match(runningPattern, filepath.Base(b.Log)); isRunning {
+		os.Remove(b.Log)
+	}
+	return nil
+}
+
+func (h Hook) printLog(ctx context.Context, b Build, exitCode io.Reader, out io.Writer) error {
 	file, err := os.Open(b.Log)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/condense"
 	"forgemcp.example/forgemcp/handlers/hosthook"
 	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 var hostHookCommand = &command{
@@ -95,7 +96,9 @@ func (inv *invocation) diagnoseForHost(ctx context.Context, path string) (out ap
 }
 
 // condenseForHost returns what the condense command would have printed for a build.
-func (inv *invocation) condenseForHost(ctx context.Context, b hosthook.Build, output io.Reader) (string, bool, error) {
+func (inv *invocation) condenseForHost(
+	ctx context.Context, b hosthook.Build, output io.Reader, kept io.Writer,
+) (string, bool, error) {
 	dir, err := filepath.EvalSymlinks(b.Dir)
 	if err != nil {
 		return "", false, err
@@ -105,11 +108,21 @@ func (inv *invocation) condenseForHost(ctx context.Context, b hosthook.Build, ou
 		return "", false, err
 	}
 	defer ws.Close()
-	log := condense.New(ctx, ws.Files, condense.FoldersOf(b.Command, dir, inv.config.BuildDir))
-	if _, err := io.Copy(log, output); err != nil {
+	folders := condense.FoldersOf(b.Command, dir, inv.config.BuildDir)
+	// Another project's files would count as a library's, whose errors are folded into one.
+	if !workfs.Holds(workfs.Target(inv.config.Workspace), workfs.Target(folders.Source)) {
+		return "", false, nil
+	}
+	log := condense.New(ctx, ws.Files, folders)
+	clean := ws.Redacting(io.MultiWriter(log, kept))
+	_, err = io.Copy(clean, output)
+	if err := errors.Join(err, clean.Flush()); err != nil {
 		return "", false, err
 	}
 	causes := log.Finish(&proc.Result{ExitCode: b.ExitCode}, limit.CondensedCauses)
+	if causes.Truncated != nil {
+		causes.Truncated.Hint = inWholeOutput // A host's command has no --all.
+	}
 	var text strings.Builder
 	toText := *inv
 	toText.stdout, toText.operands = &text, []string{"the command"}
