@@ -51,11 +51,10 @@ func TestBatchPassesNoLimit(t *testing.T) {
 
 // isChosen is the rule of --toolsets, written apart from the server's.
 func isChosen(spec *tool.Spec, toolsets string) bool {
-	switch toolsets {
-	case "default":
-		return slices.Contains([]string{"core", "workspace", "project", "cmake", "clangd", "debugger", "quality", "git"}, spec.Toolset)
-	case "compact":
-		return spec.Compact || spec.Toolset == "core"
+	// compact lists fewer tools than default, and takes calls of the same ones.
+	if toolsets == "default" || toolsets == "compact" {
+		sets := []string{"core", "workspace", "project", "cmake", "clangd", "debugger", "quality", "git"}
+		return slices.Contains(sets, spec.Toolset)
 	}
 	return toolsets == "all" || spec.Toolset == toolsets || spec.Toolset == "core"
 }
