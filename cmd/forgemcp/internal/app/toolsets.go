@@ -15,6 +15,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/foundry"
 	"forgemcp.example/forgemcp/handlers/git"
 	"forgemcp.example/forgemcp/handlers/gitwrite"
+	"forgemcp.example/forgemcp/handlers/profile"
 	"forgemcp.example/forgemcp/handlers/project"
 	"forgemcp.example/forgemcp/handlers/projectcontext"
 	"forgemcp.example/forgemcp/handlers/quality"
@@ -91,6 +92,7 @@ func (ws *Workspace) addToolsets(cfg *config.Config) {
 	})
 	ws.Builder = project.New(builds, debugging, checks)
 	ws.Tools.Add(api.ProjectTools(ws.Builder))
+	ws.Tools.Add(api.ProfileTools(profile.New(builds)))
 	cmakeTools := cmake.New(builds, debugging)
 	ws.Tools.Add(api.CMakeTools(cmakeTools))
 	ws.Tools.Add(api.QualityTools(checks))
