@@ -145,6 +145,9 @@ var Catalog = tool.Catalog{
 		&specGitStage,
 		&specGitUnstage,
 	}},
+	{Name: "profile", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
+		&specProfileBuild,
+	}},
 	{Name: "project", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
 		&specProjectBisect,
 		&specProjectBuild,

@@ -280,6 +280,9 @@ const (
 	GlobLength = 256
 	// How long an HTTP client may take to send a request's headers.
 	HeaderTime = 10 * time.Second
+	// How long GCC may parse sources again to time their headers, or half the build's compile
+	// time if that is more.
+	HeaderTimingTime = 20 * time.Second
 	// The output of a Makefile's test target that is held back until it is known to have run no
 	// old program.
 	HeldTestOutput = 16777216
@@ -404,6 +407,8 @@ const (
 	// How long a started process is watched for an early exit, and a stopped one may take to end
 	// by itself.
 	ProcessSettle = 200 * time.Millisecond
+	// How many headers, and how many templates, profile__build ranks.
+	ProfiledHeaders = 50
 	// The longest silence of a call that reports progress.
 	ProgressHeartbeat = 5 * time.Second
 	// The shortest time between two progress notifications of one call.
@@ -537,6 +542,8 @@ const (
 	TidyFixes = 20000
 	// How long clang-tidy may take over one file, unless timeout_seconds says otherwise.
 	TidyTimeout = 300 * time.Second
+	// The largest of Clang's time traces that is read.
+	TimeTraceSize = 268435456
 	// The characters in a todo's title.
 	TodoTitle = 1000
 	// The todos of one workspace.

@@ -84,6 +84,7 @@ func TestServerToolsFindsAToolByWhatItDoes(t *testing.T) {
 		"subclasses of a class":            "clangd__implementation",
 		"outline of a file":                "clangd__document_symbols",
 		"which functions call my function": "clangd__incoming_calls",
+		"why is the build slow":            "profile__build",
 		"blame":                            "git__blame",
 		"memory leak":                      "sanitizer__run",
 		"cancel the job":                   "job__cancel",

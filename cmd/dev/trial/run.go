@@ -104,6 +104,11 @@ func (r *run) try(ctx context.Context) ([]score, error) {
 			return nil, err
 		}
 	}
+	if slices.Contains(r.only, "profile") && r.project.quick {
+		if err := r.checkProfile(ctx); err != nil {
+			return nil, err
+		}
+	}
 	ownCopies := checkNames[slices.Index(checkNames, "plantings"):]
 	if !slices.ContainsFunc(r.only, func(name string) bool { return !slices.Contains(ownCopies, name) }) {
 		return nil, nil

@@ -17,7 +17,9 @@ import (
 
 // checkNames are in the order of a run, but for those from the plantings on, which have copies of their own.
 // References come first, so that the first question finds no index.
-var checkNames = []string{"references", "diagnostics", "tests", "renames", "plantings", "verify", "coverage"}
+var checkNames = []string{
+	"references", "diagnostics", "tests", "renames", "plantings", "verify", "coverage", "profile",
+}
 
 type options struct {
 	out                       io.Writer

@@ -194,6 +194,8 @@ type Request struct {
 	Jobs int
 	// BypassCache keeps a compiler cache from answering out of what it knows of included files.
 	BypassCache bool
+	// Env is added to the build tool's environment.
+	Env []string
 	// Everything asks a [Rebuilder] to build anew even what looks up to date.
 	Everything bool
 }

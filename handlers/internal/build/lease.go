@@ -122,7 +122,12 @@ func (l *Lease) EnsurePrepared(ctx context.Context, need Need) error {
 
 // EnsureBuilt brings targets, or with none the default ones, up to date. A failure is compile_failed.
 func (l *Lease) EnsureBuilt(ctx context.Context, targets ...string) error {
-	return l.require(l.Build(ctx, Request{Targets: targets}, nil))
+	return l.EnsureBuiltWith(ctx, Request{Targets: targets})
+}
+
+// EnsureBuiltWith is EnsureBuilt for a whole request.
+func (l *Lease) EnsureBuiltWith(ctx context.Context, req Request) error {
+	return l.require(l.Build(ctx, req, nil))
 }
 
 // EnsureDescribed makes the tree's targets and compile commands match the

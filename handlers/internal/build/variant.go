@@ -23,6 +23,8 @@ type Variant struct {
 	CompileFlags, LinkFlags []string
 	// Options are the project's settings in which it differs too.
 	Options map[string]string
+	// Timed asks a [Timer] to note when each step runs, if its build tool does not.
+	Timed bool
 	// BaseNamed means that the call named the base tree, so that it must have settings to copy.
 	BaseNamed bool
 	// Elsewhere has the tree's sources and its folder, unless it is nil. [Workspace.At] sets it.

@@ -32,6 +32,8 @@ type command struct {
 	choices func() []string
 	hidden  bool
 	run     func(context.Context, *invocation) error
+	// commands are its own subcommands.
+	commands []*command
 	// badSettings, if set, replaces the error of settings that cannot be read.
 	badSettings func(error) error
 }
@@ -48,6 +50,7 @@ var commandGroups = []struct {
 		buildCommand,
 		testCommand,
 		verifyCommand,
+		profileCommand,
 		condenseCommand,
 		callCommand,
 		stopCommand,
@@ -118,21 +121,34 @@ func newRoot(inv *invocation) *cobra.Command {
 		root.SetHelpCommandGroupID(group.title)
 		root.SetCompletionCommandGroupID(group.title)
 		for _, c := range group.commands {
-			sub := inv.subcommand(c)
-			sub.GroupID = group.title
-			root.AddCommand(sub)
-			// To find the command in `forgemcp --write setup`, the root must know that --write has no value.
-			sub.Flags().VisitAll(func(flag *pflag.Flag) {
-				if root.Flags().Lookup(flag.Name) == nil {
-					root.Flags().AddFlag(hiddenCopy(flag))
-				}
-			})
-			for name := range strings.FieldsSeq(c.shows) {
-				show(sub, shared.Lookup(name))
-			}
+			inv.addCommand(root, c, shared).GroupID = group.title
 		}
 	}
 	return root
+}
+
+// addCommand puts a command, with those below it, under its parent.
+func (inv *invocation) addCommand(parent *cobra.Command, c *command, shared *pflag.FlagSet) *cobra.Command {
+	sub := inv.subcommand(c)
+	parent.AddCommand(sub)
+	// To find the command in `forgemcp --write setup`, those above it must know that --write has no value.
+	sub.Flags().VisitAll(func(flag *pflag.Flag) {
+		for above := parent; above != nil; above = above.Parent() {
+			if above.Flags().Lookup(flag.Name) == nil {
+				above.Flags().AddFlag(hiddenCopy(flag))
+			}
+		}
+	})
+	for name := range strings.FieldsSeq(c.shows) {
+		show(sub, shared.Lookup(name))
+	}
+	for _, below := range c.commands {
+		inv.addCommand(sub, below, shared)
+	}
+	if len(c.commands) > 0 {
+		sub.Args, sub.SuggestionsMinimumDistance = noUnknownCommand, parent.SuggestionsMinimumDistance
+	}
+	return sub
 }
 
 func (inv *invocation) subcommand(c *command) *cobra.Command {
@@ -166,15 +182,15 @@ func (inv *invocation) runner(c *command) func(*cobra.Command, []string) error {
 	}
 }
 
-func noUnknownCommand(root *cobra.Command, operands []string) error {
+func noUnknownCommand(parent *cobra.Command, operands []string) error {
 	if len(operands) == 0 {
 		return nil
 	}
 	var advice string
-	if near := root.SuggestionsFor(operands[0]); len(near) > 0 {
+	if near := parent.SuggestionsFor(operands[0]); len(near) > 0 {
 		advice = fmt.Sprintf("did you mean %q?", near[0])
 	}
-	return fmt.Errorf("unknown command %q; %s", operands[0], cmp.Or(advice, "see forgemcp --help"))
+	return fmt.Errorf("unknown command %q; %s", operands[0], cmp.Or(advice, "see "+parent.CommandPath()+" --help"))
 }
 
 // show puts a shared flag in a command's help and completion. The copy sets the same value.

@@ -16,7 +16,7 @@ import (
 // buildCommand builds in parallel. Ninja and Make are run directly, which saves
 // starting CMake, and go on after an error so that one call finds them all.
 func (t *Tree) buildCommand(ctx context.Context, req build.Request) (c proc.Command, err error) {
-	c = proc.Command{Path: t.onPath(t.cache["CMAKE_MAKE_PROGRAM"]), Env: t.buildEnv()}
+	c = proc.Command{Path: t.onPath(t.cache["CMAKE_MAKE_PROGRAM"]), Env: slices.Concat(t.buildEnv(), req.Env)}
 	if !treefile.Exists(c.Path) {
 		c.Path = "" // CMake says what is wrong
 	}

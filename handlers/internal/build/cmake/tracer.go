@@ -34,10 +34,8 @@ func (t *Tree) Inputs() ([]string, error) {
 // Steps implements [build.Auditor].
 func (t *Tree) Steps() freshness.Reader {
 	switch generator := t.Generator(); {
-	case isNinja(generator) && t.multiConfig:
-		return rules.Ninja(t.dir, "build-"+t.configuration+".ninja")
 	case isNinja(generator):
-		return rules.Ninja(t.dir, "build.ninja")
+		return rules.Ninja(t.dir, t.ninjaManifest())
 	case isMake(generator):
 		return rules.CMakeMakefiles(t.dir)
 	}

@@ -124,8 +124,16 @@ func (t *Tree) followBase(ctx context.Context) error {
 	identity := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q",
 		variables, v.base.Generator(), v.base.settings(), v.base.kitID, t.source, t.dir))
 	v.settings = &configureRequest{generator: v.base.Generator(), variables: variables}
-	if err := t.startOverUnless(script, flagsScript(v.Variant, ownInclude, identity[:8])); err != nil || v.copy == "" {
+	if err := t.startOverUnless(script, flagsScript(v.Variant, ownInclude, identity[:8])); err != nil {
 		return err
+	}
+	if v.Timed {
+		if err := treefile.Store(t.dir, noteScript, noteText); err != nil {
+			return err
+		}
+	}
+	if v.copy == "" {
+		return nil
 	}
 	return t.updateCopy(ctx)
 }
@@ -178,6 +186,9 @@ endforeach()
 	}
 	if slices.ContainsFunc(v.LinkFlags, func(flag string) bool { return strings.HasPrefix(flag, "-fsanitize=") }) {
 		script += sanitizerLinking + sanitizerRTTI
+	}
+	if v.Timed {
+		script += timingRules
 	}
 	return script
 }

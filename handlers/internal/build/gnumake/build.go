@@ -33,6 +33,7 @@ type goal struct {
 
 // Build implements [build.Tree].
 func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, error) {
+	t.buildEnv = req.Env
 	rules, err := t.readRules(ctx, false)
 	if err != nil {
 		return nil, err
@@ -232,7 +233,7 @@ func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*bu
 	if !t.steps().MayHaveRevisions(t.source) {
 		flags += " " + noCheckouts
 	}
-	c.Env = append(c.Env, "GNUMAKEFLAGS="+flags)
+	c.Env = append(slices.Concat(c.Env, t.buildEnv), "GNUMAKEFLAGS="+flags)
 	started := time.Now()
 	r, err := t.execute(ctx, build.Building, c)
 	ran, failed, collectErr := t.steps().Collect(t.system.Runner.Env())

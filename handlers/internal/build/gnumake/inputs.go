@@ -13,7 +13,11 @@ import (
 
 // audit returns the outputs whose inputs are not what they were, each with whether Make will notice that by itself.
 func (t *Tree) audit(r *rules) map[string]bool {
-	return t.system.records.Outdated(freshness.Tree{
+	return t.system.records.Outdated(t.audited(r))
+}
+
+func (t *Tree) audited(r *rules) freshness.Tree {
+	return freshness.Tree{
 		Dir: t.folders.Dir, StateDir: t.Info().StateDir,
 		Read: func(depend func(string), visit func(freshness.Step)) {
 			depend(t.steps().File())
@@ -21,7 +25,7 @@ func (t *Tree) audit(r *rules) map[string]bool {
 			t.visitRecorded(r, visit)
 			t.visitGenerated(r, depend, visit)
 		},
-	})
+	}
 }
 
 // recordInputs follows a run of Make, and notes what the new outputs were made from.

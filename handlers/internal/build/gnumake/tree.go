@@ -29,6 +29,9 @@ type Tree struct {
 	base    *Tree
 	variant build.Variant
 
+	// buildEnv is the Env of the request that is being built.
+	buildEnv []string
+
 	// These are read on first use, and again after Prepare.
 	log   *record.Log
 	rules *rules

@@ -205,6 +205,7 @@ func (t *Tree) Build(ctx context.Context, req build.Request) (*build.Result, err
 	if slices.Contains(goals, "reconfigure") && t.option("wrap_mode").text() == "nodownload" {
 		c.Env = append(c.Env, noCloning)
 	}
+	c.Env = append(c.Env, req.Env...)
 	if req.BypassCache {
 		c.Env = append(c.Env, "CCACHE_RECACHE=1")
 	}

@@ -37,6 +37,8 @@ func (p project) readMakefiles() {
 	for _, target := range targets {
 		rules = append(rules, p.readTarget(target)...)
 	}
+	// What has no inputs cannot fail to match them.
+	rules = slices.DeleteFunc(rules, func(r *makeRule) bool { return len(r.inputs) == 0 })
 	binaries := map[string]bool{}
 	for _, r := range rules {
 		// A rule without a command is for a link to a library, or for a step's second output.
@@ -87,18 +89,19 @@ func (p project) readTarget(target string) (rules []*makeRule) {
 			last.command = command
 			return
 		}
-		name, _, isRule := strings.Cut(line, ": ")
+		name, _, isRule := strings.Cut(line+" ", ": ")
 		if !isRule || strings.HasPrefix(line, "#") {
 			return
 		}
 		outputs, inputs := depfile.Parse([]byte(": "+name)), depfile.Parse([]byte(":"+line[len(name)+1:]))
-		if len(outputs) != 1 || len(inputs) != 1 {
+		if len(outputs) != 1 || len(inputs) > 1 {
 			return
 		}
-		output, input := p.abs(outputs[0]), p.abs(inputs[0])
+		output := p.abs(outputs[0])
 		switch {
+		case len(inputs) == 0:
 		case outputs[0] == ".PHONY":
-			phony[input] = true
+			phony[p.abs(inputs[0])] = true
 			return
 		case inputs[0] == "cmake_force":
 			phony[output] = true
@@ -107,7 +110,7 @@ func (p project) readTarget(target string) (rules []*makeRule) {
 			last = &makeRule{target: target, output: output}
 			rules = append(rules, last)
 		}
-		last.inputs = append(last.inputs, input)
+		last.inputs = append(last.inputs, p.absAll(inputs)...)
 	})
 	return slices.DeleteFunc(rules, func(r *makeRule) bool { return phony[r.output] })
 }

@@ -9,6 +9,8 @@ import (
 // A manifest holds what is needed of Ninja's build files.
 type manifest struct {
 	edges []edge
+	// withOrder keeps what only orders the steps: the phony edges, and each edge's after.
+	withOrder bool
 	// variables are those at the top level, and deps has each rule's way of learning what its command read.
 	variables, deps map[string]string
 }
@@ -16,14 +18,14 @@ type manifest struct {
 // An edge is a build statement. Its paths are as Ninja spells them.
 type edge struct {
 	rule string
-	// inputs leaves out those that only order the steps.
-	outputs, inputs []string
+	// inputs leaves out those that only order the steps, which are in after.
+	outputs, inputs, after []string
 	// options holds a compiler's or a linker's, and command is a custom step's.
 	options, command, deps string
 }
 
-func (p project) readManifest(name string) *manifest {
-	m := &manifest{variables: map[string]string{}, deps: map[string]string{}}
+func (p project) readManifest(name string, withOrder bool) *manifest {
+	m := &manifest{withOrder: withOrder, variables: map[string]string{}, deps: map[string]string{}}
 	seen := map[string]bool{}
 	var read func(name string)
 	read = func(name string) {
@@ -55,7 +57,7 @@ func (m *manifest) parser(include func(name string)) func(line []byte) {
 		rule, inEdge = "", false
 		switch keyword, rest, _ := strings.Cut(string(line), " "); keyword {
 		case "build":
-			if e := m.parseEdge(rest); len(e.outputs) > 0 && e.rule != "" && e.rule != "phony" {
+			if e := m.parseEdge(rest); len(e.outputs) > 0 && e.rule != "" && (m.withOrder || e.rule != "phony") {
 				m.edges, inEdge = append(m.edges, e), true
 			}
 		case "rule":
@@ -82,7 +84,7 @@ func (m *manifest) bind(e *edge, name, value []byte) {
 
 // parseEdge reads "outputs | outputs: rule inputs | inputs || inputs".
 func (m *manifest) parseEdge(statement string) (e edge) {
-	start, afterColon := 0, false
+	start, afterColon, ordering := 0, false, false
 	for i := 0; i <= len(statement); i++ {
 		if i < len(statement)-1 && statement[i] == '$' {
 			i++
@@ -93,13 +95,17 @@ func (m *manifest) parseEdge(statement string) (e edge) {
 			continue
 		}
 		switch word := statement[start:i]; {
-		case word == "||" || word == "|@":
+		case word == "||" && !m.withOrder || word == "|@":
 			return e
+		case word == "||":
+			ordering = true
 		case word == "" || word == "|":
 		case !afterColon:
 			e.outputs = append(e.outputs, m.expand(word))
 		case e.rule == "":
 			e.rule, e.deps = word, m.deps[word]
+		case ordering:
+			e.after = append(e.after, m.expand(word))
 		default:
 			e.inputs = append(e.inputs, m.expand(word))
 		}

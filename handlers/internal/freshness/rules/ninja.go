@@ -29,7 +29,7 @@ type ninjaTree struct {
 
 func (p project) readNinja(name string) {
 	t := ninjaTree{project: p, runs: map[string]run{}, binaries: map[string]bool{}, searches: map[string][]string{}}
-	m := p.readManifest(name)
+	m := p.readManifest(name, false)
 	t.log = p.abs(".ninja_log")
 	p.eachLine(t.log, func(line []byte) {
 		if output, r, ok := parseRun(line); ok {

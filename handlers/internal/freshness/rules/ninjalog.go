@@ -16,7 +16,8 @@ type run struct {
 	// logged is the output's time, or that of its newest input if the command left it as it was.
 	// From version 6 of the log, it is mostly when the command began.
 	logged time.Time
-	took   time.Duration
+	// start counts from the start of its build.
+	start, took time.Duration
 	// revoked means that Ninja will run the step again.
 	revoked bool
 }
@@ -35,6 +36,7 @@ func parseRun(line []byte) (output string, r run, ok bool) {
 		}
 	}
 	r = run{logged: time.Unix(0, numbers[2]), took: time.Duration(numbers[1]-numbers[0]) * time.Millisecond}
+	r.start = time.Duration(numbers[0]) * time.Millisecond
 	r.revoked = fields[4] == freshness.RevokedHash
 	if runtime.GOOS == "windows" {
 		// There Ninja counts tenths of microseconds, from 400 years of its own length after 1601.
