@@ -39,6 +39,7 @@ var benchGroups = []group[benchmark]{
 	{"test", checkout.oneTestBenchmarks},
 	{"verify", checkout.verifyBenchmarks},
 	{"coverage", checkout.coverageBenchmarks},
+	{"profile", checkout.profileRunBenchmarks},
 	{"meson", checkout.mesonBenchmarks},
 	{"make", checkout.makeBenchmarks},
 	{"autotools", checkout.autotoolsBenchmarks},

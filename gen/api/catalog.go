@@ -147,6 +147,7 @@ var Catalog = tool.Catalog{
 	}},
 	{Name: "profile", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
 		&specProfileBuild,
+		&specProfileRun,
 	}},
 	{Name: "project", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
 		&specProjectBisect,

@@ -15,12 +15,15 @@ import (
 type ProfileHandler interface {
 	// Build implements profile__build.
 	Build(context.Context, ProfileBuildInput) (ProfileBuildOutput, error)
+	// Run implements profile__run.
+	Run(context.Context, ProfileRunInput) (ProfileRunOutput, error)
 }
 
 // ProfileTools joins each tool of the toolset to its method.
 func ProfileTools(h ProfileHandler) []tool.Tool {
 	return []tool.Tool{
 		tool.Bind(&specProfileBuild, h.Build),
+		tool.Bind(&specProfileRun, h.Run),
 	}
 }
 
@@ -101,4 +104,102 @@ var specProfileBuild = tool.Spec{
 	}},
 	InputSchema:  `{"properties":{"targets":{"items":{"type":"string"},"type":"array"},"next_only":{"type":"boolean","description":"Only say why; time nothing."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":3600}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"seconds":{"type":"number","minimum":0},"step_seconds":{"type":"number","minimum":0},"jobs":{"type":"integer","minimum":1},"sources":{"items":{"properties":{"path":{"type":"string"},"seconds":{"type":"number","minimum":0},"compilations":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object","required":["path","seconds"]},"type":"array"},"headers":{"items":{"properties":{"path":{"type":"string"},"seconds":{"type":"number","minimum":0},"sources":{"type":"integer","minimum":1},"rebuild_seconds":{"type":"number","minimum":0},"via":{"items":{"type":"string"},"type":"array"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["path","seconds","sources","via"]},"type":"array"},"estimate":{"type":"string"},"templates":{"items":{"properties":{"name":{"type":"string"},"seconds":{"type":"number","minimum":0},"instantiations":{"type":"integer","minimum":1}},"additionalProperties":false,"type":"object","required":["name","seconds","instantiations"]},"type":"array"},"critical_path":{"items":{"properties":{"path":{"type":"string"},"seconds":{"type":"number","minimum":0},"compilations":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object","required":["path","seconds"]},"type":"array"},"critical_seconds":{"type":"number","minimum":0},"next_build":{"type":"string"},"causes":{"items":{"properties":{"path":{"type":"string"},"others":{"type":"integer","minimum":1},"reason":{"type":"string"},"steps":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["path","reason","steps"]},"type":"array"},"trace":{"type":"string"},"warnings":{"items":{"type":"string"},"type":"array"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
+}
+
+// ProfileRunInput is the arguments of profile__run.
+type ProfileRunInput struct {
+	Target  string `json:"target,omitzero"`
+	Program string `json:"program,omitzero"`
+	// A test or case.
+	Test string   `json:"test,omitzero"`
+	Args []string `json:"args,omitempty"`
+	// Its standard input.
+	Input       string            `json:"input,omitzero"`
+	Environment map[string]string `json:"environment,omitempty"`
+	// A git revision to compare the time with.
+	Since string `json:"since,omitzero"`
+	// Of each side, with since.
+	Runs int `json:"runs,omitzero"`
+	// Default: perf if allowed. callgrind counts instructions, exactly but slowly.
+	Profiler string `json:"profiler,omitzero"`
+	// For each run.
+	TimeoutSeconds float64 `json:"timeout_seconds,omitzero"`
+	// Alone: wait again for a running job.
+	JobID       string   `json:"job_id,omitzero"`
+	WaitSeconds *float64 `json:"wait_seconds,omitzero"`
+	MaxBytes    int      `json:"max_bytes"`
+}
+
+// ProfileRunOutput is the result of profile__run.
+type ProfileRunOutput struct {
+	Status wire.Status `json:"status"`
+	// Why the status is failed.
+	Message  string `json:"message,omitzero"`
+	ExitCode int    `json:"exit_code,omitzero"`
+	Signal   string `json:"signal,omitzero"`
+	TimedOut bool   `json:"timed_out,omitzero"`
+	// Of a program that failed.
+	Output string `json:"output,omitzero"`
+	// What makes the figures doubtful, such as too few samples.
+	Warnings   []string        `json:"warnings,omitempty"`
+	Comparison *TimeComparison `json:"comparison,omitzero"`
+	// With since, those that changed come first.
+	Benchmarks []BenchmarkResult `json:"benchmarks,omitempty"`
+	Profiler   string            `json:"profiler"`
+	// perf's, one for each millisecond on a processor.
+	Samples *int `json:"samples,omitzero"`
+	// callgrind's count.
+	Instructions int `json:"instructions,omitzero"`
+	// What was added to the project's flags.
+	Flags string `json:"flags,omitzero"`
+	// By self_percent, followed by their main callers.
+	Functions []HotFunction `json:"functions"`
+	Lines     []HotLine     `json:"lines,omitempty"`
+	// Files with the whole profile.
+	Pprof      string `json:"pprof,omitzero"`
+	FlameGraph string `json:"flame_graph,omitzero"`
+	// For job__read_log, job__cancel, or waiting again.
+	JobID string `json:"job_id"`
+	// Only while running.
+	Progress  *wire.Progress   `json:"progress,omitzero"`
+	Truncated *wire.Truncation `json:"truncated,omitzero"`
+}
+
+var specProfileRun = tool.Spec{
+	Name:        "profile__run",
+	Toolset:     "profile",
+	Title:       "Profile a program",
+	Description: "Why a target, program or test is slow: its hot functions and lines in an optimised build, library time charged to the caller. Saves a flame graph. Reads Google Benchmark.",
+	Effect:      tool.Execute,
+	Job:         true,
+	Budget:      4096,
+	Shed: []bound.Rule{
+		{Field: "benchmarks", Keep: 10, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "lines", Keep: 5, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "functions", Keep: 5, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "benchmarks", Keep: 3, Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "lines", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "output", FromStart: true, Hint: "job__read_log with job_id {job_id} has the whole output"},
+		{Field: "functions", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "benchmarks", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+		{Field: "warnings", Hint: "call again with job_id {job_id} and a larger max_bytes"},
+	},
+	Verbatim: []string{"status", "comparison.verdict", "benchmarks.verdict", "profiler", "functions.text", "lines.text"},
+	Input: args.Type{Kind: args.Object, Fields: []args.Field{
+		{Name: "target", Type: args.Type{Kind: args.String}},
+		{Name: "program", Path: "value", Type: args.Type{Kind: args.String}},
+		{Name: "test", Type: args.Type{Kind: args.String}},
+		{Name: "args", Type: args.Type{Kind: args.List, Max: &args.Bound{Value: 256.0}, Elem: &args.Type{Kind: args.String}}},
+		{Name: "input", Type: args.Type{Kind: args.String}},
+		{Name: "environment", Type: args.Type{Kind: args.Map, Elem: &args.Type{Kind: args.String}}},
+		{Name: "since", Aliases: []string{"revision"}, Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
+		{Name: "runs", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 10.0}, Max: &args.Bound{Value: 1000.0}}},
+		{Name: "profiler", Type: args.Type{Kind: args.String, Enum: []string{"perf", "callgrind"}}},
+		{Name: "timeout_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0, Exclusive: true}, Max: &args.Bound{Value: 3600.0}}},
+		{Name: "job_id", Type: args.Type{Kind: args.String}},
+		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
+		{Name: "max_bytes", Default: "4096", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
+	}},
+	InputSchema:  `{"properties":{"target":{"type":"string"},"program":{"type":"string"},"test":{"type":"string","description":"A test or case."},"args":{"items":{"type":"string"},"type":"array","maxItems":256},"input":{"type":"string","description":"Its standard input."},"environment":{"properties":{},"additionalProperties":{"type":"string"},"type":"object"},"since":{"type":"string","description":"A git revision to compare the time with."},"runs":{"type":"integer","minimum":10,"description":"Of each side, with since."},"profiler":{"type":"string","enum":["perf","callgrind"],"description":"Default: perf if allowed. callgrind counts instructions, exactly but slowly."},"timeout_seconds":{"type":"number","exclusiveMinimum":0,"description":"For each run."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":4096}},"additionalProperties":false,"type":"object"}`,
+	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"message":{"type":"string"},"exit_code":{"type":"integer"},"signal":{"type":"string"},"timed_out":{"type":"boolean"},"output":{"type":"string"},"warnings":{"items":{"type":"string"},"type":"array"},"comparison":{"properties":{"verdict":{"type":"string","enum":["slower","faster","no_difference"]},"change_percent":{"type":"number"},"noise_percent":{"type":"number"},"seconds_before":{"type":"number"},"seconds":{"type":"number"},"benchmark":{"type":"string"},"runs":{"type":"integer","minimum":1},"commit":{"type":"string"},"functions":{"items":{"properties":{"function":{"type":"string"},"seconds_before":{"type":"number"},"seconds":{"type":"number"}},"additionalProperties":false,"type":"object","required":["function","seconds_before","seconds"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["verdict","change_percent","noise_percent","seconds_before","seconds","runs","commit"]},"benchmarks":{"items":{"properties":{"name":{"type":"string"},"nanoseconds":{"type":"number"},"error":{"type":"string"},"verdict":{"type":"string","enum":["slower","faster","no_difference"]},"change_percent":{"type":"number"},"noise_percent":{"type":"number"}},"additionalProperties":false,"type":"object","required":["name"]},"type":"array"},"profiler":{"type":"string","enum":["perf","callgrind"]},"samples":{"type":"integer","minimum":0},"instructions":{"type":"integer","minimum":0},"flags":{"type":"string"},"functions":{"items":{"properties":{"function":{"type":"string"},"self_percent":{"type":"number"},"total_percent":{"type":"number"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["function","self_percent","total_percent"]},"type":"array"},"lines":{"items":{"properties":{"percent":{"type":"number"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"library":{"type":"string"},"library_percent":{"type":"number"}},"additionalProperties":false,"type":"object","required":["percent"]},"type":"array"},"pprof":{"type":"string"},"flame_graph":{"type":"string"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
 }

@@ -20,5 +20,26 @@ func TestProfile(t *testing.T) {
 				`{"next_only":2,"targets":["app"]}`,
 			},
 		},
+		{
+			Tool: "profile__run",
+			Valid: []string{
+				`{"args":["big.txt"],"target":"app"}`,
+				`{"args":["big.txt"],"runs":10,"target":"app"}`,
+				`{"args":["big.txt"],"runs":1000,"target":"app"}`,
+				`{"args":["big.txt"],"profiler":"callgrind","target":"app"}`,
+				`{"args":["big.txt"],"target":"app","timeout_seconds":1.5}`,
+				`{"args":["big.txt"],"target":"app","timeout_seconds":3600}`,
+			},
+			Invalid: []string{
+				`{"args":["big.txt"],"no_such_argument":1,"target":"app"}`,
+				`{"args":["big.txt"],"runs":1.5,"target":"app"}`,
+				`{"args":["big.txt"],"runs":9,"target":"app"}`,
+				`{"args":["big.txt"],"runs":1001,"target":"app"}`,
+				`{"args":["big.txt"],"profiler":"no such value","target":"app"}`,
+				`{"args":["big.txt"],"target":"app","timeout_seconds":-1}`,
+				`{"args":["big.txt"],"target":"app","timeout_seconds":0}`,
+				`{"args":["big.txt"],"target":"app","timeout_seconds":3601}`,
+			},
+		},
 	})
 }

@@ -28,6 +28,8 @@ const (
 	BackgroundReply = 20 * time.Second
 	// The calls in one batch.
 	BatchCalls = 16
+	// The size of Google Benchmark's results.
+	BenchmarkResults = 67108864
 	// The matches that server_tools gives with their arguments.
 	BestTools = 3
 	// The length of the reason why a commit could not be tested.
@@ -120,9 +122,13 @@ const (
 	CompactModelBytes = 10000
 	// The tools that the compact group lists.
 	CompactTools = 16
+	// The most runs of each side that a comparison starts with, unless the call gives runs.
+	ComparedRuns = 40
 	// The size of a test's data file that is compared by content. A larger one has changed if its
 	// time has.
 	ComparedTestData = 4194304
+	// The time that those runs are meant to take. There are at least 10 of each side.
+	ComparisonTime = 10 * time.Second
 	// The values in one completion.
 	CompletionValues = 100
 	// The members of a composite workspace.
@@ -335,6 +341,8 @@ const (
 	KeptDiagnostics = 1000
 	// Finished jobs whose results and logs are kept.
 	KeptJobs = 100
+	// The runs whose pprof profile and flame graph are kept.
+	KeptProfiles = 10
 	// How long a process may clean up after SIGTERM, before SIGKILL.
 	KillGrace = 500 * time.Millisecond
 	// How long killed processes are waited for. One that the system will not end is then left.
@@ -407,6 +415,13 @@ const (
 	// How long a started process is watched for an early exit, and a stopped one may take to end
 	// by itself.
 	ProcessSettle = 200 * time.Millisecond
+	// The samples that may wait to be unwound. Later ones are lost, and counted.
+	ProfileBacklog = 67108864
+	// How much of a failed program's output profile__run returns.
+	ProfileOutput = 1024
+	// The samples below which profile__run says that it has too few. With as many, a share is
+	// within 5 points.
+	ProfileSamples = 400
 	// How many headers, and how many templates, profile__build ranks.
 	ProfiledHeaders = 50
 	// The longest silence of a call that reports progress.

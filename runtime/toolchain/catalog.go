@@ -31,6 +31,12 @@ const (
 // the operator names it, and IDs leaves it out.
 const CompilerLauncher ID = "compiler-launcher"
 
+// The profilers are for Linux alone, and either will do, so IDs leaves them out.
+const (
+	Perf     ID = "perf"
+	Valgrind ID = "valgrind"
+)
+
 // OldestForge is the oldest version of Foundry's forge that will do.
 const OldestForge = "1.7.1"
 

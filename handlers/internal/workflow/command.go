@@ -20,10 +20,11 @@ func TargetCommand(ctx context.Context, builds *build.Workspace, name string) (p
 		return proc.Command{}, err
 	}
 	defer lease.Release()
-	return buildProgram(ctx, lease, name)
+	return BuildProgram(ctx, lease, name)
 }
 
-func buildProgram(ctx context.Context, lease *build.Lease, name string) (c proc.Command, err error) {
+// BuildProgram is TargetCommand for a tree that is locked.
+func BuildProgram(ctx context.Context, lease *build.Lease, name string) (c proc.Command, err error) {
 	if err := lease.EnsurePrepared(ctx, build.Need{Targets: []string{name}}); err != nil {
 		return c, err
 	}
@@ -72,25 +73,43 @@ func TestCommand(ctx context.Context, builds *build.Workspace, name string) (pro
 		return proc.Command{}, nil, err
 	}
 	defer lease.Release()
-	tests, err := testrun.New(lease, nil)
+	test, err := BuildTest(ctx, lease, name)
 	if err != nil {
 		return proc.Command{}, nil, err
+	}
+	return testrun.Debuggable(test.Command), test.SetUp, nil
+}
+
+// A BuiltTest is a test or a case that is ready to be started.
+type BuiltTest struct {
+	Test *build.Test
+	// Command has its whole environment.
+	Command proc.Command
+	// SetUp is nil unless the test has fixtures. It locks the tree, and so does its clean-up.
+	SetUp SetUp
+}
+
+// BuildTest builds a test or a case in a tree that is locked.
+func BuildTest(ctx context.Context, lease *build.Lease, name string) (built BuiltTest, err error) {
+	tests, err := testrun.New(lease, nil)
+	if err != nil {
+		return built, err
 	}
 	chosen, err := tests.ChooseToStart(ctx, name)
 	if err != nil {
-		return proc.Command{}, nil, err
+		return built, err
 	}
 	test, err := chosen.One(name)
 	if err != nil {
-		return proc.Command{}, nil, err
+		return built, err
 	}
 	if len(test.Command) == 0 {
-		return proc.Command{}, nil, fault.New(errcode.NoTestsRan, "the test %.200q has no executable", name)
+		return built, fault.New(errcode.NoTestsRan, "the test %.200q has no executable", name)
 	}
 	chosen.Tests = []*build.Test{test}
-	command := testrun.Debuggable(tests.Command(test, chosen.Cases[test]))
-	if !chosen.HasFixtures() {
-		return command, nil, nil
+	built = BuiltTest{Test: test, Command: tests.Command(test, chosen.Cases[test])}
+	if chosen.HasFixtures() {
+		built.SetUp = func(ctx context.Context) (func(), error) { return tests.SetUpFixtures(ctx, chosen) }
 	}
-	return command, func(ctx context.Context) (func(), error) { return tests.SetUpFixtures(ctx, chosen) }, nil
+	return built, nil
 }

@@ -21,7 +21,7 @@ func Emulated(ctx context.Context, builds *build.Workspace, c proc.Command) (pro
 	if emulator.ForeignMachine(c.Path) == "" {
 		return c, nil
 	}
-	target := targetThatMakes(ctx, builds, c.Path)
+	target := TargetThatMakes(ctx, builds, c.Path)
 	lease, err := builds.Take(ctx, build.Selection{Purpose: build.ForBuilding})
 	if err != nil {
 		return c, ctx.Err() // A program needs no project.

@@ -134,7 +134,7 @@ func findProgram(ctx context.Context, builds *build.Workspace, req RunRequest) (
 		if err != nil {
 			return program{}, err
 		}
-		if target = targetThatMakes(ctx, builds, builds.FS.Abs(rel)); target == "" {
+		if target = TargetThatMakes(ctx, builds, builds.FS.Abs(rel)); target == "" {
 			p, err := programAsItIs(builds, rel, req)
 			if err == nil {
 				p.Command, err = Emulated(ctx, builds, p.Command)
@@ -150,7 +150,7 @@ func findProgram(ctx context.Context, builds *build.Workspace, req RunRequest) (
 		return program{}, err
 	}
 	defer lease.Release()
-	c, err := buildProgram(ctx, lease, target)
+	c, err := BuildProgram(ctx, lease, target)
 	if err == nil {
 		err = checkLateBuilds(lease, req.Sanitizers)
 	}
@@ -162,8 +162,8 @@ func findProgram(ctx context.Context, builds *build.Workspace, req RunRequest) (
 	return program{c, []string{tree.Dir, tree.Source}, lease.Warnings(), len(c.Args) > 0}, err
 }
 
-// targetThatMakes returns the current tree's target whose program a file is, or "" if none is known.
-func targetThatMakes(ctx context.Context, builds *build.Workspace, file string) string {
+// TargetThatMakes returns the current tree's target whose program a file is, or "" if none is known.
+func TargetThatMakes(ctx context.Context, builds *build.Workspace, file string) string {
 	tree, err := builds.Open(ctx, build.Selection{Purpose: build.ForBuilding})
 	if err != nil {
 		return ""

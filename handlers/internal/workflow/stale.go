@@ -17,7 +17,7 @@ import (
 
 // StaleWarnings has a warning if a target makes the absolute program, and the workspace has newer or other code.
 func StaleWarnings(ctx context.Context, builds *build.Workspace, program string) (warnings []string) {
-	target := targetThatMakes(ctx, builds, program)
+	target := TargetThatMakes(ctx, builds, program)
 	if target == "" {
 		return nil
 	}
