@@ -15,6 +15,7 @@ var profileChecks = []struct {
 	check func(*run, context.Context) error
 }{
 	{"profile__build", (*run).checkBuildProfile},
+	{"profile__run", (*run).checkRunProfile},
 }
 
 func (r *run) checkProfile(ctx context.Context) error {
