@@ -104,7 +104,7 @@ func (r *run) try(ctx context.Context) ([]score, error) {
 			return nil, err
 		}
 	}
-	if slices.Contains(r.only, "profile") && r.project.quick {
+	if _, timed := workloads[r.project.name]; slices.Contains(r.only, "profile") && (r.project.quick || timed) {
 		if err := r.checkProfile(ctx); err != nil {
 			return nil, err
 		}
