@@ -41,7 +41,7 @@ func TestEveryToolPublishesItsAddress(t *testing.T) {
 			without = append(without, listed.Name)
 		}
 	}
-	assert.DeepEqual(t, without, []string{"workspace__close", "workspace__list", "workspace__open"})
+	assert.DeepEqual(t, without, []string{"server_tools", "workspace__close", "workspace__list", "workspace__open"})
 }
 
 func TestEachWorkspaceHasItsOwnClangd(t *testing.T) {

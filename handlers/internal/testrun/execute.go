@@ -83,7 +83,7 @@ func (r *Runner) execute(ctx context.Context, e execution) error {
 		total += len(e.fixtures.With(e.All, b.tests))
 	}
 	progress.Report(ctx, "testing", 0, total)
-	exits := earlyExits{runner: r, debugger: e.Debugger, deadline: deadline, suspects: map[string]bool{}}
+	exits := r.newEarlyExits(e.fixtures.With(e.All, e.Tests), e.Debugger, deadline)
 
 	for _, b := range batches {
 		parsers, exitCodes := map[*build.Test]*framework.Parser{}, map[*build.Test]*int{}

@@ -44,8 +44,10 @@ func (r *Runner) recoverLostFailure(end *result) {
 // isCompiledProgram reports whether a test is one of the project's programs, and no script.
 func (r *Runner) isCompiledProgram(test *build.Test) bool {
 	path := Unwrap(r.Command(test, Cases{})).Path
-	return r.isOwnProgram(path) && !bytes.HasPrefix(readStart(path, 2), []byte("#!"))
+	return r.isOwnProgram(path) && !isScriptFile(path)
 }
+
+func isScriptFile(path string) bool { return string(readStart(path, 2)) == "#!" }
 
 // wantsFailure matches the ways in which a shell script demands that a command fails.
 var wantsFailure = lazy.Regexp(`(?m)(?:^|[;({]|&&)[ \t@]*! +[^-\s]|\$\?.*\b13[24569]\b|-(?:eq|gt|ge) +1(?:2[89]|3\d)\b|` +

@@ -41,11 +41,29 @@ func SelectorOf(program string) Selector {
 	return found
 }
 
+// silentStarters are the frameworks that print nothing to show that a case has started.
+func silentStarters() []Selector { return []Selector{unity{}, unityFixture{}, cppUTest{}, catch2{}} }
+
 // HidesEarlyExit reports whether a program's framework prints nothing to show that a case has started.
-func HidesEarlyExit(program string) bool {
-	switch SelectorOf(program).(type) {
-	case unity, unityFixture, cppUTest, catch2:
+func HidesEarlyExit(program string) bool { return slices.Contains(silentStarters(), SelectorOf(program)) }
+
+// MayHideEarlyExit rules out most programs for HidesEarlyExit, by reading only an ELF file's names and constants.
+func MayHideEarlyExit(program string) bool {
+	file, err := elf.Open(program)
+	if err != nil {
 		return true
+	}
+	defer file.Close()
+	for _, name := range []string{".dynstr", ".strtab", ".rodata"} {
+		var data []byte
+		if section := file.Section(name); section != nil {
+			data, _ = section.Data() // A damaged section names nothing.
+		}
+		for _, framework := range silentStarters() {
+			if slices.ContainsFunc(framework.marks(), func(mark string) bool { return bytes.Contains(data, []byte(mark)) }) {
+				return true
+			}
+		}
 	}
 	return false
 }
