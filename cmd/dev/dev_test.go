@@ -2,12 +2,15 @@ package main
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
 
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/mcptest"
 	"forgemcp.example/forgemcp/runtime/proc"
 )
 
@@ -77,4 +80,28 @@ func TestChoosingRows(t *testing.T) {
 	}
 	_, err := chosenRows("index", rows, []string{"index/warm"})
 	assert.ErrorContains(t, err, `"warm"`)
+}
+
+func TestSlowTestsAreMatchedByWholeNames(t *testing.T) {
+	pattern := namePattern([]testID{{"a", "TestA/x"}, {"b", "TestB"}})
+	assert.Equal(t, pattern, "^TestA$/^x$|^TestB$")
+	for _, id := range slowTests() {
+		files, _ := filepath.Glob(filepath.Join(mcptest.ModuleRoot(), id.pkg, "*_test.go"))
+		name, _, _ := strings.Cut(id.test, "/")
+		assert.Check(t, slices.ContainsFunc(files, func(file string) bool {
+			source, _ := os.ReadFile(file)
+			return strings.Contains(string(source), "func "+name+"(")
+		}), "%v", id)
+	}
+}
+
+func TestATypeErrorOfAnotherSystemIsFound(t *testing.T) {
+	files := map[string]string{"go.mod": "module m\n"}
+	for _, folder := range []string{"cmd/forgemcp", "cmd/dev", "runtime", "handlers"} {
+		files[folder+"/a.go"] = "package a\n"
+	}
+	c := testCheckout(t, mcptest.WriteFiles(t, t.TempDir(), files))
+	assert.NilError(t, c.checkOtherSystems())
+	mcptest.WriteFiles(t, c.root, map[string]string{"runtime/a_windows.go": "package a\n\nfunc f() int { return \"\" }\n"})
+	assert.ErrorContains(t, c.checkOtherSystems(), "for windows")
 }

@@ -44,7 +44,7 @@ func (s suite) run(subtests string) string {
 }
 
 func matrixRows() []matrixRow {
-	return append(slices.Concat(buildRows(), clangRows(), debuggerRows(), crossRows(), hostRows()), wineRow())
+	return append(slices.Concat(buildRows(), clangRows(), debuggerRows(), crossRows(), hostRows()), wineRow(), slowRow())
 }
 
 // matrix runs the rows whose names start with one of the words, or else all. It goes on after a failure.

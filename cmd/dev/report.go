@@ -112,3 +112,13 @@ func (r *testReport) printSlowest(count int) {
 }
 
 const modulePrefix = "forgemcp.example/forgemcp/"
+
+// ran reports whether a test has ended. Its package is given by its folder in the module.
+func (r *testReport) ran(test testID) bool {
+	for id := range r.seconds {
+		if id.test == test.test && strings.HasSuffix(id.pkg, "/"+test.pkg) {
+			return true
+		}
+	}
+	return false
+}

@@ -24,7 +24,8 @@ func (c checkout) test() error {
 		run  func() error
 	}{
 		{"gofmt", c.checkFormat},
-		{"go vet", static.vet},
+		{"go vet", func() error { return static.run("go", "vet", "./...") }},
+		{"types on macOS and Windows", static.checkOtherSystems},
 		{"staticcheck", func() error { return static.run("go", "tool", "staticcheck", "./...") }},
 		{"tsc", func() error {
 			return c.in(c.path(nodeFolder)).run("node", "node_modules/typescript/bin/tsc", "--checkJs")
@@ -66,26 +67,6 @@ func (c checkout) checkFormat() error {
 	return err
 }
 
-func (c checkout) vet() error {
-	if err := c.run("go", "vet", "./..."); err != nil {
-		return err
-	}
-	// The generator is left out: it has no code of any one system, and CUE is slow to compile.
-	// Neither vet nor the link needs optimised code.
-	for _, system := range []string{"darwin", "windows"} {
-		const plain = "-gcflags=all=-N -l"
-		other := c.with("GOOS=" + system)
-		err := other.run("go", "vet", plain, "./cmd/forgemcp/...", "./cmd/dev/...", "./runtime/...", "./handlers/...")
-		if err == nil {
-			err = other.run("go", "build", plain, "-buildvcs=false", "-o", os.DevNull, "./cmd/forgemcp")
-		}
-		if err != nil {
-			return fmt.Errorf("for %s: %w", system, err)
-		}
-	}
-	return nil
-}
-
 // checkGenerated deletes gen/ in a copy of the working tree, regenerates it, and
 // compares. Uncommitted work is checked as it stands, and is not touched.
 func (c checkout) checkGenerated() error {
@@ -117,14 +98,19 @@ func (c checkout) goTest() error {
 	if err != nil {
 		return err
 	}
+	keeper, err := c.buildKeeper()
+	if err != nil {
+		return err
+	}
 	ledger, err := os.MkdirTemp(c.scratch, "ledger-")
 	if err != nil {
 		return err
 	}
-	c = c.with("FORGEMCP_TEST_BINARY="+binary, "FORGEMCP_TEST_LEDGER="+ledger)
+	c = c.with("FORGEMCP_TEST_BINARY="+binary, "FORGEMCP_TEST_PLAIN_BINARY="+keeper, "FORGEMCP_TEST_LEDGER="+ledger)
 	// Property tests draw the same cases on every run, unless a seed is given.
 	c = c.with("RAPID_SEED=" + cmp.Or(os.Getenv("RAPID_SEED"), "1"))
-	suite := c.command("go", "test", "-json", "-race", "-vet=off", "-count=1", "-timeout=30m", "./...")
+	suite := c.command("go", "test", "-json", "-race", "-vet=off", "-count=1", "-timeout=60m",
+		"-skip", namePattern(slowTests()), "./...")
 	report := newTestReport(os.Stdout)
 	suite.Stdout = report
 	err = named(suite, suite.Run())
@@ -133,4 +119,12 @@ func (c checkout) goTest() error {
 		return err
 	}
 	return c.with("FORGEMCP_TEST_LEDGER_COMPLETE=1").run("go", "test", "-race", "-vet=off", "-count=1", "./gen/conformance", "-run", "TestLedger")
+}
+
+// buildKeeper builds the server without the race detector, to look after the programs that the tested one starts.
+// The suite starts thousands, and with the detector each keeper takes four times as long to start.
+func (c checkout) buildKeeper() (string, error) {
+	keeper := filepath.Join(c.scratch, "keeper")
+	static := c.with(platform{runtime.GOOS, runtime.GOARCH}.releaseEnv()...)
+	return keeper, static.run("go", "build", "-o", keeper, "./cmd/forgemcp")
 }

@@ -133,6 +133,7 @@ func Isolation(folder string) []string {
 		"FORGEMCP_STATE_DIR=" + filepath.Join(folder, "state"),
 		// By default a -race build sleeps for a second at exit, and so would each keeper.
 		"GORACE=atexit_sleep_ms=0",
+		"FORGEMCP_TEST_KEEPER=" + os.Getenv("FORGEMCP_TEST_PLAIN_BINARY"),
 	}
 }
 

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -19,7 +20,10 @@ func tiedToParent(attr syscall.SysProcAttr) *syscall.SysProcAttr {
 }
 
 // executable names this very program, even after an upgrade replaced its file.
-func executable() (string, error) { return "/proc/self/exe", nil }
+func executable() (string, error) { return cmp.Or(testKeeper, "/proc/self/exe"), nil }
+
+// testKeeper is empty, but for a build with the race detector.
+var testKeeper string
 
 // adoptOrphans makes every descendant whose parent dies a child of this process.
 func adoptOrphans() { unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
