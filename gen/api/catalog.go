@@ -147,7 +147,9 @@ var Catalog = tool.Catalog{
 	}},
 	{Name: "profile", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
 		&specProfileBuild,
+		&specProfileInspect,
 		&specProfileRun,
+		&specProfileSize,
 	}},
 	{Name: "project", Enabled: tool.EnabledDefault, Specs: []*tool.Spec{
 		&specProjectBisect,

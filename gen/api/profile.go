@@ -15,15 +15,21 @@ import (
 type ProfileHandler interface {
 	// Build implements profile__build.
 	Build(context.Context, ProfileBuildInput) (ProfileBuildOutput, error)
+	// Inspect implements profile__inspect.
+	Inspect(context.Context, ProfileInspectInput) (ProfileInspectOutput, error)
 	// Run implements profile__run.
 	Run(context.Context, ProfileRunInput) (ProfileRunOutput, error)
+	// Size implements profile__size.
+	Size(context.Context, ProfileSizeInput) (ProfileSizeOutput, error)
 }
 
 // ProfileTools joins each tool of the toolset to its method.
 func ProfileTools(h ProfileHandler) []tool.Tool {
 	return []tool.Tool{
 		tool.Bind(&specProfileBuild, h.Build),
+		tool.Bind(&specProfileInspect, h.Inspect),
 		tool.Bind(&specProfileRun, h.Run),
+		tool.Bind(&specProfileSize, h.Size),
 	}
 }
 
@@ -104,6 +110,64 @@ var specProfileBuild = tool.Spec{
 	}},
 	InputSchema:  `{"properties":{"targets":{"items":{"type":"string"},"type":"array"},"next_only":{"type":"boolean","description":"Only say why; time nothing."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":3600}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"seconds":{"type":"number","minimum":0},"step_seconds":{"type":"number","minimum":0},"jobs":{"type":"integer","minimum":1},"sources":{"items":{"properties":{"path":{"type":"string"},"seconds":{"type":"number","minimum":0},"compilations":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object","required":["path","seconds"]},"type":"array"},"headers":{"items":{"properties":{"path":{"type":"string"},"seconds":{"type":"number","minimum":0},"sources":{"type":"integer","minimum":1},"rebuild_seconds":{"type":"number","minimum":0},"via":{"items":{"type":"string"},"type":"array"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["path","seconds","sources","via"]},"type":"array"},"estimate":{"type":"string"},"templates":{"items":{"properties":{"name":{"type":"string"},"seconds":{"type":"number","minimum":0},"instantiations":{"type":"integer","minimum":1}},"additionalProperties":false,"type":"object","required":["name","seconds","instantiations"]},"type":"array"},"critical_path":{"items":{"properties":{"path":{"type":"string"},"seconds":{"type":"number","minimum":0},"compilations":{"type":"integer","minimum":2}},"additionalProperties":false,"type":"object","required":["path","seconds"]},"type":"array"},"critical_seconds":{"type":"number","minimum":0},"next_build":{"type":"string"},"causes":{"items":{"properties":{"path":{"type":"string"},"others":{"type":"integer","minimum":1},"reason":{"type":"string"},"steps":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["path","reason","steps"]},"type":"array"},"trace":{"type":"string"},"warnings":{"items":{"type":"string"},"type":"array"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
+}
+
+// ProfileInspectInput is the arguments of profile__inspect.
+type ProfileInspectInput struct {
+	Path string `json:"path"`
+	Show string `json:"show"`
+	// A function, class or macro.
+	Symbol string `json:"symbol,omitzero"`
+	Line   int    `json:"line,omitzero"`
+	// If several compile the file.
+	Target string `json:"target,omitzero"`
+	// Alone: wait again for a running job.
+	JobID       string   `json:"job_id,omitzero"`
+	WaitSeconds *float64 `json:"wait_seconds,omitzero"`
+	MaxBytes    int      `json:"max_bytes"`
+}
+
+// ProfileInspectOutput is the result of profile__inspect.
+type ProfileInspectOutput struct {
+	Status wire.Status `json:"status"`
+	// The source that was compiled, if path is a header.
+	Source string `json:"source,omitzero"`
+	// The compiler, and how it optimises.
+	Compiler string   `json:"compiler"`
+	Warnings []string `json:"warnings,omitempty"`
+	Text     string   `json:"text"`
+	// For job__read_log, job__cancel, or waiting again.
+	JobID string `json:"job_id"`
+	// Only while running.
+	Progress  *wire.Progress   `json:"progress,omitzero"`
+	Truncated *wire.Truncation `json:"truncated,omitzero"`
+}
+
+var specProfileInspect = tool.Spec{
+	Name:        "profile__inspect",
+	Toolset:     "profile",
+	Title:       "See what the compiler makes of a file",
+	Description: "With a source's or header's real flags: a function's assembly, a line after preprocessing, a class's layout and padding, or the flags and where each is set.",
+	Effect:      tool.Execute,
+	Job:         true,
+	Budget:      4000,
+	Shed: []bound.Rule{
+		{Field: "text", Hint: "give symbol or line, or raise max_bytes"},
+		{Field: "warnings", Hint: "raise max_bytes"},
+	},
+	Verbatim: []string{"status"},
+	Input: args.Type{Kind: args.Object, Fields: []args.Field{
+		{Name: "path", Required: true, Path: "value", Aliases: []string{"file"}, Type: args.Type{Kind: args.String}},
+		{Name: "show", Required: true, Type: args.Type{Kind: args.String, Enum: []string{"assembly", "preprocessed", "flags", "layout"}}},
+		{Name: "symbol", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
+		{Name: "line", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 1.0}}},
+		{Name: "target", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 4096.0}}},
+		{Name: "job_id", Type: args.Type{Kind: args.String}},
+		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
+		{Name: "max_bytes", Default: "4000", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
+	}},
+	InputSchema:  `{"properties":{"path":{"type":"string"},"show":{"type":"string","enum":["assembly","preprocessed","flags","layout"]},"symbol":{"type":"string","description":"A function, class or macro."},"line":{"type":"integer","minimum":1},"target":{"type":"string","description":"If several compile the file."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":4000}},"additionalProperties":false,"type":"object"}`,
+	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"source":{"type":"string"},"compiler":{"type":"string"},"warnings":{"items":{"type":"string"},"type":"array"},"text":{"type":"string"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
 }
 
 // ProfileRunInput is the arguments of profile__run.
@@ -202,4 +266,76 @@ var specProfileRun = tool.Spec{
 	}},
 	InputSchema:  `{"properties":{"target":{"type":"string"},"program":{"type":"string"},"test":{"type":"string","description":"A test or case."},"args":{"items":{"type":"string"},"type":"array","maxItems":256},"input":{"type":"string","description":"Its standard input."},"environment":{"properties":{},"additionalProperties":{"type":"string"},"type":"object"},"since":{"type":"string","description":"A git revision to compare the time with."},"runs":{"type":"integer","minimum":10,"description":"Of each side, with since."},"profiler":{"type":"string","enum":["perf","callgrind"],"description":"Default: perf if allowed. callgrind counts instructions, exactly but slowly."},"timeout_seconds":{"type":"number","exclusiveMinimum":0,"description":"For each run."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":4096}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"message":{"type":"string"},"exit_code":{"type":"integer"},"signal":{"type":"string"},"timed_out":{"type":"boolean"},"output":{"type":"string"},"warnings":{"items":{"type":"string"},"type":"array"},"comparison":{"properties":{"verdict":{"type":"string","enum":["slower","faster","no_difference"]},"change_percent":{"type":"number"},"noise_percent":{"type":"number"},"seconds_before":{"type":"number"},"seconds":{"type":"number"},"benchmark":{"type":"string"},"runs":{"type":"integer","minimum":1},"commit":{"type":"string"},"functions":{"items":{"properties":{"function":{"type":"string"},"seconds_before":{"type":"number"},"seconds":{"type":"number"}},"additionalProperties":false,"type":"object","required":["function","seconds_before","seconds"]},"type":"array"}},"additionalProperties":false,"type":"object","required":["verdict","change_percent","noise_percent","seconds_before","seconds","runs","commit"]},"benchmarks":{"items":{"properties":{"name":{"type":"string"},"nanoseconds":{"type":"number"},"error":{"type":"string"},"verdict":{"type":"string","enum":["slower","faster","no_difference"]},"change_percent":{"type":"number"},"noise_percent":{"type":"number"}},"additionalProperties":false,"type":"object","required":["name"]},"type":"array"},"profiler":{"type":"string","enum":["perf","callgrind"]},"samples":{"type":"integer","minimum":0},"instructions":{"type":"integer","minimum":0},"flags":{"type":"string"},"functions":{"items":{"properties":{"function":{"type":"string"},"self_percent":{"type":"number"},"total_percent":{"type":"number"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object","required":["function","self_percent","total_percent"]},"type":"array"},"lines":{"items":{"properties":{"percent":{"type":"number"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"library":{"type":"string"},"library_percent":{"type":"number"}},"additionalProperties":false,"type":"object","required":["percent"]},"type":"array"},"pprof":{"type":"string"},"flame_graph":{"type":"string"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
+}
+
+// ProfileSizeInput is the arguments of profile__size.
+type ProfileSizeInput struct {
+	// Or a binary's path.
+	Target string `json:"target"`
+	// Also what changed after this git revision.
+	Since string `json:"since,omitzero"`
+	// Only names with this text, instances apart.
+	Filter string `json:"filter,omitzero"`
+	// Alone: wait again for a running job.
+	JobID       string   `json:"job_id,omitzero"`
+	WaitSeconds *float64 `json:"wait_seconds,omitzero"`
+	MaxBytes    int      `json:"max_bytes"`
+}
+
+// ProfileSizeOutput is the result of profile__size.
+type ProfileSizeOutput struct {
+	Status        wire.Status `json:"status"`
+	Path          string      `json:"path"`
+	Configuration string      `json:"configuration,omitzero"`
+	FileBytes     int         `json:"file_bytes"`
+	// What is loaded, as `size` counts it: code and constants, variables with a value, and zeroed
+	// ones.
+	TextBytes int `json:"text_bytes"`
+	DataBytes int `json:"data_bytes"`
+	BssBytes  int `json:"bss_bytes"`
+	// The part of the file that is debug information.
+	DebugBytes int `json:"debug_bytes,omitzero"`
+	// With since: the commit, and the change in all that is loaded.
+	Since    string   `json:"since,omitzero"`
+	Change   *int     `json:"change,omitzero"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Those that are loaded, largest first. The small ones are summed.
+	Sections []SizedSection `json:"sections"`
+	// With since: the symbols that grew or shrank, by how much.
+	Changes []SizedSymbol `json:"changes,omitempty"`
+	Symbols []SizedSymbol `json:"symbols"`
+	// For job__read_log, job__cancel, or waiting again.
+	JobID string `json:"job_id"`
+	// Only while running.
+	Progress  *wire.Progress   `json:"progress,omitzero"`
+	Truncated *wire.Truncation `json:"truncated,omitzero"`
+}
+
+var specProfileSize = tool.Spec{
+	Name:        "profile__size",
+	Toolset:     "profile",
+	Title:       "Measure a program's size",
+	Description: "Build a program, library or firmware. Returns its sections and largest symbols with their lines, template instances summed.",
+	Effect:      tool.Execute,
+	Job:         true,
+	Budget:      3500,
+	Shed: []bound.Rule{
+		{Field: "symbols", Keep: 5, Hint: "give filter, or raise max_bytes"},
+		{Field: "changes", Keep: 3, Hint: "give filter, or raise max_bytes"},
+		{Field: "sections", Hint: "raise max_bytes"},
+		{Field: "symbols", Hint: "give filter, or raise max_bytes"},
+		{Field: "changes", Hint: "give filter, or raise max_bytes"},
+		{Field: "warnings", Hint: "raise max_bytes"},
+	},
+	Verbatim: []string{"status"},
+	Input: args.Type{Kind: args.Object, Fields: []args.Field{
+		{Name: "target", Required: true, Aliases: []string{"program"}, Type: args.Type{Kind: args.String, Min: &args.Bound{Value: 1.0}, Max: &args.Bound{Value: 4096.0}}},
+		{Name: "since", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
+		{Name: "filter", Type: args.Type{Kind: args.String, Max: &args.Bound{Value: 1000.0}}},
+		{Name: "job_id", Type: args.Type{Kind: args.String}},
+		{Name: "wait_seconds", Type: args.Type{Kind: args.Number, Min: &args.Bound{Value: 0.0}, Max: &args.Bound{Value: 3600.0}}},
+		{Name: "max_bytes", Default: "3500", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
+	}},
+	InputSchema:  `{"properties":{"target":{"type":"string","minLength":1,"description":"Or a binary's path."},"since":{"type":"string","description":"Also what changed after this git revision."},"filter":{"type":"string","description":"Only names with this text, instances apart."},"job_id":{"type":"string","description":"Alone: wait again for a running job."},"wait_seconds":{"type":"number"},"max_bytes":{"type":"integer","default":3500}},"additionalProperties":false,"type":"object"}`,
+	OutputSchema: `{"properties":{"status":{"type":"string","enum":["passed","failed","running"]},"path":{"type":"string"},"configuration":{"type":"string"},"file_bytes":{"type":"integer","minimum":0},"text_bytes":{"type":"integer","minimum":0},"data_bytes":{"type":"integer","minimum":0},"bss_bytes":{"type":"integer","minimum":0},"debug_bytes":{"type":"integer","minimum":0},"since":{"type":"string"},"change":{"type":"integer"},"warnings":{"items":{"type":"string"},"type":"array"},"sections":{"items":{"properties":{"name":{"type":"string"},"bytes":{"type":"integer","minimum":0},"unnamed_bytes":{"type":"integer","minimum":0},"change":{"type":"integer"}},"additionalProperties":false,"type":"object","required":["name","bytes"]},"type":"array"},"changes":{"items":{"properties":{"name":{"type":"string"},"bytes":{"type":"integer","minimum":0},"change":{"type":"integer"},"section":{"type":"string"},"instances":{"type":"integer","minimum":1},"path":{"type":"string"},"line":{"type":"integer","minimum":1}},"additionalProperties":false,"type":"object","required":["name","bytes"]},"type":"array"},"symbols":{"items":{"properties":{"name":{"type":"string"},"bytes":{"type":"integer","minimum":0},"change":{"type":"integer"},"section":{"type":"string"},"instances":{"type":"integer","minimum":1},"path":{"type":"string"},"line":{"type":"integer","minimum":1}},"additionalProperties":false,"type":"object","required":["name","bytes"]},"type":"array"},"job_id":{"type":"string"},"progress":{"properties":{"message":{"type":"string"},"done":{"type":"integer","minimum":0},"total":{"type":"integer","minimum":0},"elapsed_seconds":{"type":"integer","minimum":0}},"additionalProperties":false,"type":"object","required":["message","elapsed_seconds"]},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["status","job_id"]}`,
 }

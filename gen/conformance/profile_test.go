@@ -21,6 +21,22 @@ func TestProfile(t *testing.T) {
 			},
 		},
 		{
+			Tool: "profile__inspect",
+			Valid: []string{
+				`{"path":"src/packet.h","show":"layout","symbol":"Packet"}`,
+				`{"path":"src/packet.h","show":"layout","symbol":"Packet"}`,
+				`{"line":1,"path":"src/packet.h","show":"layout","symbol":"Packet"}`,
+			},
+			Invalid: []string{
+				`{"no_such_argument":1,"path":"src/packet.h","show":"layout","symbol":"Packet"}`,
+				`{"show":"layout","symbol":"Packet"}`,
+				`{"path":"src/packet.h","symbol":"Packet"}`,
+				`{"path":"src/packet.h","show":"no such value","symbol":"Packet"}`,
+				`{"line":1.5,"path":"src/packet.h","show":"layout","symbol":"Packet"}`,
+				`{"line":0,"path":"src/packet.h","show":"layout","symbol":"Packet"}`,
+			},
+		},
+		{
 			Tool: "profile__run",
 			Valid: []string{
 				`{"args":["big.txt"],"target":"app"}`,
@@ -39,6 +55,18 @@ func TestProfile(t *testing.T) {
 				`{"args":["big.txt"],"target":"app","timeout_seconds":-1}`,
 				`{"args":["big.txt"],"target":"app","timeout_seconds":0}`,
 				`{"args":["big.txt"],"target":"app","timeout_seconds":3601}`,
+			},
+		},
+		{
+			Tool: "profile__size",
+			Valid: []string{
+				`{"target":"app"}`,
+				`{"target":"é"}`,
+			},
+			Invalid: []string{
+				`{"no_such_argument":1,"target":"app"}`,
+				`{}`,
+				`{"target":""}`,
 			},
 		},
 	})

@@ -167,6 +167,9 @@ const (
 	DebugExpression = 1000
 	// The frames of a stack that are searched for those in the workspace.
 	DebugFramesSearched = 100
+	// The debug information that is read for the lines of symbols. With more, the sources are
+	// searched instead.
+	DebugInformation = 536870912
 	// The instructions that one call disassembles.
 	DebugInstructions = 100
 	// The entries of a map that are searched for a key.
@@ -329,6 +332,8 @@ const (
 	Images = 20971520
 	// The size of one published input schema.
 	InputSchema = 4000
+	// The size of the assembly, preprocessed text or object that profile__inspect reads.
+	InspectedOutput = 134217728
 	// The size of the server's instructions. Codex repeats them for each tool.
 	Instructions = 1000
 	// The size of the instructions' first line. Codex shows no more at first.
@@ -389,6 +394,9 @@ const (
 	OpenWorkspaces = 64
 	// Last lines of output given for a failure that no diagnostic explains.
 	OutputTail = 12
+	// How long a link that overflowed a memory region may take when it is repeated to find the
+	// largest symbols.
+	OverflowLink = 120 * time.Second
 	// The number of those trees.
 	OwnTrees = 16
 	// The size of the trees that the server keeps for a workspace's sanitizers, coverage, checks
@@ -504,6 +512,8 @@ const (
 	ShortOutput = 2048
 	// The lines of trace, and of logs, that foundry__run_tests gives for a failure.
 	ShortTrace = 12
+	// The largest symbols, and the largest changes, that profile__size keeps for one answer.
+	SizedSymbols = 200
 	// The length of a listed skill's description.
 	SkillDescription = 1024
 	// The files of one skill that are listed.
@@ -529,6 +539,8 @@ const (
 	StagedFiles = 20
 	// How long process__write waits for a process to take its input.
 	StdinWait = 2 * time.Second
+	// The length of a symbol's name in profile__size.
+	SymbolName = 160
 	// Failures kept from one test's output; the rest are counted.
 	TestFailures = 200
 	// How long a test run may go on past its time-out, so that the tests after a hung one get

@@ -70,12 +70,13 @@ type entry struct {
 	candidates []remark // the overloads that were tried
 	dropped    int      // candidates that did not fit
 
-	quoted  string      // the library's source line, as the compiler quoted it
-	symbol  string      // what a link error is about; errors about one symbol merge
-	object  string      // the first file that refers to the symbol
-	step    *failedStep // of a link error
-	inBytes bool        // its caret showed that columns count bytes
-	outputs []string    // what was being built; several when a parallel Make leaves it open
+	quoted   string      // the library's source line, as the compiler quoted it
+	symbol   string      // what a link error is about; errors about one symbol merge
+	object   string      // the first file that refers to the symbol
+	step     *failedStep // of a link error
+	overflow *Missing    // the memory region that a link error is about
+	inBytes  bool        // its caret showed that columns count bytes
+	outputs  []string    // what was being built; several when a parallel Make leaves it open
 }
 
 // source returns the file that was being compiled, as far as the entry shows it.

@@ -25,6 +25,8 @@ type linkerState struct {
 	firstDefiner string
 	// Inside one of Apple ld's indented lists.
 	listing bool
+	// By region, the sections that GNU ld has said will not fit.
+	unfit map[string][]string
 }
 
 // readLinker reads the first line of a message from GNU ld, gold, lld, mold or Apple ld.
@@ -50,6 +52,9 @@ func (p *Parser) readLinker(line string) bool {
 	}
 	severity, text, labelled := cutLinkerSeverity(text)
 
+	if fromLinker && severity == wire.SeverityError && p.readOverflow(text) {
+		return true
+	}
 	if object, function, ok := strings.Cut(text, ": in function "); ok {
 		l.object, l.function = object, unquote(strings.TrimSuffix(function, ":"))
 	} else if origin, symbol, ok := strings.Cut(text, "undefined reference to "); ok && severity != wire.SeverityWarning {

@@ -28,6 +28,11 @@ type Missing struct {
 	Object string
 	// Output and Command are those of the step that failed. Like Source and Object, they may be unknown.
 	Output, Command string
+	// Dir is where the command ran, if that is known.
+	Dir string
+	// Sections are those that did not fit in a region, and Excess is by how many bytes, if the linker said.
+	Sections []string
+	Excess   int
 }
 
 // A MissingKind says what sort of thing was not found.
@@ -44,10 +49,12 @@ const (
 	MissingByModule
 	// MissingPkgConfig is a package that pkg-config does not know.
 	MissingPkgConfig
+	// MissingRoom is a memory region of a linker script that has overflowed.
+	MissingRoom
 )
 
 // A failedStep is what the build tool says of a step. Make says it only after the step's errors.
-type failedStep struct{ output, command string }
+type failedStep struct{ output, command, dir string }
 
 // missingForms match the errors that name what was not found.
 var missingForms = []struct {
@@ -73,6 +80,9 @@ func finder(pattern string) func(string) []string {
 func (e *entry) missing() *Missing {
 	if e.severity != wire.SeverityError {
 		return nil
+	}
+	if e.overflow != nil {
+		return e.overflow
 	}
 	text := e.text
 	if e.symbol != "" {
@@ -118,13 +128,16 @@ func (p *Parser) nameMakeStep(makefile, output string) {
 	if dir, _, ok := strings.Cut(strings.TrimPrefix(makefile, "["), "build.make:"); ok {
 		if script := filepath.Join(p.opts.BuildDir, dir, "link.txt"); hostfs.IsFile(script) {
 			command, _ := os.ReadFile(script) // Without it the command is unknown.
-			step.command = string(command)
+			step.command, step.dir = string(command), filepath.Join(p.opts.BuildDir, targetDir(dir))
 		}
 		return
 	}
 	for _, command := range slices.Backward(s.commands) {
 		if path.Base(outputOf(command)) == path.Base(output) {
 			step.command = command
+			if len(s.folders) > 0 {
+				step.dir = s.folders[len(s.folders)-1]
+			}
 			return
 		}
 	}

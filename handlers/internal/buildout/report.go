@@ -53,7 +53,7 @@ func (p *Parser) Finish() Report {
 		case found.severity == wire.SeverityError:
 			if m := found.missing; m != nil {
 				if m.Index = len(report.Diagnostics); found.step != nil {
-					m.Output, m.Command = found.step.output, found.step.command
+					m.Output, m.Command, m.Dir = found.step.output, found.step.command, found.step.dir
 				}
 				report.Missing = append(report.Missing, *m)
 			}

@@ -25,6 +25,14 @@ type entry struct {
 	Output    string   `json:"output,omitempty"`
 }
 
+// words returns the entry's command from the compiler on.
+func (e entry) words() []string {
+	if len(e.Arguments) == 0 {
+		return withoutLaunchers(splitCommand(e.Command))
+	}
+	return withoutLaunchers(e.Arguments)
+}
+
 // decode calls visit for each element of a JSON list, and holds one at a time.
 func decode[T any](r io.Reader, visit func(T) error) error {
 	decoder := json.NewDecoder(bufio.NewReaderSize(textpos.NewReader(r), 64<<10))
@@ -83,11 +91,7 @@ type loader struct {
 
 // unit returns nil for an entry that compiles nothing that Clang's tools can read.
 func (l loader) unit(e entry) *Unit {
-	words := e.Arguments
-	if len(words) == 0 {
-		words = splitCommand(e.Command)
-	}
-	words = withoutLaunchers(words)
+	words := e.words()
 	if e.File == "" || len(words) == 0 || isPrecompiledStub(e.File) {
 		return nil
 	}

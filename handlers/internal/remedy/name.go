@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"forgemcp.example/forgemcp/handlers/internal/mangled"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
@@ -44,7 +45,7 @@ func parseName(text string) name {
 		operator, _, n.template = strings.Cut(text[at[1]:], " <")
 		operator, text = strings.ReplaceAll(operator, " ", ""), text[:at[1]]
 	}
-	plain := withoutArguments(text)
+	plain := mangled.WithoutArguments(text)
 	n.template = n.template || plain != text
 	parts := strings.Split(plain[strings.LastIndexByte(plain, ' ')+1:], "::") // A template has its return type first.
 	n.scopes, n.base = parts[:len(parts)-1], parts[len(parts)-1]+operator
@@ -98,21 +99,4 @@ func splitParameters(list string) (parameters []string) {
 		}
 	}
 	return parameters
-}
-
-// withoutArguments removes template arguments.
-func withoutArguments(text string) string {
-	var plain strings.Builder
-	depth := 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '<':
-			depth++
-		case c == '>' && depth > 0:
-			depth--
-		case depth == 0:
-			plain.WriteByte(c)
-		}
-	}
-	return plain.String()
 }

@@ -1,8 +1,9 @@
 // Package remedy says what would mend a build that failed for lack of a symbol, a header, a library or a package.
 //
-// It works from plain data, so it serves every build system, and it starts no program. Its evidence is the symbol
-// tables of the objects that were built (symtab.go), the text of the workspace's sources (text.go), and the command
-// that failed (link.go). A hint says no more than that evidence shows, and where there is none there is no hint.
+// It works from plain data, so it serves every build system. Its evidence is the symbol tables of the objects that
+// were built (symtab.go), the text of the workspace's sources (text.go), and the command that failed (link.go). A hint
+// says no more than that evidence shows, and where there is none there is no hint. The only program that it starts is
+// a link that overflowed a memory region (overflow.go). definition.go lends its search to the profile toolset.
 package remedy
 
 import (
@@ -18,6 +19,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/buildout"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
 	"forgemcp.example/forgemcp/runtime/buildtree"
+	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/workfs"
 	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
@@ -37,6 +39,8 @@ type Project struct {
 	Targets []Target
 	// AllTargets means that Targets also has those that have yet to be built.
 	AllTargets bool
+	// Runner repeats a link. It may be nil.
+	Runner *proc.Runner
 }
 
 // A Target is a program, a library, or something else that the tree builds.
@@ -53,6 +57,7 @@ type Target struct {
 // file to that file's template. Of the errors that have one remedy, only the first gets the hint, which
 // counts the rest.
 func Explain(ctx context.Context, project Project, report *buildout.Report) {
+	explainOverflows(ctx, project, report)
 	ctx, cancel := context.WithTimeout(ctx, limit.RemedySearch)
 	defer cancel()
 	s := &search{Project: project, ctx: ctx, locator: place.NewLocator(project.FS)}
@@ -81,11 +86,7 @@ func Explain(ctx context.Context, project Project, report *buildout.Report) {
 		if g.others > 0 {
 			g.text += fmt.Sprintf(" (likewise for %d more of these errors)", g.others)
 		}
-		note := wire.Note{Message: buildout.HintPrefix + buildout.Readable(g.text, s.FS.Scrub, limit.DiagnosticMessage)}
-		if g.path != "" {
-			note.Location = s.locator.At(g.path, g.line, 0)
-		}
-		g.to.Notes = slices.Insert(g.to.Notes, 0, note)
+		s.give(g.hint, g.to)
 	}
 	s.moveToTemplates(report.Diagnostics[:min(len(report.Diagnostics), limit.RemedyErrors)])
 }
@@ -97,6 +98,15 @@ type hint struct {
 	line int
 	// shared means that the same step mends every error with this text, wherever its place.
 	shared bool
+}
+
+// give puts a hint first among an error's notes.
+func (s *search) give(h hint, to *wire.Diagnostic) {
+	note := wire.Note{Message: buildout.HintPrefix + buildout.Readable(h.text, s.FS.Scrub, limit.DiagnosticMessage)}
+	if h.path != "" {
+		note.Location = s.locator.At(h.path, h.line, 0)
+	}
+	to.Notes = slices.Insert(to.Notes, 0, note)
 }
 
 func (s *search) hintFor(m buildout.Missing, d *wire.Diagnostic) hint {
@@ -112,6 +122,8 @@ func (s *search) hintFor(m buildout.Missing, d *wire.Diagnostic) hint {
 		return s.headerHint(m)
 	case buildout.MissingLibrary:
 		return s.libraryHint(m)
+	case buildout.MissingRoom:
+		return hint{} // explainOverflows has given it.
 	}
 	return s.packageHint(m, d)
 }
@@ -123,6 +135,7 @@ type search struct {
 	locator *place.Locator
 
 	ownFiles, otherFiles []string
+	database             *compdb.Project
 	units                []*compdb.Unit
 	unitsBySource        map[string][]*compdb.Unit
 	// By unqualified name, the symbols that objects define and the declarations in the sources.
@@ -179,7 +192,7 @@ func (s *search) compilations() []*compdb.Unit {
 		s.units = []*compdb.Unit{}
 		options := compdb.Options{Root: s.FS.Root(), Dir: s.Database, Configuration: s.Configuration}
 		if database, err := compdb.Open(s.ctx, options); err == nil {
-			s.units = append(s.units, database.Units()...)
+			s.database, s.units = database, append(s.units, database.Units()...)
 		}
 	}
 	return s.units

@@ -8,6 +8,7 @@ import (
 
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
+	"forgemcp.example/forgemcp/handlers/internal/mangled"
 )
 
 // A declaration is a function, a variable or a class as a source spells it, whether or not that was compiled.
@@ -268,7 +269,7 @@ var builtinTypes = []string{"void", "bool", "char", "short", "int", "long", "uns
 // compareType compares a parameter's tokens with a demangled type.
 func compareType(written []string, demangled string) agreement {
 	tokens := func(text string) (words []string) {
-		for token := range cxxlex.Tokens(withoutArguments(text)) {
+		for token := range cxxlex.Tokens(mangled.WithoutArguments(text)) {
 			words = append(words, strings.TrimPrefix(token.Text, "basic_"))
 		}
 		return words

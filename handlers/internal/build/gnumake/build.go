@@ -244,6 +244,7 @@ func (t *Tree) runMake(ctx context.Context, rules *rules, g goal, jobs int) (*bu
 		return nil, err
 	}
 	r.Attribute(t.steps().JustMadeFrom())
+	t.nameOverflowingLinks(r.Missing)
 	if slices.ContainsFunc(r.Diagnostics, func(d wire.Diagnostic) bool { return t.steps().AvoidClash(d.Message) }) {
 		r.AddEarlierWarnings(t.Info(), nil)
 		return t.runMake(ctx, rules, g, jobs)

@@ -48,6 +48,8 @@ type Log struct {
 	Leftovers map[string]leftover `json:"leftovers,omitempty"`
 	// NeverIdle means that Make had work to do but compiled nothing, as with a rule that always runs.
 	NeverIdle bool `json:"-"`
+	// FailedLinks are those that the last Collect took in.
+	FailedLinks []Link `json:"-"`
 
 	shims   Shims
 	changed bool
@@ -58,6 +60,12 @@ type Log struct {
 	// expired and found hold the times that Expire saw on the outdated files and on the unrecorded binaries.
 	expired, found map[string]int64
 	recipe         func(file string) (own, partial bool)
+}
+
+// A Link is a whole command that links, as it ran in Dir. Output is absolute.
+type Link struct {
+	Output, Dir string
+	Words       []string
 }
 
 // Open reads the log of the tree in the absolute folder. One that cannot be read is empty.
@@ -97,6 +105,7 @@ func (l *Log) Collect(env []string) (ran, failed int, err error) {
 	slices.SortFunc(entries, func(a, b os.DirEntry) int { return cmp.Compare(entryTime(a), entryTime(b)) })
 	real := treefile.RealPaths()
 	indexOf := l.systemFileIndexer()
+	l.FailedLinks = nil
 	for _, entry := range entries {
 		record, isCommand := strings.CutSuffix(filepath.Join(l.shims.pending(), entry.Name()), ".command")
 		if !isCommand {
@@ -117,7 +126,9 @@ func (l *Log) Collect(env []string) (ran, failed int, err error) {
 			s.addHeaders(record, indexOf)
 			s.Started = entryTime(entry)
 			if ran++; hostfs.IsFile(record + ".failed") {
-				failed++
+				if failed++; s.Kind == Program || s.Kind == Shared {
+					l.FailedLinks = append(l.FailedLinks, Link{s.Output, s.Dir, words[1:]})
+				}
 			} else {
 				s.Made = timeOf(s.Output)
 			}
