@@ -16,6 +16,8 @@ var profileChecks = []struct {
 }{
 	{"profile__build", (*run).checkBuildProfile},
 	{"profile__run", (*run).checkRunProfile},
+	{"profile__size", (*run).checkSize},
+	{"profile__inspect", (*run).checkInspect},
 }
 
 func (r *run) checkProfile(ctx context.Context) error {

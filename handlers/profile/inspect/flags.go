@@ -157,7 +157,7 @@ func (c *inspection) newFlagSearch(files []string) *flagSearch {
 		}
 		for line := 1; line <= document.LineCount(); line++ {
 			text, _, _ := strings.Cut(document.Line(line), "#")
-			words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\"'()[],;\\", r) })
+			words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\"'()[]{},;\\", r) })
 			if isGenerated {
 				s.generated = append(s.generated, buildLine{file, line, words})
 			} else {

@@ -17,6 +17,9 @@ func (t *Tree) FlagOrigins(source, _ string) (origins []build.FlagOrigin, buildF
 	}
 	if r := t.storedRules(); r != nil {
 		buildFiles = slices.Sorted(maps.Keys(r.Files))
+		for _, m := range r.all() {
+			buildFiles = append(buildFiles, filepath.Join(m.Dir, "Makefile"))
+		}
 	}
 	for dir := filepath.Dir(source); strings.HasPrefix(dir, t.source) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		buildFiles = append(buildFiles, filepath.Join(dir, "Makefile.am"), filepath.Join(dir, "configure.ac"))
