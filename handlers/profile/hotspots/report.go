@@ -61,6 +61,10 @@ func (c *call) reportFailure(m measurement) {
 	if out.Signal != "" {
 		out.Message += "; project__run or project__test gives a crash's stack"
 	}
+	// That is also perf's own code for a program that it cannot start.
+	if out.ExitCode == 255 && c.profiler.name == perf && len(m.profile.Stacks) <= 1 {
+		out.Message += ", or could not be started; project__run tells which"
+	}
 	text, _ := m.output.Text(limit.ProfileOutput)
 	out.Output = c.builds.FS.Scrub(text)
 }
@@ -115,7 +119,7 @@ func (c *call) rank(s *sources, p cpu.Profile) {
 // addDoubts says what keeps the figures from being taken as they are.
 func (c *call) addDoubts(s *subject, m measurement) {
 	total := m.profile.Total()
-	if c.profiler.name == perf {
+	if c.profiler.name == perf && (total > 0 || m.failure == "" || m.ending.TimedOut) {
 		c.doubtSamples(m)
 	}
 	var outside, cut int64
@@ -150,7 +154,7 @@ func (c *call) addDoubts(s *subject, m measurement) {
 
 func (c *call) doubtSamples(m measurement) {
 	// perf itself takes a moment to start and to end.
-	const overhead = 500 * time.Millisecond
+	const overhead = 300 * time.Millisecond
 	busy, took := time.Duration(m.profile.Total()), m.ending.Duration
 	if m.samples < limit.ProfileSamples {
 		doubt := "too few samples: the program ended before the first"
@@ -163,7 +167,7 @@ func (c *call) doubtSamples(m measurement) {
 	}
 	if m.lost*10 > m.samples {
 		c.warn(fmt.Sprintf("%d more samples were lost, as the machine did not keep up, so the shares may be skewed", m.lost))
-	} else if took > overhead+2*busy {
+	} else if took > overhead+busy*3/2 {
 		c.warn(fmt.Sprintf("the samples cover %.1f s of the run's %.1f s; in the rest it slept, waited for input or "+
 			"for a processor, or was in a kernel that may not be sampled", busy.Seconds(), took.Seconds()))
 	}

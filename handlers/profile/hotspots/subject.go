@@ -92,7 +92,7 @@ func optimises(tree build.Tree) bool {
 
 func (c *call) asItIs(rel string) (*subject, error) {
 	files := c.builds.FS
-	file, _, err := files.OpenFile(rel)
+	file, info, err := files.OpenFile(rel)
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +101,10 @@ func (c *call) asItIs(rel string) (*subject, error) {
 		return nil, fault.New(errcode.Unsupported,
 			"no target of the current tree is known to make %s, so it cannot be built at a revision", rel).
 			WithHint("pass its target instead, or leave since out")
+	}
+	if info.Mode()&0o111 == 0 {
+		return nil, fault.New(errcode.InvalidArguments, "%s is not executable", rel).
+			WithHint("pass the program that is built from it, or its target")
 	}
 	c.warn("nothing was built, since no target of the current tree is known to make", rel+";",
 		"it may be out of date, or not optimised")

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -138,6 +139,9 @@ func (p *scriptParser) line(line []byte) {
 	if !found || err != nil {
 		p.endSample()
 		return
+	}
+	if value == math.MaxUint64 && len(p.calls) > 0 {
+		return // The unwinder has run past its copy of the stack.
 	}
 	if symbol == "[unknown]" {
 		symbol = ""
