@@ -122,7 +122,10 @@ func (r *run) sharesByHand(ctx context.Context, w workload) (map[string]float64,
 	}
 	data := r.path("perf.data")
 	defer os.Remove(data)
-	record := []string{"perf", "record", "-N", "-e", "cpu-clock", "-F999", "--call-graph=dwarf", "-o", data, programs[0]}
+	record := []string{
+		"env", "LD_LIBRARY_PATH=" + filepath.Dir(programs[0]), // bzip2 would load the installed library.
+		"perf", "record", "-N", "-e", "cpu-clock", "-F999", "--call-graph=dwarf,16384", "-o", data, programs[0],
+	}
 	if err := execute(ctx, r.workspace(), append(record, w.args...)...); err != nil {
 		return nil, err
 	}

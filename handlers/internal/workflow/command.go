@@ -47,9 +47,10 @@ func BuildProgram(ctx context.Context, lease *build.Lease, name string) (c proc.
 	if err != nil {
 		return c, err
 	}
+	env := slices.Concat(lease.Runner.Env(), lease.Tree.Info().Env, target.Env)
 	return proc.Command{
 		Path: target.Artifacts[0], Dir: lease.FS.Root(),
-		Env: slices.Concat(lease.Runner.Env(), lease.Tree.Info().Env, target.Env), ReplaceEnv: true,
+		Env: withOwnLibraries(env, lease.Tree, target.Artifacts[0]), ReplaceEnv: true,
 	}, nil
 }
 
