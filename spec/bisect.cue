@@ -5,6 +5,9 @@ limits: {
 	own_trees: {value: 16, unit: "count", doc: "The number of those trees."}
 	ignored_files: {value: 5000, unit: "count", doc: "The files of an ignored folder that is copied beside the sources of a revision. A larger one is left out."}
 	ignored_size: {value: 64 * MiB, unit: "bytes", doc: "The size of such a folder, or of an ignored file."}
+	copy_size: {value: 512 * MiB, unit: "bytes", doc: "The size of the files in a copy of the checkout, in which project__verify and project__coverage build. Past it, the copy has links to the largest."}
+	copy_folder: {value: 20000, unit: "count", doc: "The entries of an untracked folder in such a copy, and of all the repository's folders outside the workspace. Past it, the copy has a link to the folder."}
+	copy_levels: {value: 3, unit: "count", doc: "How many folders above the checkout a relative path may lead in such a copy."}
 	bisect_untestable: {value: 20, unit: "count", doc: "Commits that do not build or lack the test, after which project__bisect leaves its answer open."}
 	bisect_runs: {value: 3, unit: "count", doc: "How often project__bisect runs a quick test at each commit, to see that it is not flaky."}
 	revision_test_time: {value: 10, unit: "seconds", doc: "The least time that a test gets at another revision before it counts as hung. A slow test gets a multiple of its own time."}

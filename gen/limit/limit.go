@@ -144,6 +144,14 @@ const (
 	ConsentWait = 300 * time.Second
 	// The callers, and the derived types, that clangd__symbol_context lists.
 	ContextEntries = 25
+	// The entries of an untracked folder in such a copy, and of all the repository's folders
+	// outside the workspace. Past it, the copy has a link to the folder.
+	CopyFolder = 20000
+	// How many folders above the checkout a relative path may lead in such a copy.
+	CopyLevels = 3
+	// The size of the files in a copy of the checkout, in which project__verify and
+	// project__coverage build. Past it, the copy has links to the largest.
+	CopySize = 536870912
 	// Distinct diagnostics of one build that are told apart for the counts.
 	CountedDiagnostics = 131072
 	// How long one run of gcov, llvm-profdata or llvm-cov may take.

@@ -11,6 +11,8 @@ import (
 const (
 	// OwnMarker is the file at the top of each folder that the server may empty or remove.
 	OwnMarker = ".forgemcp-tree"
+	// SanitizersDir is the workspace's folder that holds the trees with sanitizers.
+	SanitizersDir = "build-sanitizers"
 	// CopyDir is the folder, beside CopyMarker, that holds the copy of the workspace.
 	CopyDir = "copy"
 	// OriginFile, beside CopyDir, holds the absolute path of the workspace that was copied.

@@ -8,6 +8,9 @@ import (
 // Scrub removes the workspace prefix from what a program printed: a path
 // below the root becomes relative, and the root itself becomes ".".
 func (w *FS) Scrub(text string) string {
+	for root := range w.copies.Range {
+		text = scrub(text, root.(string), onWindows)
+	}
 	for _, root := range w.spellings {
 		if root == filepath.Dir(root) {
 			continue // every path is below "/"
@@ -16,6 +19,9 @@ func (w *FS) Scrub(text string) string {
 	}
 	return text
 }
+
+// ScrubAlso has Scrub take a copy of the workspace for the workspace itself.
+func (w *FS) ScrubAlso(root string) { w.copies.Store(root, nil) }
 
 func scrub(text, root string, windows bool) string {
 	searched := text

@@ -7,6 +7,7 @@
 package workfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -54,6 +55,7 @@ type FS struct {
 	turns     func() *turns
 	rules     func() rules
 	nearTop   secretFolders
+	copies    sync.Map // keyed by the roots that ScrubAlso was given
 }
 
 // Open returns the workspace in the folder root, which may be reached through a link.
@@ -77,6 +79,16 @@ func Open(root string, options Options) (*FS, error) {
 	w.turns = sync.OnceValue(newTurns)
 	w.rules = sync.OnceValue(w.newRules)
 	return w, nil
+}
+
+// OpenCopy returns a read-only workspace for a copy of this one, whose files are judged as their originals are.
+func (w *FS) OpenCopy(root string) (*FS, error) {
+	policy := w.options.Policy
+	policy.BuildDir, policy.CopyOf = "", cmp.Or(policy.CopyOf, w.root)
+	return Open(root, Options{Policy: policy, ReadOnly: true, Tracks: func(abs string) bool {
+		rel, err := filepath.Rel(root, abs)
+		return err == nil && w.Tracks(filepath.ToSlash(rel))
+	}})
 }
 
 // Root is the workspace's absolute path, with links resolved.

@@ -48,6 +48,9 @@ func (s *search) readChanges(ctx context.Context, touched map[string]gitcmd.Touc
 	for _, name := range slices.Sorted(maps.Keys(touched)) {
 		file, base := filepath.Join(s.lease.FS.Root(), name), path.Base(name)
 		outside, describesBuild := strings.HasPrefix(name, "../"), s.lease.Workspace().IsProjectFile(base)
+		if outside && s.tree.Copy != "" {
+			file = treefile.RealPath(file) // The copy may have only a link to it.
+		}
 		isOutput := !outside && touched[name] == gitcmd.Added && s.inBuildTree(name, trees)
 		if !readByConfigure[file] && (isOutput || outside && describesBuild) {
 			continue

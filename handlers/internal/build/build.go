@@ -10,6 +10,8 @@ import (
 	"context"
 	"path/filepath"
 	"time"
+
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // A System is the driver of one build system. It is safe for concurrent use.
@@ -42,6 +44,8 @@ type About struct {
 	// FlagsLost says what may have kept a variant's flags from the compiler, and
 	// OutputsOutside how to keep a variant's outputs in its own tree.
 	FlagsLost, OutputsOutside string
+	// VariantsCopy means that each of the system's variants makes its own copy of the sources.
+	VariantsCopy bool
 }
 
 // A Claim is a reason for a system to serve a call. The strongest one wins.
@@ -145,9 +149,11 @@ type Info struct {
 }
 
 // Original returns the workspace's file for an absolute path in the tree's Copy, and any other path as it is.
+// So it does for what a build tree inside the copy holds.
 func (i Info) Original(path string) string {
 	rel, err := filepath.Rel(i.Copy, path)
-	if i.Copy == "" || err != nil || !filepath.IsLocal(rel) {
+	if i.Copy == "" || err != nil || !filepath.IsLocal(rel) ||
+		workfs.Holds(i.Copy, i.Dir) && workfs.Holds(i.Dir, path) {
 		return path
 	}
 	return filepath.Join(i.CopyOf, rel)

@@ -4,8 +4,12 @@ import (
 	"context"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 
+	"forgemcp.example/forgemcp/handlers/internal/build/workcopy"
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // Elsewhere is another copy of the project's sources, such as those of a revision.
@@ -14,6 +18,27 @@ type Elsewhere struct {
 	Host *Host
 	// From is the absolute folder that was copied, which holds the workspace, and To is its copy.
 	From, To string
+
+	// copied is set if the sources are the user's as they are now.
+	copied *workcopy.Copy
+}
+
+// Current returns the folder of the workspace's copy and the workspace itself, if the sources are
+// the user's as they are now. Otherwise, and for a nil Elsewhere, both are empty.
+func (e *Elsewhere) Current() (twin, original string) {
+	if e == nil || e.copied == nil {
+		return "", ""
+	}
+	return e.Host.FS.Root(), e.copied.Files.Root()
+}
+
+// MoveAll is Move for each of some settings.
+func (e *Elsewhere) MoveAll(settings []string) []string {
+	moved := slices.Clone(settings)
+	for i, setting := range moved {
+		moved[i] = e.Move(setting)
+	}
+	return moved
 }
 
 // Move changes the absolute paths in a setting to lead into the copy. A path to something that only
@@ -23,14 +48,22 @@ func (e *Elsewhere) Move(setting string) string {
 		return setting
 	}
 	from, to := filepath.ToSlash(e.From), filepath.ToSlash(e.To)
-	paths := regexp.MustCompile(regexp.QuoteMeta(from) + `[^\s;:,="']*`)
+	// The copy's own path may end in the original's.
+	paths := regexp.MustCompile(`(?:` + regexp.QuoteMeta(to) + `|` + regexp.QuoteMeta(from) + `)[^\s;:,="']*`)
 	return paths.ReplaceAllStringFunc(setting, func(path string) string {
-		rest := path[len(from):]
-		if rest != "" && rest[0] != '/' || hostfs.Exists(path) && !hostfs.Exists(to+rest) {
+		rest, isOriginal := strings.CutPrefix(path, from)
+		if !isOriginal || strings.HasPrefix(path, to) || rest != "" && rest[0] != '/' ||
+			hostfs.Exists(path) && (!hostfs.Exists(to+rest) || e.isLeftOut(path)) {
 			return path
 		}
 		return to + rest
 	})
+}
+
+// isLeftOut reports whether a path is in a build tree of the user's, whose place in the copy another has taken.
+func (e *Elsewhere) isLeftOut(path string) bool {
+	return e.copied != nil &&
+		slices.ContainsFunc(e.copied.LeftOut(), func(tree string) bool { return workfs.Holds(tree, filepath.Clean(path)) })
 }
 
 // At returns a workspace for other sources. Each of its trees is set up like the tree that the same

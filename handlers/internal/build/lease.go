@@ -67,6 +67,7 @@ func (l *Lease) Warnings() []string { return slices.Concat(l.warnings, l.Tree.In
 // the build tool. The result is nil if the tree was not configured.
 func (l *Lease) Prepare(ctx context.Context, need Need) (*Result, error) {
 	r, err := l.Tree.Prepare(ctx, need)
+	l.noteLeftOut(r)
 	l.RecordConfigure(r)
 	if err == nil && (r == nil || r.Passed) {
 		l.invalidate()
@@ -105,6 +106,7 @@ func (l *Lease) Build(ctx context.Context, req Request, options map[string]strin
 	}
 	if !r.Passed {
 		l.Explain(ctx, l.Tree, &r.Report)
+		l.noteLeftOut(r)
 	}
 	if setUp != nil {
 		r.Diagnostics = append(r.Diagnostics, setUp.Diagnostics...)

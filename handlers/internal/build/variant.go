@@ -11,8 +11,8 @@ import (
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build/owntree"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // A Variant says how a tree of the server's own differs from the user's, whose settings it copies.
@@ -36,7 +36,7 @@ type Variant struct {
 func (v Variant) Dir(base string) string {
 	flat := strings.TrimLeft(strings.ReplaceAll(base, "/", "-"), ".-")
 	if v.Purpose == "sanitizers" {
-		return path.Join("build-sanitizers", strings.TrimLeft(flat+"-"+v.Name, "-"))
+		return path.Join(buildtree.SanitizersDir, strings.TrimLeft(flat+"-"+v.Name, "-"))
 	}
 	parent, name := ".", flat
 	if filepath.IsLocal(base) && base != "." {
@@ -78,12 +78,12 @@ func (w *Workspace) openVariant(ctx context.Context, sel Selection) (Tree, error
 // checkOutputsInside refuses to build a prepared variant that would write over the user's files.
 func (l *Lease) checkOutputsInside() error {
 	tree := l.Tree.Info()
-	if !tree.Variant || tree.DescribedByBuild || l.workspace.sources != nil {
+	if !tree.Variant || tree.DescribedByBuild || l.workspace.sources != nil && l.workingCopy() == nil {
 		return nil
 	}
 	targets, err := l.Tree.Targets()
 	for _, target := range targets {
-		outside := func(file string) bool { return !workfs.Holds(tree.Dir, file) }
+		outside := func(file string) bool { return !l.Owns(file) }
 		if len(target.Compiled) > 0 && slices.ContainsFunc(target.Artifacts, outside) {
 			return fault.New(errcode.Unsupported,
 				"the target %s is written outside its build tree, so a second tree would replace it", target.Name).

@@ -21,7 +21,7 @@ type Workspace struct {
 	systems []System
 	locks   job.Turns // keyed by the tree's folder
 	own     owntree.Ledger
-	records freshness.Tracker
+	records *freshness.Tracker
 
 	// origin and sources are set in a workspace that At has made.
 	origin  *Workspace
@@ -43,6 +43,7 @@ type Workspace struct {
 func NewWorkspace(host *Host, lockDir string, systems ...System) *Workspace {
 	w := &Workspace{
 		Host: host, systems: systems, locks: job.Turns{LockDir: lockDir}, outcomes: map[outcomeKey]outcome{},
+		records: &freshness.Tracker{},
 	}
 	w.own = owntree.Ledger{Locks: &w.locks, MaxBytes: limit.OwnTreesSize, MaxTrees: limit.OwnTrees}
 	if lockDir != "" {

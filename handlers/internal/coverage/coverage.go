@@ -14,7 +14,6 @@ import (
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/internal/build"
-	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
@@ -48,9 +47,9 @@ type Result struct {
 	// NotCompiled takes the place of Files for those of which nothing was compiled, if the request has no paths.
 	// They are often examples, or for other systems, and would hide the rest.
 	NotCompiled []string
-	// BinaryDir and Lcov start at the workspace.
-	BinaryDir, Lcov string
-	Warnings        []string
+	// Lcov starts at the workspace.
+	Lcov     string
+	Warnings []string
 	// Partial means that some test's counts are missing, so that a line which is called uncovered may have run.
 	Partial bool
 }
@@ -102,7 +101,12 @@ func Measure(ctx context.Context, builds *build.Workspace, req Request) (*Result
 		return nil, err
 	}
 	req.Variant = &build.Variant{Purpose: "coverage"}
-	twin, err := builds.Open(ctx, req.Selection)
+	isolated, release, err := builds.Isolate(ctx, req.Selection, *req.Variant)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	twin, err := isolated.Open(ctx, req.Selection)
 	if err != nil {
 		return nil, err
 	}
@@ -119,11 +123,11 @@ func Measure(ctx context.Context, builds *build.Workspace, req Request) (*Result
 	for _, how := range methods {
 		compile, link := how.flags(twin.Info())
 		req.Variant = &build.Variant{Purpose: "coverage", CompileFlags: append(compile, commonFlags...), LinkFlags: link}
-		lease, err := builds.Take(ctx, req.Selection)
+		lease, err := isolated.Take(ctx, req.Selection)
 		if err != nil {
 			return nil, err
 		}
-		m := &measurement{Request: req, lease: lease, method: how, scope: s}
+		m := &measurement{Request: req, user: builds, lease: lease, method: how, scope: s}
 		result, err = m.run(ctx)
 		known = compilerOf(lease.Tree)
 		lease.Release()
@@ -157,7 +161,7 @@ func blameRuntime(err error) error {
 // report reads the counts of the tests that have run.
 func (m *measurement) report(ctx context.Context) error {
 	progress.Report(ctx, "reading coverage", 0, 0)
-	tree, out := m.lease.Tree.Info(), &m.result
+	out := &m.result
 	found, err := m.method.read(ctx, m.lease, m.scope)
 	ran := out.Tests.Summary.Passed+out.Tests.Summary.Failed > 0
 	switch {
@@ -183,12 +187,15 @@ func (m *measurement) report(ctx context.Context) error {
 			return !f.Compiled()
 		})
 	}
-	if out.BinaryDir = tree.RelDir; !m.Lcov {
+	if !m.Lcov {
 		return nil
 	}
 	const name = "coverage.info"
-	out.Lcov = path.Join(tree.RelDir, name)
-	return treefile.Store(tree.Dir, name, formatLcov(out.Files, m.lease.FS.Abs))
+	home, err := m.user.StoreReadable(ctx, m.lease.Tree.Info(), func(string) map[string][]byte {
+		return map[string][]byte{name: formatLcov(out.Files, m.user.FS.Abs)}
+	})
+	out.Lcov = path.Join(home.RelDir, name)
+	return err
 }
 
 // clearCounts removes what earlier runs, the build and the listing of tests have counted.

@@ -14,6 +14,7 @@ import (
 
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // A program is an executable, a library or an object that Clang instrumented. Only its path is known unless it is ELF.
@@ -33,8 +34,8 @@ type shape [3]uint64
 
 // findPrograms returns the tree's instrumented executables and libraries, without their copies.
 func findPrograms(lease *build.Lease) (programs []*program) {
+	targets, _ := lease.Tree.Targets() // The tests were built from them.
 	if runtime.GOOS != "linux" {
-		targets, _ := lease.Tree.Targets() // The tests were built from them.
 		for _, t := range targets {
 			if t.Kind != build.OtherTarget && len(t.Compiled) > 0 && len(t.Artifacts) > 0 && treefile.Exists(t.Artifacts[0]) {
 				programs = append(programs, &program{path: t.Artifacts[0]})
@@ -43,14 +44,23 @@ func findPrograms(lease *build.Lease) (programs []*program) {
 		return programs
 	}
 	seen := map[string]bool{}
-	walkFiles(lease.Tree.Info(), func(path string, entry fs.DirEntry) {
-		if info, err := entry.Info(); err != nil || info.Mode()&0o100 == 0 {
-			return
-		}
+	add := func(path string) {
 		if p := readProgram(path); p != nil && (len(p.id) == 0 || !seen[string(p.id)]) {
 			programs, seen[string(p.id)] = append(programs, p), true
 		}
+	}
+	tree := lease.Tree.Info()
+	walkFiles(tree, func(path string, entry fs.DirEntry) {
+		if info, err := entry.Info(); err == nil && info.Mode()&0o100 != 0 {
+			add(path)
+		}
 	})
+	for _, t := range targets {
+		// A project may put its programs among the sources.
+		if t.Kind != build.OtherTarget && len(t.Artifacts) > 0 && !workfs.Holds(tree.Dir, t.Artifacts[0]) {
+			add(t.Artifacts[0])
+		}
+	}
 	return programs
 }
 

@@ -17,6 +17,8 @@ import (
 // A measurement is one call's work in the tree for coverage.
 type measurement struct {
 	Request
+	// user is the workspace itself, and lease may be on a tree in its copy.
+	user   *build.Workspace
 	lease  *build.Lease
 	method method
 	scope  *scope

@@ -26,13 +26,22 @@ func (id Identity) isFile() bool { return id != Identity{} && !id.Folder }
 // isCoarse reports whether a time seems to be from a file system that keeps only seconds.
 func isCoarse(nanoseconds int64) bool { return nanoseconds%int64(time.Second) == 0 }
 
-// isYoung reports whether another write could still leave the identity as it is.
-func (id Identity) isYoung() bool {
+// youth returns for how long another write could still leave a file's time of change as it is.
+func youth(changed int64) time.Duration {
 	tick := 20 * time.Millisecond
-	if isCoarse(id.Changed) {
+	if isCoarse(changed) {
 		tick = 2 * time.Second
 	}
-	return time.Since(time.Unix(0, id.Changed)) < tick
+	return min(tick-time.Since(time.Unix(0, changed)), tick)
+}
+
+func (id Identity) isYoung() bool { return youth(id.Changed) > 0 }
+
+// AwaitTick waits until the next write to a file is sure to alter its time of change, unless that lies in the future.
+func AwaitTick(changed int64) {
+	if changed <= time.Now().UnixNano() {
+		time.Sleep(youth(changed))
+	}
 }
 
 // Arrivals finds out since when paths have led to what they lead to now. It looks at each path once.

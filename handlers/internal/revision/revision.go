@@ -98,13 +98,7 @@ func (c *Checkout) openBuilds() error {
 	if err := os.MkdirAll(root, 0o777); err != nil {
 		return err
 	}
-	userFiles := c.user.FS
-	policy := userFiles.Options().Policy
-	policy.BuildDir, policy.CopyOf = "", cmp.Or(policy.CopyOf, userFiles.Root())
-	files, err := workfs.Open(root, workfs.Options{Policy: policy, ReadOnly: true, Tracks: func(abs string) bool {
-		rel, err := filepath.Rel(root, abs)
-		return err == nil && userFiles.Tracks(filepath.ToSlash(rel))
-	}})
+	files, err := c.user.FS.OpenCopy(root)
 	if err != nil {
 		return err
 	}
@@ -116,12 +110,7 @@ func (c *Checkout) openBuilds() error {
 
 // Debugger returns one that takes the copy for the workspace, or nil if d cannot.
 func (c *Checkout) Debugger(d testrun.Debugger) testrun.Debugger {
-	if movable, ok := d.(interface {
-		In(*workfs.FS) testrun.Debugger
-	}); ok {
-		return movable.In(c.Builds.FS)
-	}
-	return nil
+	return testrun.DebuggerIn(d, c.Builds.FS)
 }
 
 // NotesFile returns the path of a file in which the holder may keep something for the next one.

@@ -12,6 +12,7 @@ import (
 
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/runtime/bound"
+	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
@@ -64,7 +65,7 @@ func readBinary(path string) (b binary) {
 func checkInstrumented(lease *build.Lease, ran []*build.Test) (failure, warning string) {
 	tree := lease.Tree.Info()
 	// A system that learns of its programs by building them has seen every compiler run.
-	if !tree.Variant || !strings.HasPrefix(tree.RelDir, "build-sanitizers/") || tree.DescribedByBuild {
+	if !tree.Variant || !strings.HasPrefix(tree.RelDir, buildtree.SanitizersDir+"/") || tree.DescribedByBuild {
 		return "", ""
 	}
 	targets, _ := lease.Tree.Targets() // They were read when the tree was taken.

@@ -13,6 +13,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // A Runner runs tests in the tree of one lease.
@@ -91,6 +92,14 @@ type Report struct {
 	SanitizerFailure string
 }
 
+// DebuggerIn returns a debugger that takes other files for the workspace, or nil if d cannot.
+func DebuggerIn(d Debugger, files *workfs.FS) Debugger {
+	if movable, ok := d.(interface{ In(*workfs.FS) Debugger }); ok {
+		return movable.In(files)
+	}
+	return nil
+}
+
 // Run runs a selection. If no test passed or failed, the error is no_tests_ran.
 func (r *Runner) Run(ctx context.Context, chosen Selection, settings Settings) (Report, error) {
 	if settings.Repeat > 1 || settings.Shuffle || settings.Seed != 0 {
@@ -106,6 +115,9 @@ func (r *Runner) Run(ctx context.Context, chosen Selection, settings Settings) (
 func (r *Runner) run(
 	ctx context.Context, chosen Selection, settings Settings, complete func(*stackFinder, *Report),
 ) (Report, error) {
+	if err := r.lease.BeforeTests(build.AllFixtures.With(chosen.All, chosen.Tests)); err != nil {
+		return Report{}, err
+	}
 	var counts *tally
 	q := r.newStackFinder(settings)
 	defer q.close()
@@ -119,6 +131,7 @@ func (r *Runner) run(
 	if err != nil {
 		return Report{}, err
 	}
+	r.lease.AfterTests()
 	report, err := counts.report(job.ID(ctx))
 	if err != nil {
 		return report, err

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"encoding/json"
 	"path"
 	"path/filepath"
 	"slices"
@@ -44,33 +45,29 @@ func (r *run) database(ctx context.Context) (build.Database, error) {
 		return database, err
 	}
 	for i := range commands {
-		if c := &commands[i]; c.Command != "" {
+		c := &commands[i]
+		if c.Command != "" {
 			if c.Arguments, err = shellquote.Split(c.Command); err != nil {
 				return database, err
 			}
 			c.Command = ""
 		}
-		commands[i].readOriginals(info.Original)
+		c.readOriginals(info.Original)
 	}
-	home, folder := info.Folders, path.Join(info.StateDir, "originals")
-	if filepath.IsAbs(home.RelDir) {
-		// Tools cannot read a tree that is outside the workspace, so these commands get a folder inside it.
-		home.RelDir = build.Variant{Purpose: "verify", Name: "commands"}.Dir(".")
-		home.Dir = r.Builds.FS.Abs(home.RelDir)
-		release, err := r.Builds.OwnTrees().Take(ctx, home.Dir)
-		if err != nil {
-			return database, err
+	folder := path.Join(info.StateDir, "originals")
+	home, err := r.Builds.StoreReadable(ctx, info, func(dir string) map[string][]byte {
+		w := wrappers{tree: info, dir: dir, folder: folder, files: map[string][]byte{}, moved: map[string]string{}}
+		for i := range commands {
+			w.replaceIn(&commands[i])
 		}
-		defer release()
-		if err := build.UseOwnFolder(home, compdb.FileName, false); err != nil {
-			return database, err
-		}
-	}
+		w.files[path.Join(folder, compdb.FileName)], _ = json.Marshal(commands) // They hold only strings.
+		return w.files
+	})
 	database.Dir = filepath.Join(home.Dir, folder)
-	return database, treefile.StoreJSON(home.Dir, path.Join(folder, compdb.FileName), commands)
+	return database, err
 }
 
-// A command is an entry of the database of a tree that builds in a copy. Its File is absolute.
+// A command is an entry of the database of a tree that builds in a copy.
 type command struct {
 	Directory string   `json:"directory"`
 	File      string   `json:"file"`
@@ -82,9 +79,10 @@ type command struct {
 // readOriginals changes a command that ran in a copy of the workspace to read the user's
 // files. The copy's folders stay on the include path, after those, for the generated headers.
 func (c *command) readOriginals(original func(string) string) {
-	source := original(c.File)
-	if source == c.File || !hostfs.IsFile(source) {
-		return
+	copied := hostfs.Abs(c.Directory, c.File)
+	source := original(copied)
+	if !hostfs.IsFile(source) {
+		source = copied
 	}
 	var words []string
 	for rest := c.Arguments; len(rest) > 0; rest = rest[1:] {
@@ -114,7 +112,7 @@ func (c *command) readOriginals(original func(string) string) {
 		words = append(words, option, value)
 	}
 	// This comes last of all, as -iquote would put the copy's headers before those of any -I.
-	c.File, c.Arguments = source, append(words, "-I", filepath.Dir(c.File))
+	c.File, c.Arguments = source, append(words, "-I", filepath.Dir(copied))
 }
 
 var includeOptions = []string{"-I", "-iquote", "-isystem", "-idirafter", "-include", "-imacros"}

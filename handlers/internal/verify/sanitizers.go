@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"forgemcp.example/forgemcp/gen/api"
+	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
 	"forgemcp.example/forgemcp/handlers/internal/workflow"
 )
@@ -15,12 +16,18 @@ func (r *run) checkSanitizers(ctx context.Context) (outcome, error) {
 	if r.untested != nil {
 		return *r.untested, nil
 	}
+	sanitizers := []string{"address", "undefined"}
+	builds, release, err := r.Builds.Isolate(ctx, build.Selection{Purpose: build.ForTesting}, workflow.Sanitized(sanitizers))
+	if err != nil {
+		return outcome{}, err
+	}
+	defer release()
 	settings := testrun.Settings{}
 	if len(r.out.Failures) == 0 {
-		settings.Debugger = r.Debugger // A failure that is in the answer has its stack already.
+		settings.Debugger = r.debuggerIn(builds) // A failure that is in the answer has its stack already.
 	}
-	result, err := workflow.Test(ctx, r.Builds, workflow.TestRequest{
-		Sanitizers: []string{"address", "undefined"}, Affected: true, Since: r.change.since, Settings: settings,
+	result, err := workflow.Test(ctx, builds, workflow.TestRequest{
+		Sanitizers: sanitizers, Affected: true, Since: r.change.since, Settings: settings,
 	})
 	if err != nil {
 		return withoutTests(err, result.Affected)

@@ -50,7 +50,7 @@ func (r *run) runAffected(ctx context.Context) (report testrun.Report, reach *ap
 	chosen, reach, err := affected.Choose(ctx, tree.Lease, tree.tests, request)
 	if err == nil {
 		started := time.Now()
-		report, err = tree.tests.Run(ctx, chosen, testrun.Settings{Debugger: r.Debugger})
+		report, err = tree.tests.Run(ctx, chosen, testrun.Settings{Debugger: r.debuggerIn(tree.Workspace())})
 		r.testsTook = time.Since(started)
 	}
 	return report, reach, err

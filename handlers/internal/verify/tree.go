@@ -7,7 +7,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
 )
 
-// An ownTree is a twin of the user's tree with no further flags. A run holds its lock to the end.
+// An ownTree is a twin of the user's tree with no further flags, in a copy of the sources. A run holds its lock to the end.
 type ownTree struct {
 	*build.Lease
 	tests *testrun.Runner
@@ -28,12 +28,22 @@ func (r *run) takeTree(ctx context.Context) (*ownTree, error) {
 		return nil, err
 	}
 	// Only the operator's own commands have no twin. They decide for themselves where they write.
+	builds, releaseCopy := r.Builds, func() {}
 	if _, ok := base.(build.Varier); ok {
 		sel.Variant = &build.Variant{Purpose: "verify"}
+		if builds, releaseCopy, err = r.Builds.Isolate(ctx, sel, *sel.Variant); err != nil {
+			return nil, err
+		}
 	}
-	lease, err := r.Builds.Take(ctx, sel)
+	lease, err := builds.Take(ctx, sel)
 	if err != nil {
+		releaseCopy()
 		return nil, err
+	}
+	releaseTree := lease.Release
+	lease.Release = func() {
+		releaseTree()
+		releaseCopy()
 	}
 	tests, err := testrun.New(lease, nil)
 	if err != nil {
@@ -53,6 +63,14 @@ func (t *ownTree) keep(result *build.Result) {
 		result.AddEarlierWarnings(info, nil)
 	}
 	t.results = append(t.results, result)
+}
+
+// debuggerIn returns the debugger for the tests of a workspace, which may be a copy.
+func (r *run) debuggerIn(builds *build.Workspace) testrun.Debugger {
+	if builds == r.Builds {
+		return r.Debugger
+	}
+	return testrun.DebuggerIn(r.Debugger, builds.FS)
 }
 
 func (r *run) releaseTree() {

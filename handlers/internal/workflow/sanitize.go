@@ -16,7 +16,6 @@ import (
 	"forgemcp.example/forgemcp/runtime/job"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/toolchain"
-	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
 // checkingFlags go with every sanitizer, and override the project's own. An optimiser removes
@@ -41,15 +40,8 @@ func takeSanitized(ctx context.Context, builds *build.Workspace, s setUp) (*buil
 		return nil, nil, build.Unsupported(base, "add the sanitizers' flags").
 			WithHint("build with %s yourself; the tests' findings are reported all the same", sanitizeFlag(sanitizers))
 	}
-	variant := build.Variant{
-		Purpose: "sanitizers", Name: strings.Join(sanitizers, "-"), Options: s.options,
-		CompileFlags: append([]string{sanitizeFlag(sanitizers)}, checkingFlags...),
-		LinkFlags:    []string{sanitizeFlag(sanitizers)},
-	}
-	if slices.Contains(sanitizers, "memory") {
-		variant.CompileFlags = append(variant.CompileFlags, "-fsanitize-memory-track-origins")
-	}
-	s.selection.Variant = &variant
+	variant := Sanitized(sanitizers)
+	variant.Options, s.selection.Variant = s.options, &variant
 	lease, err := builds.Take(ctx, s.selection)
 	if err != nil {
 		return nil, nil, err
@@ -64,6 +56,19 @@ func takeSanitized(ctx context.Context, builds *build.Workspace, s setUp) (*buil
 		return nil, nil, err
 	}
 	return lease, env, nil
+}
+
+// Sanitized returns the variant for some sanitizers, which are sorted.
+func Sanitized(sanitizers []string) build.Variant {
+	variant := build.Variant{
+		Purpose: "sanitizers", Name: strings.Join(sanitizers, "-"),
+		CompileFlags: append([]string{sanitizeFlag(sanitizers)}, checkingFlags...),
+		LinkFlags:    []string{sanitizeFlag(sanitizers)},
+	}
+	if slices.Contains(sanitizers, "memory") {
+		variant.CompileFlags = append(variant.CompileFlags, "-fsanitize-memory-track-origins")
+	}
+	return variant
 }
 
 // combine returns the sanitizers once each and in order, if one program can have them all.
@@ -165,7 +170,7 @@ func checkInstrumented(lease *build.Lease, sanitizers []string) error {
 				instrumented = true
 			}
 		}
-		i := slices.IndexFunc(target.Artifacts, func(file string) bool { return !workfs.Holds(tree.Dir, file) })
+		i := slices.IndexFunc(target.Artifacts, func(file string) bool { return !lease.Owns(file) })
 		if i >= 0 && len(groups) > 0 {
 			return fault.New(errcode.Unsupported,
 				"the target %s is written outside its build tree, so a sanitized %s would replace the ordinary one",

@@ -16,7 +16,8 @@ import (
 	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
-// A variant shares the user's sources, unless the project writes among them. It then builds from a copy.
+// A variant whose tree stays in the workspace, as that of sanitizer__run does, shares the user's sources
+// unless the build is seen to write among them. One from [build.Workspace.Isolate] needs none of this.
 
 var (
 	comment = lazy.Regexp(`(?m)^\s*#.*`)

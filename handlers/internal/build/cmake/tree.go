@@ -75,7 +75,7 @@ var _ interface {
 
 // Info implements [build.Tree].
 func (t *Tree) Info() build.Info {
-	return build.Info{
+	info := build.Info{
 		System:   t.system.About(),
 		Folders:  build.Folders{Source: t.source, Dir: t.dir, RelSource: t.relSource, RelDir: t.relDir},
 		StateDir: stateDir, Exists: t.cache != nil, Variant: t.variant != nil, Copy: t.copyTop(),
@@ -83,6 +83,10 @@ func (t *Tree) Info() build.Info {
 		Preset: t.presetName(), Kit: t.kitID, Configuration: t.configuration, MultiConfig: t.multiConfig,
 		Env: t.testEnv(), Warnings: t.warnings,
 	}
+	if t.isElsewhere() {
+		info.Copy, info.CopyOf = t.variant.Elsewhere.Current()
+	}
+	return info
 }
 
 // State implements [build.Tree].

@@ -61,20 +61,27 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	return &twin, nil
 }
 
-// moveTo gives a new twin other sources. It keeps its preset as the user's files define it, since
-// those sources may define it in another way, or not at all.
+// moveTo gives a new twin other sources. It keeps its preset as the user's files define it, since those
+// sources may define it in another way, or not at all. Only the current ones get the other presets too.
 func (t *Tree) moveTo(sources *build.Elsewhere) {
 	t.system, t.source = New(sources.Host, t.system.opts), sources.Host.FS.Abs(t.relSource)
-	t.buildPreset, t.testPreset = nil, nil
-	if t.configurePreset == nil {
-		return
+	if twin, _ := sources.Current(); twin == "" {
+		t.buildPreset, t.testPreset = nil, nil
 	}
-	preset := *t.configurePreset
-	preset.Environment = slices.Clone(preset.Environment)
-	for i, entry := range preset.Environment {
-		preset.Environment[i] = sources.Move(entry)
+	if t.configurePreset != nil {
+		t.configurePreset = new(*t.configurePreset)
+		t.configurePreset.Environment = sources.MoveAll(t.configurePreset.Environment)
 	}
-	t.configurePreset = &preset
+	if t.buildPreset != nil {
+		t.buildPreset = new(*t.buildPreset)
+		t.buildPreset.Environment = sources.MoveAll(t.buildPreset.Environment)
+	}
+	if t.testPreset != nil {
+		p := new(*t.testPreset)
+		p.Environment = sources.MoveAll(p.Environment)
+		p.Execution.TestPassthroughArguments = sources.MoveAll(p.Execution.TestPassthroughArguments)
+		t.testPreset = p
+	}
 }
 
 func (t *Tree) isElsewhere() bool { return t.variant != nil && t.variant.Elsewhere != nil }
@@ -110,6 +117,10 @@ func (t *Tree) followBase(ctx context.Context) error {
 	if t.isElsewhere() {
 		maps.Copy(variables, v.base.pendingVariables())
 		for key, value := range variables {
+			// The user's tree may spell the source folder through a link.
+			if home := v.base.cache["CMAKE_HOME_DIRECTORY"]; home != "" {
+				value = moveBelow(value, home, filepath.ToSlash(v.base.source))
+			}
 			variables[key] = v.Elsewhere.Move(value)
 		}
 		ownInclude = v.Elsewhere.Move(ownInclude)

@@ -39,7 +39,8 @@ func New(host *build.Host) *System { return &System{Host: host} }
 // About implements [build.System].
 func (s *System) About() build.About {
 	return build.About{
-		Name: "make", Title: "Make", BuildTool: "project__build",
+		VariantsCopy: true,
+		Name:         "make", Title: "Make", BuildTool: "project__build",
 		NoTests:        "the Makefile needs a check or test target, or Makefile.am a TESTS variable",
 		FlagsLost:      "the Makefile may pass -fno-sanitize",
 		OutputsOutside: "have the Makefile write its outputs to relative paths, and build the ordinary tree again",

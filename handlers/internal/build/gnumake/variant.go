@@ -43,8 +43,7 @@ func (t *Tree) Variant(v build.Variant) (build.Tree, error) {
 	}
 	if v.Elsewhere == nil && !base.configures && system.searchesWorkspace() {
 		// The user's own build would take the files of a copy in the workspace for its sources.
-		name := strings.TrimPrefix(strings.ReplaceAll(folders.RelDir, "/", "-"), ".forgemcp-")
-		folders.Dir = workfs.Target(filepath.Join(system.CopiesDir, "copies", name))
+		folders.Dir = system.CopyFolder(folders.RelDir)
 		folders.RelDir = filepath.ToSlash(folders.Dir)
 	}
 	twin := &Tree{

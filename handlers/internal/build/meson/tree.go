@@ -52,10 +52,14 @@ func (t *Tree) load() {
 
 // Info implements [build.Tree].
 func (t *Tree) Info() build.Info {
-	return build.Info{
+	info := build.Info{
 		System: t.system.About(), Folders: t.Folders, StateDir: stateDir, Exists: t.exists,
 		Variant: t.variant != nil, Configuration: t.option("buildtype").text(),
 	}
+	if t.variant != nil {
+		info.Copy, info.CopyOf = t.variant.Elsewhere.Current()
+	}
+	return info
 }
 
 // State implements [build.Tree].

@@ -22,8 +22,9 @@ import (
 type copied struct{ Size, Modified, Changed int64 }
 
 // Flag returns the option that has GCC and Clang name the workspace's files in place of their copies in a tree.
+// It leaves __FILE__ alone, from which a test may make the path of a file that it writes.
 func Flag(files *workfs.FS, dir string) string {
-	return "-ffile-prefix-map=" + filepath.Join(dir, buildtree.CopyDir) + "=" + files.Root()
+	return "-fdebug-prefix-map=" + filepath.Join(dir, buildtree.CopyDir) + "=" + files.Root()
 }
 
 // Update brings the copy in the tree at dir in step with the workspace. It leaves out build trees,
@@ -104,6 +105,11 @@ func copyFile(files *workfs.FS, tree *os.Root, rel, twin string, mode fs.FileMod
 		return nil // What tools may not read must not become readable as a copy.
 	}
 	defer from.Close()
+	return Write(tree, twin, from, mode, modified)
+}
+
+// Write makes a new file that its owner can write to. With a zero time, it keeps the present one.
+func Write(tree *os.Root, twin string, from io.Reader, mode fs.FileMode, modified time.Time) error {
 	to, err := tree.OpenFile(twin, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm()|0o200)
 	if err != nil {
 		return err
@@ -112,7 +118,7 @@ func copyFile(files *workfs.FS, tree *os.Root, rel, twin string, mode fs.FileMod
 		to.Close()
 		return err
 	}
-	if err := to.Close(); err != nil {
+	if err := to.Close(); err != nil || modified.IsZero() {
 		return err
 	}
 	return tree.Chtimes(twin, time.Time{}, modified)
