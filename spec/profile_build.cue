@@ -52,7 +52,7 @@ _rankedHint: "call again with job_id {job_id} and a larger max_bytes"
 
 toolsets: profile: tools: profile__build: {
 	title: "Profile the build"
-	description: "Why is the build slow? Times a clean build in a separate tree: slowest sources, critical path, " +
+	description: "Why is the build slow? Times a clean build in a separate tree: compile time of the slowest sources, critical path, " +
 		"costliest headers with their include chains, templates. Also says why the next build has to rebuild."
 	effect: "execute"
 	job:    true

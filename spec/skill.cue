@@ -7,9 +7,9 @@ import "strings"
 skill: #AgentSkill & {
 	name:    "forgemcp"
 	summary: "Build, test, navigate and debug C and C++ projects, with short answers that give file and line."
-	description: "Builds, tests, navigates, renames and debugs C and C++ code with the ForgeMCP tools. " +
+	description: "Builds, tests, navigates, renames, debugs and profiles C and C++ code with the ForgeMCP tools. " +
 		"Use it in any CMake, Meson, Make or autotools project before running cmake, ninja, make, ctest or gdb, " +
-		"before searching for a symbol's uses, and to check a change."
+		"before searching for a symbol's uses, to check a change, and when a build or a program is slow or big."
 	opening: "Prefer these tools to the shell. Each configures and builds first when it must, " +
 		"and gives the cause with its file and line. Read, search and edit with your own tools: ForgeMCP sees every edit."
 	uses: [
@@ -34,6 +34,14 @@ skill: #AgentSkill & {
 		},
 		{to: "Rename", tool: "clangd__rename", arguments: {symbol: "Box::fits", new_name: "holds"}},
 		{to: "Stop in a function", tool: "debugger__launch", arguments: {test: "box_test", functions: ["Box::fits"]}},
+		{to: "Speed up the build", tool: "profile__build", gives: "the slowest sources, the costliest headers, and why it rebuilds"},
+		{to: "Speed up a program", tool: "profile__run", arguments: target: "app", gives: "its hot functions and lines"},
+		{to: "Shrink a program", tool: "profile__size", arguments: target: "app"},
+		{
+			to:   "See padding, assembly, a macro's expansion or the flags"
+			tool: "profile__inspect"
+			arguments: {path: "src/box.h", show: "layout", symbol: "Box"}
+		},
 	]
 	notes: [
 		"On `status: running`, repeat the call with only its `job_id`.",

@@ -81,7 +81,7 @@ var specProfileBuild = tool.Spec{
 	Name:        "profile__build",
 	Toolset:     "profile",
 	Title:       "Profile the build",
-	Description: "Why is the build slow? Times a clean build in a separate tree: slowest sources, critical path, costliest headers with their include chains, templates. Also says why the next build has to rebuild.",
+	Description: "Why is the build slow? Times a clean build in a separate tree: compile time of the slowest sources, critical path, costliest headers with their include chains, templates. Also says why the next build has to rebuild.",
 	Effect:      tool.Execute,
 	Job:         true,
 	Budget:      3600,

@@ -45,18 +45,17 @@ type handCommand struct {
 	words       []string
 }
 
-// seconds returns the shorter of two runs, and what the compiler printed.
+// seconds returns the mean time of a few runs, and what the compiler printed.
 func (c handCommand) seconds(ctx context.Context, more ...string) (seconds float64, output []byte, err error) {
-	for try := range 2 {
+	const runs = 2
+	for range runs {
 		cmd := exec.CommandContext(ctx, c.words[0], slices.Concat(c.words[1:], []string{"-w"}, more)...)
 		cmd.Dir, cmd.Env = c.dir, append(os.Environ(), "CCACHE_DISABLE=1")
 		began := time.Now()
 		if output, err = cmd.Output(); err != nil {
 			return 0, nil, fmt.Errorf("%s: %w", cmd, err)
 		}
-		if took := time.Since(began).Seconds(); try == 0 || took < seconds {
-			seconds = took
-		}
+		seconds += time.Since(began).Seconds() / runs
 	}
 	return seconds, output, nil
 }
@@ -101,7 +100,7 @@ func inFolder(dir, name string) string {
 
 func isNear(ours, theirs float64) bool { return ours <= theirs*timeFactor && theirs <= ours*timeFactor }
 
-// checkBuildProfile holds profile__build to the compiler, run by hand: first as the project is, then with a costly header.
+// checkBuildProfile holds profile__build to the compiler, run by hand: as the project is, then with a costly header.
 func (r *run) checkBuildProfile(ctx context.Context) error {
 	return r.withBothCompilers(ctx, func(r *run, compiler string) error {
 		commands, err := r.handCommands()
@@ -113,7 +112,8 @@ func (r *run) checkBuildProfile(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		r.printf("%s: %d sources and %d headers, first in %d bytes", compiler, len(profile.Sources), len(profile.Headers), size)
+		r.printf("%s: %d sources and %d headers, first in %d bytes",
+			compiler, len(profile.Sources), len(profile.Headers), size)
 		return errors.Join(r.compareSources(ctx, profile, commands), r.compareHeaders(ctx, profile, commands),
 			r.findCostlyHeader(ctx, profile, commands))
 	})

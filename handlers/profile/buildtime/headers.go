@@ -86,7 +86,9 @@ func (m *measurement) reportHeaders(ctx context.Context, compilations []*stepgra
 }
 
 func (m *measurement) newUnitReader(compileTime time.Duration) *unitReader {
-	r := &unitReader{commands: map[string]compdb.Entry{}, real: treefile.RealPaths(), templates: map[string]*templateCost{}}
+	r := &unitReader{
+		commands: map[string]compdb.Entry{}, real: treefile.RealPaths(), templates: map[string]*templateCost{},
+	}
 	if database, _ := m.lease.Tree.Database(); database.Dir != "" && !database.Foreign {
 		entries, _ := compdb.Entries(database.Dir) // Sources without a command are reported.
 		for _, e := range entries {

@@ -68,7 +68,8 @@ func summary(g *stepgraph.Graph, steps int, stale string) string {
 	case g.Partial:
 		return fmt.Sprintf("finds %d out of date among the %d files that earlier builds made", steps, commands)
 	case stale != "":
-		return fmt.Sprintf("configures first: %s. That may add to the %d of %d steps that are out of date", stale, steps, commands)
+		return fmt.Sprintf("configures first: %s. That may add to the %d of %d steps that are out of date",
+			stale, steps, commands)
 	case steps == 0:
 		return "has nothing to do"
 	}

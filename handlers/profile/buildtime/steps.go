@@ -29,6 +29,12 @@ func totalTime(steps []*stepgraph.Step) (total time.Duration) {
 	return total
 }
 
+func inOrderOfStart(steps []*stepgraph.Step) []*stepgraph.Step {
+	return slices.SortedStableFunc(slices.Values(steps), func(a, b *stepgraph.Step) int {
+		return cmp.Compare(a.Start, b.Start)
+	})
+}
+
 // reportSteps gives the whole time, the slowest sources and the critical path.
 func (m *measurement) reportSteps(ran, compilations, critical []*stepgraph.Step) {
 	first, last := ran[0].Start, ran[0].End
@@ -79,7 +85,7 @@ func (m *measurement) warnOfUntimed(ran []*stepgraph.Step, whole time.Duration) 
 	if len(missed) > 0 {
 		m.lease.Warn("not timed, since the project has a launcher of its own for them: " + bound.Few(missed))
 	}
-	byStart := slices.SortedFunc(slices.Values(ran), func(a, b *stepgraph.Step) int { return cmp.Compare(a.Start, b.Start) })
+	byStart := inOrderOfStart(ran)
 	var unseen time.Duration
 	busyUntil := byStart[0].End
 	for _, s := range byStart {

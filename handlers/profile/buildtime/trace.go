@@ -1,7 +1,6 @@
 package buildtime
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -24,11 +23,15 @@ type event struct {
 
 // chromeTrace draws the critical path in the first row, and below it a row for each job that ran at once.
 func chromeTrace(ran, critical []*stepgraph.Step, display func(string) string) ([]byte, error) {
-	ran = slices.SortedStableFunc(slices.Values(ran), func(a, b *stepgraph.Step) int { return cmp.Compare(a.Start, b.Start) })
-	categories := map[stepgraph.Kind]string{stepgraph.Compile: "compile", stepgraph.Link: "link", stepgraph.Custom: "custom"}
+	ran = inOrderOfStart(ran)
+	categories := map[stepgraph.Kind]string{
+		stepgraph.Compile: "compile", stepgraph.Link: "link", stepgraph.Custom: "custom",
+	}
 	var events []event
 	nameRow := func(row int, name string) {
-		events = append(events, event{Name: "thread_name", Phase: "M", Process: 1, Thread: row, Args: map[string]string{"name": name}})
+		events = append(events, event{
+			Name: "thread_name", Phase: "M", Process: 1, Thread: row, Args: map[string]string{"name": name},
+		})
 	}
 	draw := func(row int, s *stepgraph.Step) {
 		events = append(events, event{

@@ -55,7 +55,9 @@ type gccUnit struct {
 }
 
 // Add reads one compilation, which took some time in the build. It reports whether GCC could preprocess it.
-func (e *GCCEstimator) Add(ctx context.Context, entry compdb.Entry, took time.Duration, resolve func(string) string) bool {
+func (e *GCCEstimator) Add(
+	ctx context.Context, entry compdb.Entry, took time.Duration, resolve func(string) string,
+) bool {
 	program, found := proc.LookPath(entry.Arguments[0], entry.Directory, slices.Concat(e.Runner.Env(), e.Env))
 	if !found {
 		return false

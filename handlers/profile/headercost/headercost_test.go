@@ -39,7 +39,9 @@ func TestAHeaderThatIncludesItselfCountsOnce(t *testing.T) {
 func TestIncludeLine(t *testing.T) {
 	const text = "\uFEFF#include \"first.h\"\r\n/* #include <b/x.h> */\r\n#include <a/x.h>\r\n # include \"../b/x.h\"\r\n" +
 		"#include \"x.h\"\r\n#include NAME\r\n#include"
-	for header, want := range map[string]int{"/p/first.h": 1, "/p/a/x.h": 3, "/p/b/x.h": 4, "/p/c/x.h": 5, "/p/NAME": 0} {
+	for header, want := range map[string]int{
+		"/p/first.h": 1, "/p/a/x.h": 3, "/p/b/x.h": 4, "/p/c/x.h": 5, "/p/NAME": 0,
+	} {
 		assert.Equal(t, IncludeLine(text, header), want, header)
 	}
 }
@@ -68,7 +70,9 @@ func TestClangChargesALastAssertionToItsOwnFile(t *testing.T) {
 	unit, instantiations, err := ReadClangTrace([]byte(clangTrace), "a.cpp", same)
 	assert.NilError(t, err)
 	const us = time.Microsecond
-	assert.DeepEqual(t, unit, Unit{{"a.cpp", -1, 0}, {"costly.h", 0, 980 * us}, {"next.h", 0, 100 * us}, {"inner.h", 2, 30 * us}})
+	assert.DeepEqual(t, unit, Unit{
+		{"a.cpp", -1, 0}, {"costly.h", 0, 980 * us}, {"next.h", 0, 100 * us}, {"inner.h", 2, 30 * us},
+	})
 	assert.DeepEqual(t, instantiations, []Instantiation{{"outer<>", 100 * us}})
 }
 
@@ -110,7 +114,10 @@ func checkPreprocessed(t *testing.T, text string) {
 }
 
 func TestRandomPreprocessedText(t *testing.T) {
-	parts := []string{"\n# 1 \"a.h\" 1\n", "\n# 2 \"b.h\" 2 3\n", "\n# 3 \"", "\n#pragma x\n", "{", "}", ";", "(", ")", "namespace ", "\"", "x "}
+	parts := []string{
+		"\n# 1 \"a.h\" 1\n", "\n# 2 \"b.h\" 2 3\n", "\n# 3 \"", "\n#pragma x\n",
+		"{", "}", ";", "(", ")", "namespace ", "\"", "x ",
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
 		var text strings.Builder

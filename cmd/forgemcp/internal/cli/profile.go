@@ -12,7 +12,7 @@ import (
 
 var profileCommand = &command{
 	use: "profile COMMAND", short: "Find out why a build or a program is slow, or a program is big",
-	commands: []*command{profileBuildCommand, profileRunCommand},
+	commands: []*command{profileBuildCommand, profileRunCommand, profileSizeCommand, profileInspectCommand},
 	run: func(context.Context, *invocation) error {
 		return errors.New("usage: forgemcp profile COMMAND; see forgemcp profile --help")
 	},

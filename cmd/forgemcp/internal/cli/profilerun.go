@@ -53,7 +53,7 @@ func profileRun(ctx context.Context, inv *invocation) error {
 	})
 }
 
-// fromWorkingFolder makes the path of a file in the working folder absolute. Any other is left to start at the workspace.
+// fromWorkingFolder makes the path of a file in the working folder absolute. Any other starts at the workspace.
 func fromWorkingFolder(path string) string {
 	if whole, err := filepath.Abs(path); err == nil && hostfs.IsFile(whole) {
 		return whole

@@ -46,5 +46,7 @@ func TestAStepThatOnlyWaitsIsNotRunAgain(t *testing.T) {
 		{Step: g.Maker("made.h"), Reason: Always}, {g.Maker("a.o"), Newer, "a.h"}, {g.Maker("b.o"), Newer, "b.h"},
 	})
 	assert.Equal(t, total, 4)
-	assert.DeepEqual(t, causes, []Cause{{Newer, []string{"a.h"}, 2}, {Newer, []string{"b.h"}, 2}, {Always, []string{"made.h"}, 1}})
+	assert.DeepEqual(t, causes, []Cause{
+		{Newer, []string{"a.h"}, 2}, {Newer, []string{"b.h"}, 2}, {Always, []string{"made.h"}, 1},
+	})
 }

@@ -90,7 +90,7 @@ func (p project) firstRuns() map[string]run {
 	return runs
 }
 
-// MakefilesGraph returns the steps that targets need in a tree of one of CMake's Makefile generators. They have no times.
+// MakefilesGraph returns the steps that targets need, without times, in a tree of one of CMake's Makefile generators.
 func MakefilesGraph(dir string, targets []string) *stepgraph.Graph {
 	p := project{dir: dir, depend: func(string) {}}
 	// Makefile2 has a rule FOLDER/all for each target and each folder.
