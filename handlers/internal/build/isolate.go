@@ -24,7 +24,8 @@ const copyFormat = "1"
 // purpose and name count, and no other variant may be taken there. Paths in the answers are the
 // workspace's, if a debugger is moved to the new workspace's files. release must be called once.
 //
-// It returns w itself where that has other sources already, or where the system makes its own copies or has no variants.
+// It returns w itself where that has other sources already, or where the system makes its own copies
+// or has no variants.
 func (w *Workspace) Isolate(ctx context.Context, sel Selection, v Variant) (_ *Workspace, release func(), err error) {
 	if w.sources != nil {
 		return w, func() {}, nil

@@ -17,7 +17,8 @@ func (r *run) checkSanitizers(ctx context.Context) (outcome, error) {
 		return *r.untested, nil
 	}
 	sanitizers := []string{"address", "undefined"}
-	builds, release, err := r.Builds.Isolate(ctx, build.Selection{Purpose: build.ForTesting}, workflow.Sanitized(sanitizers))
+	sel := build.Selection{Purpose: build.ForTesting}
+	builds, release, err := r.Builds.Isolate(ctx, sel, workflow.Sanitized(sanitizers))
 	if err != nil {
 		return outcome{}, err
 	}

@@ -7,7 +7,8 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
 )
 
-// An ownTree is a twin of the user's tree with no further flags, in a copy of the sources. A run holds its lock to the end.
+// An ownTree is a twin of the user's tree with no further flags, in a copy of the sources.
+// A run holds its lock to the end.
 type ownTree struct {
 	*build.Lease
 	tests *testrun.Runner
