@@ -99,15 +99,19 @@ func (r *run) compareShares(ctx context.Context, w workload, compiler string) er
 		return err
 	}
 	compared, worst := 0, 0.0
+	var wrong []string
 	for _, f := range ours.Functions {
 		if share, known := theirs[f.Function]; known {
 			compared, worst = compared+1, max(worst, math.Abs(share-f.Total))
+			if math.Abs(share-f.Total) > shareTolerance {
+				wrong = append(wrong, fmt.Sprintf("%s has %.1f%%, and %.1f%% by hand", f.Function, f.Total, share))
+			}
 		}
 	}
 	r.printf("%s: %d samples in %d bytes; %d of %d functions are in perf's report, at most %.1f points away",
 		compiler, ours.Samples, size, compared, len(ours.Functions), worst)
-	if compared < 2 || worst > shareTolerance {
-		return errors.New("the shares do not agree with perf's")
+	if compared < 2 || len(wrong) > 0 {
+		return fmt.Errorf("the shares do not agree with perf's: %s", strings.Join(wrong, "; "))
 	}
 	return nil
 }
@@ -115,15 +119,17 @@ func (r *run) compareShares(ctx context.Context, w workload, compiler string) er
 // sharesByHand runs the program that the server has built under perf, and returns each symbol's total percent.
 func (r *run) sharesByHand(ctx context.Context, w workload) (map[string]float64, error) {
 	programs, err := findFiles(r.dir, func(path string) bool {
-		return strings.Contains(path, "optimised") && strings.HasSuffix(path, "/"+w.target)
+		// Behind libtool's script, which is listed after the program, perf would lose the C library's callers.
+		return strings.Contains(path, "optimised") && strings.HasSuffix(strings.Replace(path, ".libs/", "", 1), "/"+w.target)
 	})
 	if err != nil || len(programs) == 0 {
 		return nil, errors.Join(err, errors.New("the optimised program was not found"))
 	}
 	data := r.path("perf.data")
 	defer os.Remove(data)
+	dir := filepath.Dir(programs[0])
 	record := []string{
-		"env", "LD_LIBRARY_PATH=" + filepath.Dir(programs[0]), // bzip2 would load the installed library.
+		"env", "LD_LIBRARY_PATH=" + dir + ":" + dir + "/../../src/.libs", // bzip2's library, and libyaml's
 		"perf", "record", "-N", "-e", "cpu-clock", "-F999", "--call-graph=dwarf,16384", "-o", data, programs[0],
 	}
 	if err := execute(ctx, r.workspace(), append(record, w.args...)...); err != nil {

@@ -59,7 +59,7 @@ func Perf(ctx context.Context, runner *proc.Runner, perf string, c proc.Command)
 		}
 	})
 	c = under(perf, recordOptions(), c)
-	c.Stdout, c.Env = samples, append(c.Env[:len(c.Env):len(c.Env)], perfEnv()...)
+	c.Stdout, c.Env = &execMarker{out: samples}, append(c.Env[:len(c.Env):len(c.Env)], perfEnv()...)
 	ending, err := runner.Run(ctx, c)
 	close(samples.chunks)
 	unwinder.Wait()

@@ -99,6 +99,10 @@ func FuzzParsers(f *testing.F) {
 			}
 			return total
 		}
+		// An exec adds one record, of at most twice its size.
+		var marked bytes.Buffer
+		(&execMarker{out: &marked}).Write(data)
+		assert.Assert(t, marked.Len() <= 3*len(data))
 		r := parseScript(data)
 		assert.Equal(t, sum(r), int64(r.Samples)*int64(SamplePeriod))
 		var graph callGraph
