@@ -111,7 +111,8 @@ func (t *inspectTally) checkLayouts(ctx context.Context, c compileCommand) error
 			file = filepath.Join(c.Directory, file)
 		}
 		source, _ := os.ReadFile(file) // A backslash is no file.
-		for _, m := range regexp.MustCompile(`(?m)^(?:typedef )?(?:class|struct) (?:\w+ )?(\w+)\s*(?::[^;{]+)?\{`).FindAllSubmatch(source, -1) {
+		class := regexp.MustCompile(`(?m)^(?:typedef )?(?:class|struct) (?:\w+ )?(\w+)\s*(?::[^;{]+)?\{`)
+		for _, m := range class.FindAllSubmatch(source, -1) {
 			names = append(names, string(m[1]))
 		}
 	}
@@ -143,14 +144,17 @@ func (t *inspectTally) checkLayout(ctx context.Context, c compileCommand, layout
 	}
 	conditions := []string{"sizeof(Tried) == " + head[3]}
 	// A base's member may be hidden, and neither a bit-field nor a reference has an address of its own.
-	for _, m := range regexp.MustCompile(`(?m)^ *(\d+) +(\d+) [^&(\n/]*[ *](\w+)(?:\[\d+\])*$`).FindAllStringSubmatch(layout, -1) {
+	member := regexp.MustCompile(`(?m)^ *(\d+) +(\d+) [^&(\n/]*[ *](\w+)(?:\[\d+\])*$`)
+	for _, m := range member.FindAllStringSubmatch(layout, -1) {
 		if !strings.HasSuffix(m[0], "vtable pointer") {
 			conditions = append(conditions,
-				fmt.Sprintf("__builtin_offsetof(Tried, %s) == %s && sizeof(((Tried *)0)->%[1]s) == %[3]s", m[3], m[1], m[2]))
+				fmt.Sprintf("__builtin_offsetof(Tried, %s) == %s && sizeof(((Tried *)0)->%[1]s) == %[3]s", m[3], m[1],
+					m[2]))
 		}
 	}
 	t.classes, t.members = t.classes+1, t.members+len(conditions)-1
-	code := fmt.Sprintf("typedef %s %s Tried; char holds[%s ? 1 : -1];", head[1], head[2], strings.Join(conditions, " && "))
+	code := fmt.Sprintf("typedef %s %s Tried; char holds[%s ? 1 : -1];", head[1], head[2],
+		strings.Join(conditions, " && "))
 	if err := t.compiles(ctx, c, code); err != nil {
 		t.wrong = append(t.wrong, layout+"\n"+err.Error())
 	}
@@ -194,9 +198,11 @@ func (t *inspectTally) checkAssembly(ctx context.Context, c compileCommand) erro
 			return err
 		}
 		t.functions++
-		ours, theirs := initials(`(?m)^ ([a-z]).*`, strings.Split(text, "\n\n")[0]), initials(`(?m)^ *\w+:\t([a-z]).*`, f[2])
+		ours, theirs := initials(`(?m)^ ([a-z]).*`, strings.Split(text, "\n\n")[0]),
+			initials(`(?m)^ *\w+:\t([a-z]).*`, f[2])
 		if ours != theirs || ours == "" {
-			t.wrong = append(t.wrong, fmt.Sprintf("%s in %s has the instructions\n%s, but its object\n%s", f[1], c.File, ours, theirs))
+			t.wrong = append(t.wrong,
+				fmt.Sprintf("%s in %s has the instructions\n%s, but its object\n%s", f[1], c.File, ours, theirs))
 		}
 	}
 	return nil

@@ -46,8 +46,9 @@ func (r *run) checkSize(ctx context.Context) error {
 				return err
 			}
 		}
-		r.report(fmt.Sprintf("%s: %d symbols, %d of them templates; %d lines, %d of them also without debug information; "+
-			"answers up to %d bytes; %d wrong", compiler, t.symbols, t.templates, t.lines, t.linesByText, t.longest, len(t.wrong)),
+		r.report(fmt.Sprintf("%s: %d symbols, %d of them templates; %d lines, "+
+			"%d of them also without debug information; answers up to %d bytes; %d wrong", compiler, t.symbols,
+			t.templates, t.lines, t.linesByText, t.longest, len(t.wrong)),
 			t.wrong...)
 		if len(t.wrong) > 0 || t.lines == 0 || t.longest > 4<<10 {
 			return fmt.Errorf("with %s, sizes are wrong, have no lines or are too long", compiler)
@@ -109,7 +110,7 @@ func (t *sizeTally) check(ctx context.Context, r *run, binary string) error {
 	}
 	sums, largest := map[string]int{}, 0
 	for _, s := range theirs {
-		sums[s.Name], largest = sums[s.Name]+s.Bytes, max(largest, s.Bytes)
+		sums[s.Name], largest = sums[s.Name]+s.Bytes*s.Instances, max(largest, s.Bytes)
 	}
 	if len(ours.Symbols) == 0 || ours.Symbols[0].Bytes < largest {
 		fail("the largest symbol, of %d bytes, is not first", largest)
@@ -121,8 +122,9 @@ func (t *sizeTally) check(ctx context.Context, r *run, binary string) error {
 			t.templates++
 		}
 		// Overloads and the variants of a destructor share a name.
-		if sums[name] != s.Bytes && !slices.ContainsFunc(theirs, isSame) && !isSumOfSome(theirs, name, s.Bytes) {
-			fail("%s has %d bytes, but nm gives %d", s.Name, s.Bytes, sums[name])
+		if (s.Instances == 0 || sums[name] != s.Bytes) && !slices.ContainsFunc(theirs, isSame) &&
+			!isSumOfSome(theirs, name, s.Bytes) {
+			fail("%s has %d bytes, which nm's do not add up to", s.Name, s.Bytes)
 		}
 		if s.Line == 0 {
 			continue
@@ -140,7 +142,8 @@ func (t *sizeTally) check(ctx context.Context, r *run, binary string) error {
 		if slices.Contains(matches, s) {
 			t.linesByText++
 		} else if len(matches) > 0 {
-			fail("without debug information, %s moves from %s:%d to %s:%d", s.Name, s.Path, s.Line, matches[0].Path, matches[0].Line)
+			fail("without debug information, %s moves from %s:%d to %s:%d", s.Name, s.Path, s.Line, matches[0].Path,
+				matches[0].Line)
 		}
 	}
 	return nil
@@ -168,11 +171,16 @@ func isSumOfSome(symbols []sizedSymbol, name string, bytes int) bool {
 func readNm(ctx context.Context, binary string) (symbols []sizedSymbol, err error) {
 	table, err := output(ctx, "", "nm", "--defined-only", "-S", "-C", "-l", binary)
 	seen := map[string]bool{}
-	for _, m := range regexp.MustCompile(`(?m)^(\w{16}) (\w{16}) \w ([^\t\n]+)(?:\t.*:(\d+).*)?$`).FindAllStringSubmatch(table, -1) {
+	row := regexp.MustCompile(`(?m)^(\w{16}) (\w{16}) \w ([^\t\n]+)(?:\t.*:(\d+).*)?$`)
+	for _, m := range row.FindAllStringSubmatch(table, -1) {
 		bytes, _ := strconv.ParseInt(m[2], 16, 64)
 		line, _ := strconv.Atoi(m[4])
 		if name := comparableName(m[3]); !seen[m[1]+name] {
-			seen[m[1]+name], symbols = true, append(symbols, sizedSymbol{Name: name, Bytes: int(bytes), Line: line})
+			s := sizedSymbol{Name: name, Bytes: int(bytes), Line: line}
+			if head, _, _ := strings.Cut(strings.ReplaceAll(m[3], "(anon", ""), "("); strings.Contains(head, ">") {
+				s.Instances = 1
+			}
+			seen[m[1]+name], symbols = true, append(symbols, s)
 		}
 	}
 	return symbols, err
@@ -180,7 +188,8 @@ func readNm(ctx context.Context, binary string) (symbols []sizedSymbol, err erro
 
 // comparableName leaves the scopes and the name, without types, parameters, arguments or the compiler's suffixes.
 func comparableName(name string) string {
-	name = regexp.MustCompile(`\(anonymous namespace\)::|__cxx11::|\[abi:\w+\]|\.\d+$|@.*|decltype ?`).ReplaceAllString(name, "")
+	name = regexp.MustCompile(`\(anonymous namespace\)::|__cxx11::|\[abi:\w+\]|\.\d+$|@.*|decltype ?`).
+		ReplaceAllString(name, "")
 	name = regexp.MustCompile(`operator(\(\)|[^\w\s(]+| [\w:* ]+)`).ReplaceAllString(name, "operator")
 	for inner := regexp.MustCompile(` ?(<[^<>()]*>|\([^()]*\)( const)?( &&?)?)`); inner.MatchString(name); {
 		name = inner.ReplaceAllString(name, "")

@@ -80,7 +80,8 @@ func readArchive(r io.ReaderAt, size int64) (members []part, isArchive bool, err
 		case isHeld:
 			members = append(members, part{offset: at, size: length})
 		default:
-			if start, err := strconv.Atoi(strings.TrimPrefix(name, "/")); err == nil && uint(start) < uint(len(longNames)) {
+			start, err := strconv.Atoi(strings.TrimPrefix(name, "/"))
+			if err == nil && uint(start) < uint(len(longNames)) {
 				name, _, _ = strings.Cut(longNames[start:], "\n")
 			}
 			if name = strings.TrimSuffix(name, "/"); name == "" {

@@ -46,7 +46,8 @@ func (b *Binary) addSymbols(f *elf.File, part int, sections []*Section) error {
 				file = fmt.Sprint(file, " ", b.sources[file])
 			}
 			b.sources[s.Name]++
-		case s.Size > 0 && s.Section < elf.SHN_LORESERVE && int(s.Section) < len(sections) && sections[s.Section] != nil:
+		case s.Size > 0 && s.Section < elf.SHN_LORESERVE && int(s.Section) < len(sections) &&
+			sections[s.Section] != nil:
 			p := &piece{
 				names: []string{s.Name}, bytes: int(s.Size), section: sections[s.Section], part: part,
 				index: s.Section, address: s.Value, binding: elf.ST_BIND(s.Info),

@@ -10,7 +10,8 @@ import (
 
 var (
 	// GNU ld first names each section that does not fit, and then each region. lld says both in one line.
-	unfitSection = lazy.Regexp("section [`']([^']+)' will not fit in region [`']([^']+)'(?:: overflowed by (\\d+) byte)?")
+	unfitSection = lazy.Regexp(
+		"section [`']([^']+)' will not fit in region [`']([^']+)'(?:: overflowed by (\\d+) byte)?")
 	fullRegion   = lazy.Regexp("^region [`']([^']+)' overflowed by (\\d+) byte")
 	goldOverflow = lazy.Regexp(`^section (\S+) overflows end of region (\S+)$`)
 )

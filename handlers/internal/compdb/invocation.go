@@ -80,10 +80,12 @@ func (p *Project) ReadsBuildProducts(u *Unit) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	isPrecompiled := func(header string) bool {
-		return isPrecompiledStub(header) || slices.ContainsFunc(append(u.IncludeFolders(), u.Directory), func(dir string) bool {
-			return hostfs.Exists(hostfs.Abs(dir, header)+".gch") || hostfs.Exists(hostfs.Abs(dir, header)+".pch")
-		})
+		return isPrecompiledStub(header) ||
+			slices.ContainsFunc(append(u.IncludeFolders(), u.Directory), func(dir string) bool {
+				return hostfs.Exists(hostfs.Abs(dir, header)+".gch") || hostfs.Exists(hostfs.Abs(dir, header)+".pch")
+			})
 	}
 	return !hostfs.IsFile(u.File) || p.generatedDoubt(u) != "" || len(importsOf(closure(p.rootsOf(u)))) > 0 ||
-		u.flags.has("-include-pch", "-fpch-preprocess", "@") || slices.ContainsFunc(u.flags.values("-include"), isPrecompiled)
+		u.flags.has("-include-pch", "-fpch-preprocess", "@") ||
+		slices.ContainsFunc(u.flags.values("-include"), isPrecompiled)
 }

@@ -37,9 +37,10 @@ func Locate(ctx context.Context, project Project, binary *binsize.Binary, symbol
 		if len(units) == 0 {
 			units = opaque
 		}
-		written := s.definitionsOf(parseName(demangled(mangled.Parse(symbolName).Symbol)), units)
+		n := parseName(demangled(mangled.Parse(symbolName).Symbol))
+		written := s.definitionsOf(n, units)
 		if len(written) > 1 && len(found.units) == 0 {
-			written = s.definitionsOf(parseName(demangled(mangled.Parse(symbolName).Symbol)), s.preferTarget(units, target))
+			written = s.definitionsOf(n, s.preferTarget(units, target))
 		}
 		switch {
 		case ctx.Err() != nil:
@@ -84,7 +85,9 @@ func (s *search) readMakers(symbols []*binsize.Symbol) (found map[sizedName]make
 			continue
 		}
 		defined := readSymbols(u.Object(), false)
-		if defined == nil || slices.ContainsFunc(defined, func(s elf.Symbol) bool { return s.Name == "__gnu_lto_slim" }) {
+		if defined == nil || slices.ContainsFunc(defined, func(s elf.Symbol) bool {
+			return s.Name == "__gnu_lto_slim"
+		}) {
 			opaque = append(opaque, u)
 		}
 		for _, symbol := range defined {
@@ -104,7 +107,9 @@ func (s *search) preferTarget(units []*compdb.Unit, target string) []*compdb.Uni
 		if t.Name != target || len(units) < 2 {
 			continue
 		}
-		if own := matching(units, func(u *compdb.Unit) bool { return slices.Contains(t.Compiled, u.File) }); len(own) > 0 {
+		if own := matching(units, func(u *compdb.Unit) bool {
+			return slices.Contains(t.Compiled, u.File)
+		}); len(own) > 0 {
 			return own
 		}
 	}

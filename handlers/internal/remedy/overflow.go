@@ -56,7 +56,8 @@ func explainOverflows(ctx context.Context, project Project, report *buildout.Rep
 func (s *search) overflowHint(m buildout.Missing, linked *forcedLink) hint {
 	const most, longestName = 6, 60
 	// A parallel Make may have put another link's failure next to this error.
-	if !strings.Contains(linked.output, m.Name) || m.Excess > 0 && !strings.Contains(linked.output, strconv.Itoa(m.Excess)) {
+	if !strings.Contains(linked.output, m.Name) || m.Excess > 0 &&
+		!strings.Contains(linked.output, strconv.Itoa(m.Excess)) {
 		return hint{}
 	}
 	sections, where := linked.sectionsIn(m)

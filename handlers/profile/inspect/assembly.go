@@ -44,7 +44,10 @@ func (c *inspection) assembly(ctx context.Context) (string, error) {
 	if len(written) == 1 && !strings.Contains(name, "<") {
 		name = written[0].Name
 	}
-	const probe = "__attribute__((used)) static __typeof__(&@) const forgemcp_probe = &@;"
+	probe := "__attribute__((used)) static auto const forgemcp_probe = &@;"
+	if c.unit.IsC() {
+		probe = "__attribute__((used)) static __typeof__(&@) const forgemcp_probe = &@;"
+	}
 	probed, err := c.compileProbe(ctx, probe, name, assemblyOptions()...)
 	if err != nil {
 		return "", err
@@ -76,7 +79,8 @@ func (c *inspection) assembly(ctx context.Context) (string, error) {
 	}
 	c.unit = c.units[0]
 	return "", c.notFound("function", names,
-		"give a template with its arguments, or the path of a source that uses it; without symbol and line, all are listed")
+		"give a template with its arguments, or the path of a source that uses it; "+
+			"without symbol and line, all are listed")
 }
 
 func (c *inspection) compileToAssembly(ctx context.Context) (*asm.File, error) {
@@ -89,7 +93,7 @@ func (c *inspection) warnOfOptimisation() {
 		c.lease.Warn("this is without -flto; the link may inline more")
 	}
 	if !c.unit.Optimised() {
-		c.lease.Warn("the current tree is not optimised; project__build with a new binary_dir and configuration Release is")
+		c.lease.Warn("this tree is not optimised; project__build with a new binary_dir and configuration Release is")
 	}
 }
 
@@ -109,7 +113,9 @@ func (c *inspection) isWanted(line int, written []remedy.Function) bool {
 	if len(written) == 0 {
 		return line > 0 && line == c.Line
 	}
-	return slices.ContainsFunc(written, func(f remedy.Function) bool { return f.FirstLine <= line && line <= f.LastLine })
+	return slices.ContainsFunc(written, func(f remedy.Function) bool {
+		return f.FirstLine <= line && line <= f.LastLine
+	})
 }
 
 // ownCode returns the functions that the call means, those of its file first.
@@ -147,6 +153,11 @@ func (c *inspection) hasCode(f *asm.Function, wanted func(line int) bool) bool {
 
 // inlinedInto returns the functions that have code from the definitions.
 func (c *inspection) inlinedInto(listing *asm.File, written []remedy.Function) []*asm.Function {
+	// Lines cannot tell one instance of a template from another, nor which overload has a signature.
+	if !strings.Contains(c.Symbol, "operator") &&
+		(strings.Contains(c.Symbol, "<") || strings.Contains(c.Symbol, "(") && len(written) > 1) {
+		return nil
+	}
 	return slices.DeleteFunc(slices.Clone(listing.Functions), func(f *asm.Function) bool {
 		return !c.hasCode(f, func(line int) bool { return c.isWanted(line, written) })
 	})
@@ -167,7 +178,8 @@ func (c *inspection) render(listing *asm.File, functions []*asm.Function) string
 func (c *inspection) renderSome(listing *asm.File, functions []*asm.Function, wanted func(line int) bool) string {
 	var out strings.Builder
 	if len(functions) > mostShown {
-		fmt.Fprintf(&out, "; %d more match, such as %s\n", len(functions)-mostShown, bound.Few(namesOf(functions[mostShown:])))
+		fmt.Fprintf(&out, "; %d more match, such as %s\n", len(functions)-mostShown,
+			bound.Few(namesOf(functions[mostShown:])))
 	}
 	for _, f := range functions[:min(len(functions), mostShown)] {
 		view := asm.View{Comment: c.commenter()}
@@ -216,7 +228,9 @@ func (c *inspection) listFunctions(listing *asm.File) string {
 	if len(functions) == 0 {
 		return "no function of the file has code of its own here; symbol or line shows one that is inline"
 	}
-	slices.SortStableFunc(functions, func(a, b *asm.Function) int { return cmp.Compare(b.Instructions, a.Instructions) })
+	slices.SortStableFunc(functions, func(a, b *asm.Function) int {
+		return cmp.Compare(b.Instructions, a.Instructions)
+	})
 	text := "give symbol or line for the code of one of these\ninstructions line function\n"
 	for _, f := range functions {
 		text += fmt.Sprintln(f.Instructions, f.Start.Line, title(f))

@@ -21,9 +21,10 @@ var (
 	// bookkeeping matches the options that only say what the build writes, and where.
 	bookkeeping = lazy.Regexp(`^(-[cSE]$|-o|-M|-Wp,-M|[-/]F[od]|/c$|[-/]showIncludes$)`)
 	// unwanted matches those that would write into the build tree, or change the form of the output and not the code.
-	unwanted = lazy.Regexp(`^(-[PC]$|-CC$|-d[MDNIU]$|--?save-temps|-Wa,-a|-gsplit-dwarf|-gz|-gcodeview|-aux-info|-dump|` +
-		`--?serialize-diagnostics|-f(debug-prefix-map|debug-compilation-dir|file-compilation-dir|debug-types-section|` +
-		`lto|fat-lto|whole-program-vtables|virtual-function-elimination|time-trace|module-output|deps-|dump-|opt-info|` +
+	unwanted = lazy.Regexp(`^(-[PC]$|-CC$|-d[MDNIU]$|--?save-temps|-Wa,-a|-gsplit-dwarf|-gz|-gcodeview|` +
+		`-aux-info|-dump|--?serialize-diagnostics|-f(debug-prefix-map|debug-compilation-dir|file-compilation-dir|` +
+		`debug-types-section|lto|fat-lto|whole-program-vtables|virtual-function-elimination|time-trace|` +
+		`module-output|deps-|dump-|opt-info|` +
 		`verbose-asm|directives-only|test-coverage|save-optimization-record|optimization-record|emit-struct-debug))`)
 )
 
@@ -41,8 +42,10 @@ func (c *inspection) compile(ctx context.Context, probe string, options ...strin
 	tree, output := c.lease.Tree.Info(), filepath.Join(c.scratch, "output")
 	command := proc.Command{Dir: c.unit.Directory, Env: tree.Env}
 	var found bool
-	if command.Path, found = proc.LookPath(c.Compiler, command.Dir, slices.Concat(c.lease.Runner.Env(), tree.Env)); !found {
-		return nil, fault.New(errcode.ToolUnavailable, "the build's compiler %s is not there", filepath.Base(c.Compiler)).
+	command.Path, found = proc.LookPath(c.Compiler, command.Dir, slices.Concat(c.lease.Runner.Env(), tree.Env))
+	if !found {
+		return nil, fault.New(errcode.ToolUnavailable, "the build's compiler %s is not there",
+			filepath.Base(c.Compiler)).
 			WithHint("install it, or build with another")
 	}
 	input := []string{"-x", c.Language, c.unit.File}
@@ -61,7 +64,9 @@ func (c *inspection) compile(ctx context.Context, probe string, options ...strin
 	if err != nil {
 		return nil, err
 	}
-	lacksHeader := slices.ContainsFunc(r.Missing, func(m buildout.Missing) bool { return m.Kind == buildout.MissingHeader })
+	lacksHeader := slices.ContainsFunc(r.Missing, func(m buildout.Missing) bool {
+		return m.Kind == buildout.MissingHeader
+	})
 	if lacksHeader && !c.built {
 		if err := c.build(ctx); err != nil {
 			return nil, err
@@ -86,7 +91,8 @@ func (c *inspection) checkCompilable() error {
 	// Its macros and constants would show in the output.
 	for _, input := range c.project.Inputs(c.unit) {
 		if !input.Library && c.lease.FS.Conceals(input.Path) {
-			return fault.New(errcode.PathDenied, "%s includes a file that may not be read", c.lease.Display(c.unit.File)).
+			return fault.New(errcode.PathDenied, "%s includes a file that may not be read",
+				c.lease.Display(c.unit.File)).
 				WithHint("show flags works; only the operator can allow the file")
 		}
 	}
@@ -120,7 +126,8 @@ func (c *inspection) build(ctx context.Context) error {
 	}
 	r, err := c.lease.Build(ctx, request, nil)
 	if err == nil && !r.Passed {
-		c.lease.Warn("the build fails, so generated or precompiled headers may be out of date; project__build has the errors")
+		c.lease.Warn("the build fails, so generated or precompiled headers may be out of date; " +
+			"project__build has the errors")
 	}
 	return err
 }

@@ -24,7 +24,9 @@ func (c *inspection) flags(context.Context) (string, error) {
 		origins, buildFiles = tracer.FlagOrigins(c.unit.File, c.unit.Object())
 	}
 	search := c.newFlagSearch(buildFiles)
-	flags := slices.DeleteFunc(slices.Clone(c.Flags), func(flag []string) bool { return bookkeeping.Get().MatchString(flag[0]) })
+	flags := slices.DeleteFunc(slices.Clone(c.Flags), func(flag []string) bool {
+		return bookkeeping.Get().MatchString(flag[0])
+	})
 	var out strings.Builder
 	last, seen := "", map[string]int{}
 	for i, flag := range flags {
@@ -99,7 +101,8 @@ func (c *inspection) recordedOrigin(origins []build.FlagOrigin, key string, befo
 		if o.File == "" {
 			return o.Setting
 		}
-		return strings.TrimSpace(c.where(o.File, o.Line) + " " + bound.Text(c.locator.At(o.File, o.Line, 0).Text, longestQuote))
+		return strings.TrimSpace(c.where(o.File, o.Line) + " " + bound.Text(c.locator.At(o.File, o.Line, 0).Text,
+			longestQuote))
 	}
 	return ""
 }
@@ -140,7 +143,8 @@ type buildLine struct {
 
 // isNear reports whether a build file may apply to the source: it is not the main one of some other folder.
 func (c *inspection) isNear(buildFile string) bool {
-	isMain := slices.Contains([]string{"CMakeLists.txt", "meson.build", "Makefile", "Makefile.am"}, filepath.Base(buildFile))
+	isMain := slices.Contains([]string{"CMakeLists.txt", "meson.build", "Makefile", "Makefile.am"},
+		filepath.Base(buildFile))
 	dir := filepath.Dir(buildFile) + string(filepath.Separator)
 	return !isMain || strings.HasPrefix(c.unit.File, dir) || strings.HasPrefix(c.unit.Object(), dir)
 }
@@ -152,7 +156,8 @@ func (c *inspection) newFlagSearch(files []string) *flagSearch {
 		document, name := c.locator.Document(file), filepath.Base(file)
 		inTree := tree.Dir != tree.Source && strings.HasPrefix(file, tree.Dir+string(filepath.Separator))
 		isGenerated := name == "Makefile" && (inTree || hostfs.IsFile(file+".in"))
-		if document == nil || !c.isNear(file) || !isGenerated && (inTree || name == "configure" || filepath.Ext(name) == ".in") {
+		if document == nil || !c.isNear(file) || !isGenerated &&
+			(inTree || name == "configure" || filepath.Ext(name) == ".in") {
 			continue
 		}
 		for line := 1; line <= document.LineCount(); line++ {
@@ -174,7 +179,8 @@ func (s *flagSearch) find(flag []string, folder string) string {
 	joined := strings.Join(flag, "")
 	exact := func(l buildLine, word string) bool {
 		// The flag may follow the sign of an assignment at once.
-		return word == joined || strings.HasSuffix(word, "="+joined) || word == flag[0] && slices.Contains(l.words, flag[len(flag)-1]) &&
+		return word == joined || strings.HasSuffix(word, "="+joined) || word == flag[0] &&
+			slices.Contains(l.words, flag[len(flag)-1]) &&
 			len(flag) > 1
 	}
 	loose := func(l buildLine, word string) bool {
@@ -183,7 +189,8 @@ func (s *flagSearch) find(flag []string, folder string) string {
 			return hasValue && ok && (rest == "" || strings.ContainsAny(rest[:1], "$@"))
 		}
 		return slices.Contains(l.words, "include_directories") && hostfs.Abs(filepath.Dir(l.path), word) == folder ||
-			strings.HasPrefix(word, "/") && strings.HasSuffix(filepath.ToSlash(folder), word) && slices.Contains(l.words, "-I$")
+			strings.HasPrefix(word, "/") && strings.HasSuffix(filepath.ToSlash(folder), word) &&
+				slices.Contains(l.words, "-I$")
 	}
 	for _, lines := range [][]buildLine{s.written, s.generated} {
 		for _, matches := range []func(buildLine, string) bool{exact, loose} {

@@ -44,7 +44,9 @@ type inspection struct {
 }
 
 // Show serves the call.
-func Show(ctx context.Context, builds *build.Workspace, in api.ProfileInspectInput) (out api.ProfileInspectOutput, err error) {
+func Show(
+	ctx context.Context, builds *build.Workspace, in api.ProfileInspectInput,
+) (out api.ProfileInspectOutput, err error) {
 	c, err := begin(ctx, builds, in)
 	if err != nil {
 		return out, err
@@ -82,7 +84,8 @@ func begin(ctx context.Context, builds *build.Workspace, in api.ProfileInspectIn
 		return nil, err
 	}
 	c := &inspection{
-		ProfileInspectInput: in, locator: place.NewLocator(builds.FS), document: file.Document, realPaths: map[string]string{},
+		ProfileInspectInput: in, locator: place.NewLocator(builds.FS), document: file.Document,
+		realPaths: map[string]string{},
 	}
 	c.Symbol = strings.TrimPrefix(strings.TrimSpace(in.Symbol), "::")
 	if c.rel, err = builds.FS.Resolve(in.Path); err != nil {
@@ -97,7 +100,8 @@ func begin(ctx context.Context, builds *build.Workspace, in api.ProfileInspectIn
 		return nil, err
 	}
 	if database.Dir == "" {
-		return nil, fault.New(errcode.Unsupported, "there is no %s, so the file's flags are not known", compdb.FileName).
+		return nil, fault.New(errcode.Unsupported, "there is no %s, so the file's flags are not known",
+			compdb.FileName).
 			WithHint("have the build write one, as CMake does with Ninja or Make, or as `bear -- COMMAND` does")
 	}
 	if c.lease, err = builds.Take(ctx, build.Selection{Purpose: build.ForBuilding}); err != nil {
@@ -150,7 +154,9 @@ func badDatabase(err error) error {
 // unitsOf returns those of the units that compile a target's sources. If several targets
 // have a source, the names that build systems give to objects tell which is this one's.
 func unitsOf(target build.Target, units []*compdb.Unit) []*compdb.Unit {
-	units = slices.DeleteFunc(slices.Clone(units), func(u *compdb.Unit) bool { return !slices.Contains(target.Compiled, u.File) })
+	units = slices.DeleteFunc(slices.Clone(units), func(u *compdb.Unit) bool {
+		return !slices.Contains(target.Compiled, u.File)
+	})
 	marks := []string{"/" + target.Name + ".dir/", "/" + filepath.Base(target.Name) + "-"}
 	for _, artifact := range target.Artifacts {
 		marks = append(marks, filepath.ToSlash(artifact)+".p/")
@@ -233,7 +239,8 @@ func (c *inspection) notFound(what string, names []string, otherwise string) err
 		return fault.New(errcode.SymbolNotFound, "the compiler makes no %s of %s:%d", what, c.rel, c.Line).
 			WithHint("%s", otherwise)
 	}
-	return fault.New(errcode.SymbolNotFound, "compiling %s gives no %s %.200q", c.lease.Display(c.unit.File), what, c.Symbol).
+	return fault.New(errcode.SymbolNotFound, "compiling %s gives no %s %.200q", c.lease.Display(c.unit.File), what,
+		c.Symbol).
 		WithHint("%s", otherwise)
 }
 

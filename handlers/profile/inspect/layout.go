@@ -121,7 +121,7 @@ func (c *inspection) describeClasses(classes ...*layout.Class) string {
 func listClasses(classes []*layout.Class) string {
 	classes = slices.DeleteFunc(classes, func(class *layout.Class) bool { return class.Alias })
 	if len(classes) == 0 {
-		return "the file defines no class that the compiler has laid out; give symbol for a template, with its arguments"
+		return "the file defines no class that the compiler has laid out; give a template with its arguments"
 	}
 	slices.SortStableFunc(classes, func(a, b *layout.Class) int { return cmp.Compare(b.Padding(), a.Padding()) })
 	text := "give symbol or line for the members of one of these\npadding bytes line class\n"

@@ -180,7 +180,8 @@ func (c *inspection) whyNothing(source *cxxlex.Source, e expansion, line int, wo
 		words = append(words, source.Word(i))
 	}
 	at := c.lineOf(source, empty)
-	return fmt.Sprintf("nothing is left of the branch at line %d: %s\n", at, strings.TrimSpace(c.document.Line(at))), words
+	return fmt.Sprintf("nothing is left of the branch at line %d: %s\n", at, strings.TrimSpace(c.document.Line(at))),
+		words
 }
 
 // describeMacros gives the definitions of the macros among some words, and of the workspace's macros that those use.

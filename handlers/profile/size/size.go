@@ -34,8 +34,9 @@ func Measure(ctx context.Context, builds *build.Workspace, in api.ProfileSizeInp
 	defer now.release()
 	out := api.ProfileSizeOutput{
 		Status: wire.StatusPassed, Path: builds.Display(now.path), Configuration: now.configuration,
-		FileBytes: now.FileBytes, TextBytes: now.Text, DataBytes: now.Data, BssBytes: now.BSS, DebugBytes: now.DebugBytes,
-		Warnings: now.warnings,
+		FileBytes: now.FileBytes, TextBytes: now.Text, DataBytes: now.Data, BssBytes: now.BSS,
+		DebugBytes: now.DebugBytes,
+		Warnings:   now.warnings,
 	}
 	symbols := now.Symbols(in.Filter)
 	if len(symbols) == 0 && in.Filter != "" {
@@ -54,7 +55,8 @@ func Measure(ctx context.Context, builds *build.Workspace, in api.ProfileSizeInp
 	}
 	out.Sections = listSections(now.Binary, before)
 
-	omitted := map[string]int{"symbols": len(symbols) - limit.SizedSymbols, "changes": len(changes) - limit.SizedSymbols}
+	omitted := map[string]int{"symbols": len(symbols) - limit.SizedSymbols,
+		"changes": len(changes) - limit.SizedSymbols}
 	if maps.DeleteFunc(omitted, func(_ string, n int) bool { return n <= 0 }); len(omitted) > 0 {
 		out.Truncated = &wire.Truncation{Omitted: omitted, Hint: "give filter, or raise max_bytes"}
 	}

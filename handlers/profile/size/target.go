@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
@@ -16,8 +15,6 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/handlers/internal/remedy"
-	"forgemcp.example/forgemcp/handlers/internal/revision"
-	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 )
@@ -29,6 +26,7 @@ type subject struct {
 	path, target, configuration string
 	project                     remedy.Project
 	warnings                    []string
+	mapsPrefixes                bool
 	release                     func()
 }
 
@@ -54,7 +52,7 @@ func open(ctx context.Context, builds *build.Workspace, name string) (*subject, 
 		s.warnings = []string{"nothing was built, since no target of the current tree is known to make " + name}
 	}
 	if err == nil && lease != nil {
-		s.project = lease.Describe(lease.Tree)
+		s.project, s.mapsPrefixes = lease.Describe(lease.Tree), mapsPrefixes(lease.Tree)
 	}
 	if err == nil {
 		s.path = files[0]
@@ -70,7 +68,7 @@ func open(ctx context.Context, builds *build.Workspace, name string) (*subject, 
 	return s, nil
 }
 
-// buildTarget returns a target's name in the tree and its binaries. file is the one that the name is the path of, if any.
+// buildTarget returns a target's name in the tree and its binaries. If the name is a path, file is absolute.
 func buildTarget(ctx context.Context, lease *build.Lease, name, file string) (_ string, files []string, err error) {
 	if err := lease.EnsurePrepared(ctx, build.Need{UpToDate: true}); err != nil {
 		return "", nil, err
@@ -164,41 +162,4 @@ func read(builds *build.Workspace, files []string) (*binsize.Binary, error) {
 	}
 	return nil, fault.New(errcode.Unsupported, "%s has no sizes to read: %v", builds.Display(files[0]), err).
 		WithHint("%s", hint)
-}
-
-// measureAt builds the same target from a commit's sources, in a tree that is set up like the current one.
-func measureAt(
-	ctx context.Context, builds *build.Workspace, commit string, now *subject,
-) (_ *binsize.Binary, warnings []string, err error) {
-	if now.target == "" {
-		return nil, nil, fault.New(errcode.InvalidArguments,
-			"no target of the current tree is known to make %s, so it cannot be built at a revision", builds.Display(now.path)).
-			WithHint("name its target, or leave since out")
-	}
-	checkout, err := revision.Take(ctx, builds, "size")
-	if err != nil {
-		return nil, nil, err
-	}
-	defer checkout.Release()
-	if err := checkout.Update(ctx, revision.Sources{Commit: commit}); err != nil {
-		return nil, nil, err
-	}
-	if len(checkout.Lacking) > 0 {
-		warnings = append(warnings, "the revision was built without "+bound.Few(checkout.Lacking))
-	}
-	lease, err := checkout.Builds.Take(ctx, build.Selection{Purpose: build.ForBuilding})
-	if err != nil {
-		return nil, nil, err
-	}
-	defer lease.Release()
-	_, files, err := buildTarget(ctx, lease, now.target, "")
-	if coded, ok := errors.AsType[*fault.Error](err); ok && slices.Contains(
-		[]errcode.Code{errcode.CompileFailed, errcode.InvalidArguments}, coded.Code) {
-		return nil, nil, fault.New(coded.Code, "at %.12s: %s", commit, coded.Message).
-			WithHint("give a revision at which the target builds, or leave since out")
-	} else if err != nil {
-		return nil, nil, err
-	}
-	before, err := read(checkout.Builds, files)
-	return before, warnings, err
 }

@@ -21,7 +21,8 @@ func (t *Tree) FlagOrigins(source, _ string) (origins []build.FlagOrigin, buildF
 			buildFiles = append(buildFiles, filepath.Join(m.Dir, "Makefile"))
 		}
 	}
-	for dir := filepath.Dir(source); strings.HasPrefix(dir, t.source) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := source; len(dir) > len(t.source) && dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
 		buildFiles = append(buildFiles, filepath.Join(dir, "Makefile.am"), filepath.Join(dir, "configure.ac"))
 	}
 	return origins, buildFiles

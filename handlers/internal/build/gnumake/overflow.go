@@ -15,7 +15,8 @@ func (t *Tree) nameOverflowingLinks(missing []buildout.Missing) {
 	for i := range missing {
 		m := &missing[i]
 		for _, link := range links {
-			if m.Kind == buildout.MissingRoom && (len(links) == 1 || filepath.Base(link.Output) == filepath.Base(m.Output)) {
+			if m.Kind == buildout.MissingRoom &&
+				(len(links) == 1 || filepath.Base(link.Output) == filepath.Base(m.Output)) {
 				m.Command, m.Dir = shellquote.Join(link.Words...), link.Dir
 			}
 		}

@@ -61,7 +61,8 @@ func (c *Class) Size() int64 { return c.types.sizeOf(c.node, 0) }
 func (c *Class) Spans(line int) bool {
 	last := int64(c.Line)
 	for _, child := range c.node.children {
-		if at, _ := child.number(dwarf.AttrDeclLine); child.Tag == dwarf.TagMember || child.Val(dwarf.AttrDeclaration) != nil {
+		if at, _ := child.number(dwarf.AttrDeclLine); child.Tag == dwarf.TagMember ||
+			child.Val(dwarf.AttrDeclaration) != nil {
 			last = max(last, at)
 		}
 	}
@@ -175,7 +176,8 @@ func (c *Class) Describe(place string) string {
 	if c.Alias {
 		name = bound.Text(c.types.qualified(c.node), 2*longestDeclaration)
 	}
-	fmt.Fprintf(&out, "%s %s (%s): %d bytes, %d of padding\noffset size\n", keyword(c.node), name, place, c.Size(), c.Padding())
+	fmt.Fprintf(&out, "%s %s (%s): %d bytes, %d of padding\noffset size\n", keyword(c.node), name, place, c.Size(),
+		c.Padding())
 	for _, f := range c.fields {
 		offset, size := inBytes(f.start), inBytes(f.length)
 		switch {
@@ -184,7 +186,8 @@ func (c *Class) Describe(place string) string {
 		case f.kind == padding:
 			f.text = "(padding)"
 		case f.kind == unaccounted && len(c.virtualBases) > 0:
-			f.text = "(the virtual base " + bound.Few(slices.Compact(slices.Sorted(slices.Values(c.virtualBases)))) + ", and any padding)"
+			bases := slices.Compact(slices.Sorted(slices.Values(c.virtualBases)))
+			f.text = "(the virtual base " + bound.Few(bases) + ", and any padding)"
 		case f.kind == unaccounted:
 			f.text = "(that member, and any padding)"
 		}

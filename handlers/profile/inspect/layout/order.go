@@ -18,12 +18,14 @@ func (c *Class) betterOrder() (names []string, size int64) {
 	for _, f := range c.fields {
 		switch {
 		case f.kind == padding:
-		case f.kind != plain || f.length <= 0 || f.member == nil && len(members) > 0 || c.node.Tag == dwarf.TagUnionType:
+		case f.kind != plain || f.length <= 0 || f.member == nil && len(members) > 0 ||
+			c.node.Tag == dwarf.TagUnionType:
 			return nil, 0
 		case f.member == nil: // The bases and the vtable pointer stay first.
 			start = (f.start + f.length) / 8
 		default:
-			members = append(members, member{f.member.name(), f.start / 8, f.length / 8, c.types.alignmentOf(f.member, 0)})
+			members = append(members,
+				member{f.member.name(), f.start / 8, f.length / 8, c.types.alignmentOf(f.member, 0)})
 		}
 	}
 	roundUp := func(n, to int64) int64 { return (n + to - 1) / to * to }
@@ -57,7 +59,8 @@ func (t *Types) alignmentOf(n *node, depth int) int64 {
 	switch {
 	case n.isClass():
 		for _, child := range n.children {
-			if (child.Tag == dwarf.TagMember || child.Tag == dwarf.TagInheritance) && child.Val(dwarf.AttrDeclaration) == nil {
+			if (child.Tag == dwarf.TagMember || child.Tag == dwarf.TagInheritance) &&
+				child.Val(dwarf.AttrDeclaration) == nil {
 				alignment = max(alignment, t.alignmentOf(child, depth+1))
 			}
 		}

@@ -125,7 +125,8 @@ func (t *Types) follow(n *node, attribute dwarf.Attr) *node {
 
 // bare returns a type without its typedefs and qualifiers. It is nil for void.
 func (t *Types) bare(n *node) *node {
-	wrappers := []dwarf.Tag{dwarf.TagTypedef, dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagRestrictType, dwarf.TagAtomicType}
+	wrappers := []dwarf.Tag{dwarf.TagTypedef, dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagRestrictType,
+		dwarf.TagAtomicType}
 	for depth := 0; n != nil && depth < deepest && slices.Contains(wrappers, n.Tag); depth++ {
 		n = t.follow(n, dwarf.AttrType)
 	}

@@ -54,12 +54,13 @@ func (m *Model) Settings(target, source string) (language string, settings []Set
 	graph := raw.BacktraceGraph
 	add := func(at *int, flags ...string) {
 		s := Setting{Flags: flags}
-		for ; at != nil && uint(*at) < uint(len(graph.Nodes)) && len(s.Calls) < len(graph.Nodes); at = graph.Nodes[*at].Parent {
+		for at != nil && uint(*at) < uint(len(graph.Nodes)) && len(s.Calls) < len(graph.Nodes) {
 			node := graph.Nodes[*at]
 			if node.Line == 0 || uint(node.File) >= uint(len(graph.Files)) {
 				break // the top of a file
 			}
 			s.Calls = append(s.Calls, Call{hostfs.Abs(m.source, graph.Files[node.File]), node.Line})
+			at = node.Parent
 		}
 		if len(s.Calls) > 0 {
 			settings = append(settings, s)
