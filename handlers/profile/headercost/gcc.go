@@ -64,7 +64,12 @@ func (e *GCCEstimator) Add(
 	}
 	options, language := splitCommand(entry)
 	c := proc.Command{Path: program, Dir: entry.Directory, Env: e.Env, Timeout: e.Timeout}
-	c.Args = slices.Concat(options, []string{"-w", "-E", "-fpch-preprocess", "-x", language, entry.File})
+	language, precompiles := strings.CutSuffix(language, "-header")
+	c.Args = slices.Concat(options, []string{"-w", "-E", "-x", language, entry.File})
+	// A precompiled header is loaded as it was in the build, but not by the step that makes it.
+	if !precompiles {
+		c.Args = append(c.Args, "-fpch-preprocess")
+	}
 	output := &timedBuffer{}
 	c.Stdout = output
 	if ending, err := e.Runner.Run(ctx, c); err != nil || !ending.OK() {
@@ -162,7 +167,7 @@ func splitCommand(entry compdb.Entry) (options []string, language string) {
 		switch word := entry.Arguments[i]; {
 		case word == "-x" && i+1 < len(entry.Arguments):
 			i++
-			language = strings.TrimSuffix(entry.Arguments[i], "-header")
+			language = entry.Arguments[i]
 		case slices.Contains([]string{"-o", "-MF", "-MT", "-MQ"}, word):
 			i++
 		case slices.Contains([]string{"-c", "-S", "-H", "-P", "-g3", "-ggdb3", "--coverage"}, word):
