@@ -143,7 +143,7 @@ func (l *locator) matchAddress(e *dwarf.Entry, address uint64) {
 		l.matchName(l.describe(e), symbols)
 	case symbols[0].Path == "" || l.claimed[symbols[0]]:
 		d := l.describe(e)
-		symbols[0].Path, symbols[0].Line = d.path, d.line
+		symbols[0].Path, symbols[0].Line, symbols[0].OnlyDeclared = d.path, d.line, d.onlyDeclared
 	}
 }
 
@@ -156,7 +156,7 @@ func (l *locator) matchName(d definition, symbols []*Symbol) {
 		if l.claimed[s] {
 			s.Path, s.Line = "", 0
 		} else if s.Path == "" {
-			s.Path, s.Line, l.claimed[s] = d.path, d.line, true
+			s.Path, s.Line, s.OnlyDeclared, l.claimed[s] = d.path, d.line, d.onlyDeclared, true
 		}
 	}
 }
@@ -166,6 +166,7 @@ type definition struct {
 	name, linkageName string
 	path              string
 	line              int
+	onlyDeclared      bool
 }
 
 func (d definition) names(s *Symbol) bool {
@@ -184,6 +185,7 @@ func (d definition) names(s *Symbol) bool {
 // describe takes from an entry's declaration, or from the function of which it is a copy, what the entry leaves out.
 func (l *locator) describe(e *dwarf.Entry) (d definition) {
 	const longestChain = 8
+	d.onlyDeclared = e.Tag == dwarf.TagVariable && e.Val(dwarf.AttrDeclLine) == nil
 	for range longestChain {
 		if d.name == "" {
 			d.name, _ = e.Val(dwarf.AttrName).(string)

@@ -22,6 +22,8 @@ type Symbol struct {
 	// Path is absolute. It and Line are set by [Binary.Locate], where that can.
 	Path string
 	Line int
+	// OnlyDeclared means that the place may be that of a declaration, which is all that Clang gives a static member.
+	OnlyDeclared bool
 
 	// main is the largest piece that is no clone, if there is one.
 	main      *piece

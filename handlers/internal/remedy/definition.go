@@ -19,7 +19,7 @@ import (
 // tell which source defines the symbol, and that source's text the line. target made the binary, and may be empty.
 func Locate(ctx context.Context, project Project, binary *binsize.Binary, symbols []*binsize.Symbol, target string) {
 	binary.Locate(ctx, symbols, project.Source, project.Dir)
-	symbols = matching(symbols, func(symbol *binsize.Symbol) bool { return symbol.Path == "" })
+	symbols = matching(symbols, func(symbol *binsize.Symbol) bool { return symbol.Path == "" || symbol.OnlyDeclared })
 	if len(symbols) == 0 {
 		return
 	}
@@ -47,7 +47,7 @@ func Locate(ctx context.Context, project Project, binary *binsize.Binary, symbol
 			return // A search that was cut short may have missed a namesake.
 		case len(written) == 1:
 			symbol.Path, symbol.Line = written[0].path, written[0].line
-		case len(found.units) > 0 && !found.weak && !strings.Contains(symbol.Name, "std::") &&
+		case symbol.Path == "" && len(found.units) > 0 && !found.weak && !strings.Contains(symbol.Name, "std::") &&
 			!slices.ContainsFunc(units, func(u *compdb.Unit) bool { return u.File != units[0].File }):
 			symbol.Path = units[0].File
 		}

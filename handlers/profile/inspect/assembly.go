@@ -123,7 +123,8 @@ func (c *inspection) ownCode(listing *asm.File, written []remedy.Function) (own 
 	var elsewhere, atLine []*asm.Function
 	for _, f := range listing.Functions {
 		name := mangled.Parse(f.Symbol)
-		if c.Symbol != "" && f.Symbol != c.Symbol && !isNamed(c.Symbol, name.Plain, name.Template, name.Full) {
+		isExact := f.Symbol == c.Symbol || f.Symbol == listing.Aliases[c.Symbol]
+		if c.Symbol != "" && !isExact && !isNamed(c.Symbol, name.Plain, name.Template, name.Full) {
 			continue
 		}
 		hasLine := c.Line > 0 && c.hasCode(f, func(line int) bool { return line == c.Line })

@@ -35,6 +35,8 @@ type Function struct {
 // A File is the assembly of one source.
 type File struct {
 	Functions []*Function
+	// Aliases has the symbol for which another stands, as one variant of a constructor may.
+	Aliases map[string]string
 	// constants holds the data directives that follow each local label.
 	constants map[string][]string
 }
@@ -46,7 +48,8 @@ var (
 
 // Parse reads any text, and leaves out what it does not understand.
 func Parse(text string) *File {
-	p := parser{File: &File{constants: map[string][]string{}}, paths: map[string]string{}}
+	p := parser{File: &File{}, paths: map[string]string{}}
+	p.Aliases, p.constants = map[string]string{}, map[string][]string{}
 	for line := range strings.Lines(text) {
 		p.read(line)
 	}
@@ -132,6 +135,9 @@ func (p *parser) readDirective(line string) {
 				p.open.Start = p.at
 			}
 		}
+	case ".set", ".thumb_set":
+		alias, symbol, _ := strings.Cut(operands, ",")
+		p.Aliases[alias] = strings.TrimSpace(symbol)
 	case ".size":
 		if p.open != nil && strings.HasPrefix(operands, p.open.Symbol+",") {
 			p.end()
