@@ -20,8 +20,8 @@ func (c checkout) profileRunBenchmarks(server string) ([]benchmark, error) {
 	shell := c.in(project)
 	record := shell.timedProgram("perf", "record", "--quiet", "--event=cpu-clock", "--freq=999",
 		"--call-graph=dwarf,16384", "--no-bpf-event", "--no-buildid", "--no-buildid-cache",
-		".forgemcp-optimised-build/concordance")
-	report := shell.timedProgram("perf", "report", "--stdio", "--no-inline")
+		"--output=perf.data", ".forgemcp-optimised-build/concordance")
+	report := shell.timedProgram("perf", "report", "--input=perf.data", "--stdio", "--no-inline")
 	ours := to.timedCall("profile__run", `{"target":"concordance"}`, `"function":"edit_distance"`)
 	_, err = ours()
 	return []benchmark{{
