@@ -45,7 +45,9 @@ func SelectorOf(program string) Selector {
 func silentStarters() []Selector { return []Selector{unity{}, unityFixture{}, cppUTest{}, catch2{}} }
 
 // HidesEarlyExit reports whether a program's framework prints nothing to show that a case has started.
-func HidesEarlyExit(program string) bool { return slices.Contains(silentStarters(), SelectorOf(program)) }
+func HidesEarlyExit(program string) bool {
+	return slices.Contains(silentStarters(), SelectorOf(program))
+}
 
 // MayHideEarlyExit rules out most programs for HidesEarlyExit, by reading only an ELF file's names and constants.
 func MayHideEarlyExit(program string) bool {
