@@ -111,6 +111,9 @@ func (t *Tree) prepareCopy(ctx context.Context) error {
 	if err := mirror.Update(ctx, t.system.FS, t.folders.Dir, t.isProduct); err != nil {
 		return err
 	}
+	if err := mirror.UpdateRepository(t.system.FS, t.folders.Dir); err != nil {
+		return err
+	}
 	return os.MkdirAll(t.work, 0o777)
 }
 

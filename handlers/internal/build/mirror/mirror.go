@@ -2,6 +2,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"forgemcp.example/forgemcp/handlers/internal/build/gitcopy"
 	"forgemcp.example/forgemcp/handlers/internal/build/gnumake/record"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/freshness"
@@ -46,6 +48,8 @@ func Update(ctx context.Context, files *workfs.FS, dir string, isProduct func(st
 	if err := tree.WriteFile(buildtree.OriginFile, []byte(top), 0o666); err != nil {
 		return err
 	}
+	// steps are in the order of the walk, so that a folder comes before what it holds.
+	var steps []func() error
 	err = filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return ctx.Err()
@@ -56,10 +60,12 @@ func Update(ctx context.Context, files *workfs.FS, dir string, isProduct func(st
 			if file != top && record.IsForeignFolder(file) {
 				return filepath.SkipDir
 			}
-			return tree.MkdirAll(twin, 0o777)
+			steps = append(steps, func() error { return tree.MkdirAll(twin, 0o777) })
+			return nil
 		}
+		// In a linked working tree or a submodule, git's entry is a file that leads to the user's repository.
 		info, err := entry.Info()
-		if err != nil || isProduct(file, entry) {
+		if err != nil || entry.Name() == gitcopy.Name || isProduct(file, entry) {
 			return ctx.Err()
 		}
 		state := copied{info.Size(), info.ModTime().UnixNano(), freshness.Identify(file).Changed}
@@ -71,21 +77,33 @@ func Update(ctx context.Context, files *workfs.FS, dir string, isProduct func(st
 		if len(before) > 0 {
 			modified = time.Now()
 		}
-		return copyFile(files, tree, rel, twin, info.Mode(), modified)
+		steps = append(steps, func() error { return copyFile(files, tree, rel, twin, info.Mode(), modified) })
+		return ctx.Err()
 	})
-	if err != nil || maps.Equal(before, now) {
+	if err != nil {
 		return err
 	}
+	// This comes first, since a folder may have taken a file's place, or a link a folder's.
 	for twin := range before {
 		if _, kept := now[twin]; !kept {
 			_ = tree.Remove(twin) // A build may have removed it.
 		}
 	}
+	for _, step := range steps {
+		if err := cmp.Or(ctx.Err(), step()); err != nil {
+			return err
+		}
+	}
+	if maps.Equal(before, now) {
+		return nil
+	}
 	return treefile.StoreJSON(dir, buildtree.CopyMarker, now)
 }
 
 func copyFile(files *workfs.FS, tree *os.Root, rel, twin string, mode fs.FileMode, modified time.Time) error {
-	_ = tree.Remove(twin) // It may not be there yet.
+	if err := tree.RemoveAll(twin); err != nil {
+		return err
+	}
 	if mode&fs.ModeSymlink != 0 {
 		target, err := os.Readlink(files.Abs(rel))
 		if err != nil {

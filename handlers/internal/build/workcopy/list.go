@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/build/gitcopy"
 	"forgemcp.example/forgemcp/runtime/buildtree"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/workfs"
@@ -82,7 +83,7 @@ func (l *listing) addAbove(dir string, room *int) {
 		name := entry.Name()
 		switch path := filepath.Join(dir, name); {
 		case name == next:
-		case name == gitEntry:
+		case name == gitcopy.Name:
 			l.addRepository(dir)
 		case workfs.Holds(l.Checkout, dir):
 			l.add(path, entry, func() bool { return l.fits(path, room) }, false)
@@ -102,7 +103,7 @@ func (l *listing) addFolder(dir string, untrackedMayBeLarge bool) {
 	entries, _ := os.ReadDir(dir) // What cannot be listed is left out.
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if entry.Name() == gitEntry {
+		if entry.Name() == gitcopy.Name {
 			l.addRepository(dir)
 		} else if !untrackedMayBeLarge || !entry.IsDir() || l.tracks(path) || workfs.Holds(path, l.Tree) {
 			l.add(path, entry, func() bool { return true }, untrackedMayBeLarge)
@@ -135,6 +136,20 @@ func (l *listing) add(path string, entry fs.DirEntry, fits func() bool, untracke
 	default:
 		l.put(item{kind: link, from: path, text: path})
 		l.shared = append(l.shared, path)
+	}
+}
+
+// addRepository gives the twin of a working tree a repository of its own.
+func (l *listing) addRepository(top string) {
+	dir := l.nameOf(filepath.Join(top, gitcopy.Name))
+	for name, e := range gitcopy.List(top, "..") {
+		it := item{kind: written, from: e.From, text: e.Text, info: e.Info}
+		if e.Folder {
+			it.kind = folder
+		} else if e.From != "" {
+			it.kind = file
+		}
+		l.items[dir], l.items[filepath.Join(dir, name)] = item{kind: folder}, it
 	}
 }
 
@@ -207,7 +222,7 @@ func (l *listing) fits(dir string, room *int) bool {
 	*room -= len(entries)
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if entry.IsDir() && entry.Name() != gitEntry && !l.isLeftOut(path) && !l.isProjectTree(path) &&
+		if entry.IsDir() && entry.Name() != gitcopy.Name && !l.isLeftOut(path) && !l.isProjectTree(path) &&
 			!isPackageFolder(path) && !l.fits(path, room) {
 			return false
 		}

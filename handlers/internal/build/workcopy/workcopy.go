@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/handlers/internal/build/gitcopy"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/workfs"
@@ -57,7 +58,7 @@ func New(opts Options) *Copy {
 	root := opts.Files.Root()
 	c := &Copy{Options: opts, Checkout: root}
 	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if hostfs.HasEntry(filepath.Join(dir, gitEntry)) {
+		if hostfs.HasEntry(filepath.Join(dir, gitcopy.Name)) {
 			if dir == root || opts.Files.Tracks(".") {
 				c.Checkout = dir
 			}
@@ -73,6 +74,9 @@ func New(opts Options) *Copy {
 
 // Twin returns the path in the copy for one in the checkout.
 func (c *Copy) Twin(path string) string { return filepath.Join(c.Dir, c.nameOf(path)) }
+
+// Outermost returns the folder that holds all which has a twin.
+func (c *Copy) Outermost() string { return c.above }
 
 // nameOf is Twin as a path from the copy's own folder.
 func (c *Copy) nameOf(path string) string {

@@ -1,4 +1,6 @@
-package workcopy
+// Package gitcopy describes a repository for a copy of a working tree, with the user's HEAD, references and
+// index. It borrows the user's objects, so it is small, and git writes nothing to the user's repository.
+package gitcopy
 
 import (
 	"cmp"
@@ -6,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
@@ -13,26 +16,37 @@ import (
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
-const gitEntry = ".git"
+// Name is that of git's entry in a working tree.
+const Name = ".git"
+
+// An Entry is a folder, a file that holds Text, or the copy of a file.
+type Entry struct {
+	Folder bool
+	Text   string
+	// From is the file to copy, and Info is what it was like when listed.
+	From string
+	Info fs.FileInfo
+}
 
 // formatSetting matches the settings that git does not take from an included file.
 var formatSetting = lazy.Regexp(`(?im)^\s*(?:objectformat|refstorage|partialclone)\s*=.*$`)
 
-// addRepository gives the twin of a working tree a repository of its own, with the user's HEAD, references
-// and index. It borrows the user's objects, so it is small, and git writes nothing to the user's repository.
-func (l *listing) addRepository(top string) {
-	entry := filepath.Join(top, gitEntry)
+// List returns the entries of the repository for a copy of top, by their paths from git's folder. worktree leads
+// from that folder to the copy. There are none unless top is the top of a working tree.
+func List(top, worktree string) map[string]Entry {
+	entry := filepath.Join(top, Name)
 	gitDir := cmp.Or(pathIn(entry, "gitdir:"), entry)
 	common := cmp.Or(pathIn(filepath.Join(gitDir, "commondir"), ""), gitDir)
 	if !hostfs.IsFile(filepath.Join(gitDir, "HEAD")) {
-		return
+		return nil
 	}
-	put := func(name string, it item) { l.items[filepath.Join(l.nameOf(entry), name)] = it }
-	for _, name := range []string{".", "hooks", "logs", "objects", "objects/info", "refs"} {
-		put(name, item{kind: folder})
+	entries := map[string]Entry{}
+	put := func(name string, e Entry) { entries[filepath.FromSlash(name)] = e }
+	for _, name := range []string{"hooks", "logs", "objects", "objects/info", "refs"} {
+		put(name, Entry{Folder: true})
 	}
-	put("objects/info/alternates", item{kind: written, text: filepath.ToSlash(common) + "/objects\n"})
-	put("config", item{kind: written, text: gitConfig(filepath.Join(common, "config"))})
+	put("objects/info/alternates", Entry{Text: filepath.ToSlash(common) + "/objects\n"})
+	put("config", Entry{Text: gitConfig(filepath.Join(common, "config"), worktree)})
 	copyFrom := func(dir string, patterns ...string) {
 		for _, pattern := range patterns {
 			names, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are well formed.
@@ -42,9 +56,9 @@ func (l *listing) addRepository(top string) {
 						return nil // Git may be at work.
 					}
 					if info, err := e.Info(); e.IsDir() {
-						put(name, item{kind: folder})
+						put(name, Entry{Folder: true})
 					} else if err == nil && e.Type().IsRegular() && !strings.HasSuffix(name, ".lock") {
-						put(name, item{kind: file, from: filepath.Join(dir, name), info: info})
+						put(name, Entry{From: filepath.Join(dir, name), Info: info})
 					}
 					return nil
 				})
@@ -53,6 +67,14 @@ func (l *listing) addRepository(top string) {
 	}
 	copyFrom(common, "refs", "packed-refs", "reftable", "shallow", "info")
 	copyFrom(gitDir, "HEAD", "index", "sharedindex.*", "logs/HEAD")
+	return entries
+}
+
+// IsGits reports whether an entry at the top of such a repository is one that List or git may have put there.
+func IsGits(name string) bool {
+	return strings.HasSuffix(name, "HEAD") || strings.HasPrefix(name, "sharedindex.") || slices.Contains([]string{
+		"HEAD", "config", "hooks", "index", "info", "logs", "objects", "packed-refs", "refs", "reftable", "shallow",
+	}, strings.TrimSuffix(name, ".lock"))
 }
 
 // pathIn returns the folder that a file of git's names after a prefix, or "".
@@ -66,7 +88,7 @@ func pathIn(file, prefix string) string {
 
 // gitConfig includes the user's settings, which may hold credentials and so are not copied. It has
 // git compare files by size and time alone, since no copy has the inode that the index remembers.
-func gitConfig(original string) string {
+func gitConfig(original, worktree string) string {
 	text, _ := treefile.Read(original) // Git does without one too.
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(original)
 	return fmt.Sprintf(`[include]
@@ -74,7 +96,7 @@ func gitConfig(original string) string {
 [core]
 	repositoryformatversion = 1
 	bare = false
-	worktree = ..
+	worktree = %s
 	fsmonitor = false
 	checkStat = minimal
 	trustctime = false
@@ -82,5 +104,5 @@ func gitConfig(original string) string {
 	auto = 0
 [extensions]
 %s
-`, quoted, strings.Join(formatSetting.Get().FindAllString(string(text), -1), "\n"))
+`, quoted, worktree, strings.Join(formatSetting.Get().FindAllString(string(text), -1), "\n"))
 }
