@@ -17,11 +17,19 @@ func (w *FS) Scrub(text string) string {
 		}
 		text = scrub(text, root, onWindows)
 	}
+	for twin, original := range w.twins.Range {
+		text = strings.ReplaceAll(text, twin.(string), original.(string))
+	}
 	return text
 }
 
 // ScrubAlso has Scrub take a copy of the workspace for the workspace itself.
 func (w *FS) ScrubAlso(root string) { w.copies.Store(root, nil) }
+
+// ScrubAs has Scrub name the original for what is left of the paths below a folder's twin.
+func (w *FS) ScrubAs(twin, original string) {
+	w.twins.Store(filepath.ToSlash(twin)+"/", strings.TrimSuffix(filepath.ToSlash(original), "/")+"/")
+}
 
 func scrub(text, root string, windows bool) string {
 	searched := text
@@ -38,7 +46,7 @@ func scrub(text, root string, windows bool) string {
 		start := from + i
 		from = start + len(root)
 		rest := text[from:]
-		if !startsPath(searched[copied:start], root) || continuesName(rest) {
+		if !StartsPath(searched[copied:start], root) || continuesName(rest) {
 			continue
 		}
 		out.WriteString(text[copied:start])
@@ -69,9 +77,9 @@ func foldWindows(text string) string {
 	return string(folded)
 }
 
-// startsPath reports whether root, found after before, starts a path as in
+// StartsPath reports whether root, found after before, starts a path as in
 // "-I/src", or is the middle of another as in "/usr/src".
-func startsPath(before, root string) bool {
+func StartsPath(before, root string) bool {
 	i := len(before)
 	for i > 0 && isNameByte(before[i-1]) {
 		i--

@@ -56,6 +56,7 @@ type FS struct {
 	rules     func() rules
 	nearTop   secretFolders
 	copies    sync.Map // keyed by the roots that ScrubAlso was given
+	twins     sync.Map // what ScrubAs was given
 }
 
 // Open returns the workspace in the folder root, which may be reached through a link.

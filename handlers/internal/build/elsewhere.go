@@ -50,14 +50,20 @@ func (e *Elsewhere) Move(setting string) string {
 	from, to := filepath.ToSlash(e.From), filepath.ToSlash(e.To)
 	// The copy's own path may end in the original's.
 	paths := regexp.MustCompile(`(?:` + regexp.QuoteMeta(to) + `|` + regexp.QuoteMeta(from) + `)[^\s;:,="']*`)
-	return paths.ReplaceAllStringFunc(setting, func(path string) string {
+	var moved strings.Builder
+	done := 0
+	for _, at := range paths.FindAllStringIndex(setting, -1) {
+		path := setting[at[0]:at[1]]
 		rest, isOriginal := strings.CutPrefix(path, from)
 		if !isOriginal || strings.HasPrefix(path, to) || rest != "" && rest[0] != '/' ||
+			!workfs.StartsPath(setting[:at[0]], from) ||
 			hostfs.Exists(path) && (!hostfs.Exists(to+rest) || e.isLeftOut(path)) {
-			return path
+			continue
 		}
-		return to + rest
-	})
+		moved.WriteString(setting[done:at[0]] + to + rest)
+		done = at[1]
+	}
+	return moved.String() + setting[done:]
 }
 
 // isLeftOut reports whether a path is in a build tree of the user's, whose place in the copy another has taken.

@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path"
@@ -44,7 +45,8 @@ func (w *Workspace) Isolate(ctx context.Context, sel Selection, v Variant) (_ *W
 			"this is built in a copy of the workspace, and the project's sources are outside it").
 			WithHint("start the server in a folder that holds them")
 	}
-	dir := w.CopyFolder(v.Dir(base.RelDir))
+	// The folder has no word in its name, since scripts leave out the sources whose paths have one such as "build".
+	dir := w.CopyFolder(fmt.Sprintf("%.4x", sha256.Sum256([]byte(v.Dir(base.RelDir)))))
 	unlock, err := w.own.Take(ctx, dir)
 	if err != nil {
 		return nil, nil, err
@@ -91,6 +93,8 @@ func (w *Workspace) openCopy(ctx context.Context, copied *workcopy.Copy) (*Works
 	if !workfs.Holds(w.FS.Root(), root) {
 		files.ScrubAlso(w.FS.Root())
 	}
+	w.FS.ScrubAs(copied.Twin(copied.Outermost()), copied.Outermost())
+	files.ScrubAs(copied.Twin(copied.Outermost()), copied.Outermost())
 	host := *w.Host
 	host.FS, host.ChoiceFile, host.BuildDir = files, "", ""
 	other := w.At(Elsewhere{Host: &host, From: copied.Checkout, To: copied.Twin(copied.Checkout), copied: copied})
