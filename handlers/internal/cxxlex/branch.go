@@ -29,6 +29,17 @@ func (s *Source) Branch(i int) (hash, end int) {
 	return hash, end
 }
 
+// Alternatives returns the "#" of each branch that comes before one in the same #if, the nearest first.
+func (s *Source) Alternatives(hash int) (earlier []int) {
+	for !s.Is(hash+1, "if", "ifdef", "ifndef") {
+		if hash = s.branchBefore(hash); hash < 0 {
+			break
+		}
+		earlier = append(earlier, hash)
+	}
+	return earlier
+}
+
 // Conditions returns the words in the conditions that decide whether a token is compiled.
 func (s *Source) Conditions(i int) (words []string) {
 	for hash := int(s.links[i].branch); hash >= 0; {

@@ -21,3 +21,18 @@ func TestParse(t *testing.T) {
 		assert.Equal(t, Parse(symbol), want)
 	}
 }
+
+func TestWithoutDefaults(t *testing.T) {
+	for name, want := range map[string]string{
+		"std::map<K, std::vector<V, std::allocator<V> >, std::less<K>, std::allocator<P<K, V> > >::iterator": "" +
+			"std::map<K, std::vector<V>>::iterator",
+		"std::set<K, std::less<void>, std::allocator<K> >":       "std::set<K, std::less<void>>",
+		"std::unique_ptr<F<void(A, B)>, Closer>":                 "std::unique_ptr<F<void(A, B)>, Closer>",
+		"std::map<K, std::less<K>, std::less<K> >":               "std::map<K, std::less<K>>",
+		"own::std::vector<V, std::allocator<V> >":                "own::std::vector<V, std::allocator<V>>",
+		"std::unordered_set<K, std::hash<K>, std::equal_to<K> >": "std::unordered_set<K>",
+		"operator<": "operator<",
+	} {
+		assert.Equal(t, WithoutDefaults(name), want)
+	}
+}

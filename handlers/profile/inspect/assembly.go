@@ -93,7 +93,8 @@ func (c *inspection) warnOfOptimisation() {
 		c.lease.Warn("this is without -flto; the link may inline more")
 	}
 	if !c.unit.Optimised() {
-		c.lease.Warn("this tree is not optimised; project__build with a new binary_dir and configuration Release is")
+		c.lease.Warn("this tree is not optimised; for the code that you ship, " +
+			"first call project__build with a new binary_dir and configuration Release")
 	}
 }
 

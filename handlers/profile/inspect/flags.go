@@ -146,13 +146,25 @@ func (c *inspection) isNear(buildFile string) bool {
 	isMain := slices.Contains([]string{"CMakeLists.txt", "meson.build", "Makefile", "Makefile.am"},
 		filepath.Base(buildFile))
 	dir := filepath.Dir(buildFile) + string(filepath.Separator)
-	return !isMain || strings.HasPrefix(c.unit.File, dir) || strings.HasPrefix(c.unit.Object(), dir)
+	// A target may take a source from elsewhere, but its objects lie in the tree as its build file does in the sources.
+	tree, beside := c.lease.Tree.Info(), c.unit.Object()
+	if rel, err := filepath.Rel(tree.Dir, beside); err == nil {
+		beside = filepath.Join(tree.Source, rel)
+	}
+	return !isMain || slices.ContainsFunc([]string{c.unit.File, c.unit.Object(), beside}, func(file string) bool {
+		return strings.HasPrefix(file, dir)
+	})
 }
 
 func (c *inspection) newFlagSearch(files []string) *flagSearch {
 	s := &flagSearch{inspection: c}
 	tree := c.lease.Tree.Info()
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
+	// A folder's own file comes before those above it, since it is more likely to be in effect.
+	depth := func(file string) int { return strings.Count(file, string(filepath.Separator)) }
+	files = slices.SortedFunc(slices.Values(files), func(a, b string) int {
+		return cmp.Or(cmp.Compare(depth(b), depth(a)), cmp.Compare(a, b))
+	})
+	for _, file := range slices.Compact(files) {
 		document, name := c.locator.Document(file), filepath.Base(file)
 		inTree := tree.Dir != tree.Source && strings.HasPrefix(file, tree.Dir+string(filepath.Separator))
 		isGenerated := name == "Makefile" && (inTree || hostfs.IsFile(file+".in"))

@@ -3,6 +3,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -183,16 +184,28 @@ func (c *inspection) use(ctx context.Context, u *compdb.Unit) (err error) {
 
 // warnOfOtherFlags says if the answer is for one of several ways in which the build compiles the source.
 func (c *inspection) warnOfOtherFlags() {
-	var others []string
-	for _, u := range c.units {
-		if u.File == c.unit.File && u.FlagsID() != c.unit.FlagsID() {
-			others = append(others, c.lease.Display(u.Object()))
+	others := slices.DeleteFunc(slices.Clone(c.units), func(u *compdb.Unit) bool {
+		return u.File != c.unit.File || u.FlagsID() == c.unit.FlagsID()
+	})
+	if len(others) > 0 {
+		names := c.unitNames(append([]*compdb.Unit{c.unit}, others...))
+		c.lease.Warn(fmt.Sprintf("this is for %s; other flags make %s; target chooses", names[0], bound.Few(names[1:])))
+	}
+}
+
+// unitNames names each of the source's units by the target that chooses it, or else by its object.
+func (c *inspection) unitNames(units []*compdb.Unit) (names []string) {
+	chosenBy, all := map[*compdb.Unit]string{}, c.project.Own(c.unit.File)
+	targets, _ := c.lease.Tree.Targets() // Without them, the objects will do.
+	for _, target := range targets {
+		if own := unitsOf(target, all); len(own) == 1 {
+			chosenBy[own[0]] = cmp.Or(chosenBy[own[0]], target.Name)
 		}
 	}
-	if len(others) > 0 {
-		c.lease.Warn(fmt.Sprintf("this is for %s; other flags make %s; target chooses",
-			c.lease.Display(c.unit.Object()), bound.Few(others)))
+	for _, u := range units {
+		names = append(names, cmp.Or(chosenBy[u], c.lease.Display(u.Object())))
 	}
+	return names
 }
 
 // summary names the compiler, its level of optimisation and the processor that it was told of.

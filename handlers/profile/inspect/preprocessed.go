@@ -176,12 +176,19 @@ func (c *inspection) whyNothing(source *cxxlex.Source, e expansion, line int, wo
 	if empty < 0 {
 		return "nothing: it expands to no code\n", words
 	}
-	for i := empty; i < len(source.Tokens) && source.Tokens[i].Index == i-empty; i++ {
-		words = append(words, source.Word(i))
+	// An #else or #elif is also left out if a branch before it is taken.
+	var text strings.Builder
+	var conditions []string
+	lead := "nothing is left of the branch at"
+	for _, hash := range append([]int{empty}, source.Alternatives(empty)...) {
+		for i := hash; i >= 0; i = source.Next(i) {
+			conditions = append(conditions, source.Word(i))
+		}
+		at := c.lineOf(source, hash)
+		fmt.Fprintf(&text, "%s line %d: %s\n", lead, at, strings.TrimSpace(c.document.Line(at)))
+		lead = "which follows"
 	}
-	at := c.lineOf(source, empty)
-	return fmt.Sprintf("nothing is left of the branch at line %d: %s\n", at, strings.TrimSpace(c.document.Line(at))),
-		words
+	return text.String(), append(conditions, words...)
 }
 
 // describeMacros gives the definitions of the macros among some words, and of the workspace's macros that those use.

@@ -227,7 +227,7 @@ func (t *Types) declare(n *node, name string, depth int) string {
 	if n.name() == "" {
 		return strings.TrimSpace(keyword(n) + " {…} " + name)
 	}
-	return strings.TrimSpace(t.qualified(n) + " " + name)
+	return strings.TrimSpace(mangled.WithoutDefaults(t.qualified(n)) + " " + name)
 }
 
 func keyword(n *node) string {
