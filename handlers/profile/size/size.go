@@ -58,7 +58,8 @@ func Measure(ctx context.Context, builds *build.Workspace, in api.ProfileSizeInp
 	omitted := map[string]int{"symbols": len(symbols) - limit.SizedSymbols,
 		"changes": len(changes) - limit.SizedSymbols}
 	if maps.DeleteFunc(omitted, func(_ string, n int) bool { return n <= 0 }); len(omitted) > 0 {
-		out.Truncated = &wire.Truncation{Omitted: omitted, Hint: "give filter, or raise max_bytes"}
+		hint := fmt.Sprintf("give filter; a larger max_bytes lists at most %d", limit.SizedSymbols)
+		out.Truncated = &wire.Truncation{Omitted: omitted, Hint: hint}
 	}
 	symbols, changes = symbols[:min(len(symbols), limit.SizedSymbols)], changes[:min(len(changes), limit.SizedSymbols)]
 	listed := slices.Clone(symbols)

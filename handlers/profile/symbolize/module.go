@@ -128,7 +128,7 @@ func (m *module) describe(d *declaration, depth int) (name string, at position) 
 	} else {
 		name, inherited = m.describe(d.scope, depth+1)
 		if own := withoutTemplateArguments(d.name); own != "" {
-			name = withoutCallOperator(strings.TrimPrefix(name+"::"+own, "::"))
+			name = shorten(strings.TrimPrefix(name+"::"+own, "::"))
 		}
 	}
 	if strings.HasPrefix(d.symbol, "_Z") {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"forgemcp.example/forgemcp/handlers/internal/mangled"
 	"forgemcp.example/forgemcp/handlers/internal/objects"
 	"forgemcp.example/forgemcp/handlers/profile/cpu"
 	"forgemcp.example/forgemcp/handlers/profile/record"
@@ -68,8 +69,8 @@ func bySymbol(a record.Address, own bool) *cpu.Frame {
 	return &cpu.Frame{Function: f, File: module}
 }
 
-func functionName(symbol string) string { return withoutCallOperator(objects.PlainName(symbol)) }
+func functionName(symbol string) string { return shorten(objects.PlainName(symbol)) }
 
-func withoutCallOperator(name string) string {
-	return strings.ReplaceAll(name, "{lambda}::operator()", "{lambda}")
+func shorten(name string) string {
+	return strings.ReplaceAll(mangled.Shorten(name), "{lambda}::operator()", "{lambda}")
 }
