@@ -53,7 +53,7 @@ func TestBatchPassesNoLimit(t *testing.T) {
 func isChosen(spec *tool.Spec, toolsets string) bool {
 	// compact lists fewer tools than default, and takes calls of the same ones.
 	if toolsets == "default" || toolsets == "compact" {
-		sets := []string{"core", "workspace", "project", "cmake", "clangd", "debugger", "quality", "git"}
+		sets := []string{"core", "workspace", "project", "cmake", "clangd", "debugger", "quality", "git", "profile"}
 		return slices.Contains(sets, spec.Toolset)
 	}
 	return toolsets == "all" || spec.Toolset == toolsets || spec.Toolset == "core"

@@ -34,9 +34,8 @@ set_tests_properties(skipped PROPERTIES SKIP_RETURN_CODE 1)
 func TestTrial(t *testing.T) {
 	folder, cache := mcptest.WriteFiles(t, t.TempDir(), fixture), t.TempDir()
 	var out strings.Builder
-	err := Run(t.Context(), []string{"-cache", cache, folder, "-unbuilt", "-plantings=0"}, &out, func() (string, error) {
-		return mcptest.Binary(t), nil
-	})
+	args := []string{"-cache", cache, folder, "-unbuilt", "-only=references,diagnostics,tests,renames,coverage"}
+	err := Run(t.Context(), args, &out, func() (string, error) { return mcptest.Binary(t), nil })
 	assert.Error(t, err, "renames that broke a project: 1", out.String())
 	assert.Check(t, cmp.Contains(out.String(), "the test spelling fails"))
 	assert.Check(t, cmp.Contains(out.String(), "| **All** | 2 | 3 | 3 | 0 | 2 | 2 | 0 | 0 | 1 | 0 | 1 |"))

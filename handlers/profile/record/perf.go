@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,9 +59,9 @@ func Perf(ctx context.Context, runner *proc.Runner, perf string, c proc.Command)
 		for range samples.chunks { // A failure must not hold the program up.
 		}
 	})
-	c = under(perf, recordOptions(), c)
-	c.Stdout, c.Env = &execMarker{out: samples}, append(c.Env[:len(c.Env):len(c.Env)], perfEnv()...)
-	ending, err := runner.Run(ctx, c)
+	recorder := under(perf, recordOptions(), c)
+	recorder.Stdout, recorder.Env = &execMarker{out: samples}, slices.Concat(recorder.Env, perfEnv())
+	ending, err := runner.Run(ctx, recorder)
 	close(samples.chunks)
 	unwinder.Wait()
 	if err := cmp.Or(err, unwindErr); err != nil {
