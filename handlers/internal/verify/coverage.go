@@ -4,9 +4,28 @@ import (
 	"context"
 	"math"
 	"strings"
+	"sync"
+
+	"github.com/sourcegraph/conc"
 
 	"forgemcp.example/forgemcp/handlers/internal/coverage"
 )
+
+// A measurement gives the coverage of the changed files. It is made once, and may be asked for from any goroutine.
+type measurement func() (*coverage.Result, error)
+
+func (r *run) newMeasurement(ctx context.Context) measurement {
+	request := coverage.Request{Paths: r.change.code(), Affected: true, Since: r.change.since}
+	return sync.OnceValues(func() (*coverage.Result, error) { return coverage.Measure(ctx, r.Builds, request) })
+}
+
+// startCoverage begins the measurement ahead of its check, if that is sure to want it.
+func (r *run) startCoverage(ctx context.Context, background *conc.WaitGroup) {
+	if r.tested != nil && r.untested == nil && !r.broken && len(r.change.code()) > 0 {
+		r.measure = r.newMeasurement(ctx)
+		background.Go(func() { _, _ = r.measure() }) // The check reads the result.
+	}
+}
 
 // checkCoverage finds the changed lines that none of the affected tests ran. They do not fail it.
 func (r *run) checkCoverage(ctx context.Context) (outcome, error) {
@@ -17,8 +36,10 @@ func (r *run) checkCoverage(ctx context.Context) (outcome, error) {
 	if r.untested != nil && !r.untested.needless {
 		return *r.untested, nil
 	}
-	request := coverage.Request{Paths: files, Affected: true, Since: r.change.since}
-	result, err := coverage.Measure(ctx, r.Builds, request)
+	if r.measure == nil {
+		r.measure = r.newMeasurement(ctx)
+	}
+	result, err := r.measure()
 	if err != nil {
 		return withoutTests(err, nil)
 	}

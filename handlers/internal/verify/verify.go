@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
@@ -46,7 +48,7 @@ var checks = []check{
 	{name: "baseline", run: (*run).checkBaseline},
 }
 
-// A run is one call. Its checks run one after the other, on the job's goroutine.
+// A run is one call. Its checks run one after the other, on the job's goroutine. Only measure runs ahead of its check.
 type run struct {
 	Options
 	change *change
@@ -60,6 +62,8 @@ type run struct {
 	testsTook time.Duration
 	// untested is the outcome of a tests check that found no test to run. Other trees would find none either.
 	untested *outcome
+	// measure is nil until coverage is first wanted.
+	measure measurement
 	// broken means that the project does not build, so that no further check runs.
 	broken bool
 }
@@ -79,13 +83,22 @@ func Run(ctx context.Context, opts Options, in api.ProjectVerifyInput) (api.Proj
 	soFar.Store(r.members())
 	defer job.Offer(ctx, func(context.Context) map[string]any { return *soFar.Load() })()
 
+	var background conc.WaitGroup
+	defer background.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	isChosen := func(name string) bool { return len(in.Checks) == 0 || slices.Contains(in.Checks, name) }
 	var outcomes []outcome
 	for _, c := range checks {
-		named := slices.Contains(in.Checks, c.name)
-		if !named && len(in.Checks) > 0 {
+		if !isChosen(c.name) {
 			continue
 		}
-		o := r.perform(ctx, c, named)
+		// clang-tidy takes one processor for each changed file, which mostly leaves some idle.
+		if c.name == "tidy" && isChosen("coverage") {
+			r.startCoverage(ctx, &background)
+		}
+		o := r.perform(ctx, c, len(in.Checks) > 0)
 		if err := ctx.Err(); err != nil {
 			return api.ProjectVerifyOutput{}, err
 		}
