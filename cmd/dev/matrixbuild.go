@@ -36,7 +36,8 @@ func buildRows() []matrixRow {
 		cmake("4.4.4", "1.13.2", everyCMake+"|NewestCMake"),
 		{
 			name: "gcc-16.2.0", packages: []string{"gcc=16.2.0", "gxx=16.2.0"},
-			programs: map[string]string{"gcc": "16", "g++": "16", "cc": "", "c++": ""}, prepare: prepareGCC,
+			programs: map[string]string{"gcc": "16", "g++": "16", "cc": "", "c++": "", "gcov": ""},
+			prepare:  prepareGCC,
 			suites: []suite{
 				some("./handlers/cmake", "TestEveryGeneratorAndCompiler", ".*gcc"),
 				some("./handlers/cmake", "TestCTestScenarios", "explain.*", "findings", "kinds", "stacks"),

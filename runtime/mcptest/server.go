@@ -128,13 +128,16 @@ func StartWith(t testing.TB, options Options) *Server {
 // Isolation returns the variables that keep a server's settings and stored data
 // in a folder.
 func Isolation(folder string) []string {
-	return []string{
+	env := []string{
 		"FORGEMCP_CONFIG_DIR=" + filepath.Join(folder, "config"),
 		"FORGEMCP_STATE_DIR=" + filepath.Join(folder, "state"),
 		// By default a -race build sleeps for a second at exit, and so would each keeper.
 		"GORACE=atexit_sleep_ms=0",
-		"FORGEMCP_TEST_KEEPER=" + os.Getenv("FORGEMCP_TEST_PLAIN_BINARY"),
 	}
+	if keeper := os.Getenv("FORGEMCP_TEST_PLAIN_BINARY"); keeper != "" {
+		env = append(env, "FORGEMCP_TEST_KEEPER="+keeper)
+	}
+	return env
 }
 
 func start(options Options, env []string, private string) (*Server, error) {
