@@ -7,8 +7,14 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 )
 
-// suspicious is a change that is worth more runs, if the noise hides it.
-const suspicious = 0.05
+// needsMoreRuns reports whether the noise hides a large change, or a change is not far beyond the noise.
+func (d Difference) needsMoreRuns() bool {
+	const largeChange = 0.05
+	if d.Real() {
+		return math.Abs(d.Change) < 2*d.Noise
+	}
+	return math.Abs(d.Change) > largeChange
+}
 
 // A Side runs a program once, and returns seconds by the name of what was timed.
 type Side func() (map[string]float64, error)
@@ -26,8 +32,8 @@ func Pairs(run time.Duration, things int) int {
 	return max(min(affordable, limit.ComparedRuns), LeastPairs(FalseAlarms/float64(things)))
 }
 
-// Interleave runs the sides in turn, and swaps which goes first. If the noise then hides a
-// large change, it runs as many pairs again. It returns how many it ran.
+// Interleave runs the sides in turn, and swaps which goes first. If the result is
+// then unclear, it runs as many pairs again. It returns how many it ran.
 func Interleave(before, after Side, pairs int) (series map[string]Series, ran int, err error) {
 	sides, times := [2]Side{before, after}, [2]map[string][]float64{{}, {}}
 	for _, goal := range []int{pairs, 2 * pairs} {
@@ -51,7 +57,7 @@ func Interleave(before, after Side, pairs int) (series map[string]Series, ran in
 				// Each thing that is timed is one more chance of a false alarm.
 				d := Compare(then, now, FalseAlarms/float64(len(times[1])))
 				series[name] = Series{d, Median(then), Median(now)}
-				unclear = unclear || !d.Real() && math.Abs(d.Change) > suspicious
+				unclear = unclear || d.needsMoreRuns()
 			}
 		}
 		if !unclear {

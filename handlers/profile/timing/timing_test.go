@@ -30,7 +30,7 @@ func TestComparisonsOnABusyMachine(t *testing.T) {
 		slowdown           float64
 		pairs, least, most int
 	}{
-		{1, 10, 0, tries / 20}, {1, 40, 0, tries / 20},
+		{1, 10, 0, tries / 100}, {1, 40, 0, tries / 100},
 		{1.3, 10, tries * 17 / 20, tries}, {0.9, 40, tries * 19 / 20, tries},
 	} {
 		random, found := rand.New(rand.NewPCG(1, 2)), 0
