@@ -27,6 +27,8 @@ type inspectTally struct {
 	*run
 	classes, members, functions, lines, flags int
 	wrong                                     []string
+	// namesClasses is false of sources whose structs have no tags.
+	namesClasses bool
 }
 
 // checkInspect holds profile__inspect to the compiler's sizeof and offsetof, to objdump on the build's own
@@ -47,7 +49,7 @@ func (r *run) checkInspect(ctx context.Context) error {
 		}
 		r.report(fmt.Sprintf("%s: %d classes with %d members, %d functions, %d lines, %d flags; %d wrong",
 			compiler, t.classes, t.members, t.functions, t.lines, t.flags, len(t.wrong)), t.wrong...)
-		if len(t.wrong) > 0 || t.members == 0 || t.functions == 0 || t.lines == 0 {
+		if len(t.wrong) > 0 || t.namesClasses && t.members == 0 || t.functions == 0 || t.lines == 0 {
 			return fmt.Errorf("with %s, an inspection is wrong or none was compared", compiler)
 		}
 		return nil
@@ -116,6 +118,7 @@ func (t *inspectTally) checkLayouts(ctx context.Context, c compileCommand) error
 			names = append(names, string(m[1]))
 		}
 	}
+	t.namesClasses = t.namesClasses || len(names) > 0
 	asked := 0
 	for _, name := range shuffled(names, t.seed, func(name string) string { return name }) {
 		if asked == mostClasses {

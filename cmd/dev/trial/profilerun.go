@@ -90,6 +90,10 @@ func (r *run) compareShares(ctx context.Context, w workload, compiler string) er
 	if err := r.writeWorkload(w.records); err != nil {
 		return err
 	}
+	// On a virtual machine, the first program to touch some memory pays far more for it than the next.
+	if _, _, err := r.profileRun(ctx, w, nil); err != nil {
+		return err
+	}
 	ours, size, err := r.profileRun(ctx, w, nil)
 	if err != nil {
 		return err
@@ -164,6 +168,8 @@ func (r *run) compareRevisions(ctx context.Context, w workload) error {
 		}
 		if p.Comparison.Verdict == "no_difference" {
 			same++
+		} else {
+			r.printf("    against itself: %+v", p.Comparison)
 		}
 	}
 	source := filepath.Join(r.workspace(), w.source)
