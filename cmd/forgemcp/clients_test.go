@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"log"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -113,7 +115,17 @@ func TestConformance(t *testing.T) {
 	// The suite cannot send a token. The proxy adds it, and keeps Host and Origin.
 	forward := httputil.NewSingleHostReverseProxy(target)
 	forward.Transport, forward.ErrorLog = bearer(server.Output("token")), log.New(io.Discard, "", 0)
-	proxy := httptest.NewServer(forward)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// A quick answer closes the request's body while the proxy still reads it,
+		// and the proxy then cuts the answer short. So read the body first.
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		forward.ServeHTTP(w, r)
+	}))
 	defer proxy.Close()
 
 	for version, scenarios := range fixtureFree {
