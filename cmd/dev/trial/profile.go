@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,12 +53,28 @@ func (r *run) inBuiltCopy(ctx context.Context, cc, cxx string, check func(copied
 	if err != nil {
 		return err
 	}
+	// A Makefile that sets CC itself would overrule the compiler that is on trial.
+	makefile := filepath.Join(copied.workspace(), "Makefile")
+	if _, err := os.Stat(makefile); err == nil {
+		if err := execute(ctx, "", "sed", "-i", "s/^CC *=/CC ?=/", makefile); err != nil {
+			return err
+		}
+	}
 	if err := copied.start(ctx, "state"); err != nil {
 		return err
 	}
 	defer copied.client.close()
 	if err := copied.mustBuild(ctx); err != nil {
 		return err
+	}
+	commands, err := readCommands(copied.tree())
+	if err != nil {
+		return err
+	}
+	for _, c := range commands {
+		if name := filepath.Base(c.Arguments[0]); name != filepath.Base(cc) && name != filepath.Base(cxx) {
+			return fmt.Errorf("%s was compiled by %s, not by %s", c.File, c.Arguments[0], cc)
+		}
 	}
 	return check(copied)
 }
