@@ -42,7 +42,7 @@ func (c checkout) coverageBenchmarks(server string) ([]benchmark, error) {
 	_, byHandErr := byHand()
 	_, err = ours()
 	return []benchmark{{
-		name: "Coverage of one source of 400, after an edit", unit: "ms", rounds: 21, maxRatio: 1.3,
+		name: "Coverage of one source of 400, after an edit", unit: "ms", rounds: 21, maxRatio: 1.1,
 		ours: ours, baseline: byHand, baselineName: "`cmake --build`, `ctest` and `gcov`",
 	}}, errors.Join(setUpErr, byHandErr, err)
 }

@@ -27,8 +27,6 @@ type inspectTally struct {
 	*run
 	classes, members, functions, lines, flags int
 	wrong                                     []string
-	// namesClasses is false of sources whose structs have no tags.
-	namesClasses bool
 }
 
 // checkInspect holds profile__inspect to the compiler's sizeof and offsetof, to objdump on the build's own
@@ -49,7 +47,7 @@ func (r *run) checkInspect(ctx context.Context) error {
 		}
 		r.report(fmt.Sprintf("%s: %d classes with %d members, %d functions, %d lines, %d flags; %d wrong",
 			compiler, t.classes, t.members, t.functions, t.lines, t.flags, len(t.wrong)), t.wrong...)
-		if len(t.wrong) > 0 || t.namesClasses && t.members == 0 || t.functions == 0 || t.lines == 0 {
+		if len(t.wrong) > 0 || t.members == 0 || t.functions == 0 || t.lines == 0 {
 			return fmt.Errorf("with %s, an inspection is wrong or none was compared", compiler)
 		}
 		return nil
@@ -108,6 +106,7 @@ func (t *inspectTally) checkLayouts(ctx context.Context, c compileCommand) error
 		return err
 	}
 	var names []string
+	isTypedef := map[string]bool{}
 	for _, file := range strings.Fields(text)[1:] {
 		if !filepath.IsAbs(file) {
 			file = filepath.Join(c.Directory, file)
@@ -117,8 +116,11 @@ func (t *inspectTally) checkLayouts(ctx context.Context, c compileCommand) error
 		for _, m := range class.FindAllSubmatch(source, -1) {
 			names = append(names, string(m[1]))
 		}
+		untagged := regexp.MustCompile(`(?m)^typedef\s+struct\s*\{[^{}]*\}\s*(\w+);`)
+		for _, m := range untagged.FindAllSubmatch(source, -1) {
+			names, isTypedef[string(m[1])] = append(names, string(m[1])), true
+		}
 	}
-	t.namesClasses = t.namesClasses || len(names) > 0
 	asked := 0
 	for _, name := range shuffled(names, t.seed, func(name string) string { return name }) {
 		if asked == mostClasses {
@@ -127,7 +129,11 @@ func (t *inspectTally) checkLayouts(ctx context.Context, c compileCommand) error
 		layout, err := t.inspect(ctx, c.File, "layout", arguments{"symbol": name})
 		if refused(err) && strings.HasPrefix(err.Error(), "symbol_not_found") {
 			// That is right for a template without instances, or a class that #if leaves out.
-			if t.compiles(ctx, c, "char forgemcp_size[sizeof(struct "+name+")];") == nil {
+			spelling := "struct " + name
+			if isTypedef[name] {
+				spelling = name
+			}
+			if t.compiles(ctx, c, "char forgemcp_size[sizeof("+spelling+")];") == nil {
 				t.wrong = append(t.wrong, name+" is not found in "+c.File)
 			}
 			continue
@@ -135,12 +141,12 @@ func (t *inspectTally) checkLayouts(ctx context.Context, c compileCommand) error
 			return err
 		}
 		asked++
-		t.checkLayout(ctx, c, strings.Split(layout, "\n\n")[0])
+		t.checkLayout(ctx, c, strings.Split(layout, "\n\n")[0], isTypedef[name])
 	}
 	return nil
 }
 
-func (t *inspectTally) checkLayout(ctx context.Context, c compileCommand, layout string) {
+func (t *inspectTally) checkLayout(ctx context.Context, c compileCommand, layout string, isTypedef bool) {
 	head := regexp.MustCompile(`^(\w+) (.+) \(.*\): (\d+) bytes`).FindStringSubmatch(layout)
 	if head == nil || strings.Contains(head[2], "…") {
 		return
@@ -156,8 +162,11 @@ func (t *inspectTally) checkLayout(ctx context.Context, c compileCommand, layout
 		}
 	}
 	t.classes, t.members = t.classes+1, t.members+len(conditions)-1
-	code := fmt.Sprintf("typedef %s %s Tried; char holds[%s ? 1 : -1];", head[1], head[2],
-		strings.Join(conditions, " && "))
+	spelling := head[1] + " " + head[2]
+	if isTypedef {
+		spelling = head[2]
+	}
+	code := fmt.Sprintf("typedef %s Tried; char holds[%s ? 1 : -1];", spelling, strings.Join(conditions, " && "))
 	if err := t.compiles(ctx, c, code); err != nil {
 		t.wrong = append(t.wrong, layout+"\n"+err.Error())
 	}
