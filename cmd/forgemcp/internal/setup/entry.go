@@ -145,11 +145,15 @@ func (c Client) withWorkspace(flags []flag) []flag {
 	if at >= 0 && flags[at].value() != "." && flags[at].value() != config.WorkspaceFolder {
 		return flags
 	}
+	first := 0
+	if len(flags) > 0 && flags[0].name() == "" {
+		first = 1 // A subcommand stays in front.
+	}
 	if !slices.ContainsFunc(flags, func(f flag) bool { return f.name() == config.FindFlag }) {
-		flags = slices.Insert(flags, at+1, flag{"--" + config.FindFlag})
+		flags = slices.Insert(flags, max(first, at+1), flag{"--" + config.FindFlag})
 	}
 	if at < 0 && c.isEditor {
-		flags = slices.Insert(flags, 0, flag{"--workspace", config.WorkspaceFolder})
+		flags = slices.Insert(flags, first, flag{"--workspace", config.WorkspaceFolder})
 	}
 	return flags
 }

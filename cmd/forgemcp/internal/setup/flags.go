@@ -8,8 +8,13 @@ import (
 // A flag is its arguments: "--name", "--name=value", or "--name" and "value".
 type flag []string
 
+// name is empty for the words before the first flag, such as a subcommand.
 func (f flag) name() string {
-	name, _, _ := strings.Cut(strings.TrimPrefix(f[0], "--"), "=")
+	rest, isFlag := strings.CutPrefix(f[0], "--")
+	if !isFlag {
+		return ""
+	}
+	name, _, _ := strings.Cut(rest, "=")
 	return name
 }
 
