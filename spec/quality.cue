@@ -68,8 +68,6 @@ let sourceChoice = {
 	changed?: bool
 }
 
-let fallbackStyle = "LLVM" | "Google" | "Chromium" | "Mozilla" | "WebKit" | "Microsoft" | "GNU"
-
 toolsets: quality: {
 	doc:         "Format and lint C and C++, and find faults with sanitizers."
 	enabled:     "default"
@@ -98,8 +96,8 @@ toolsets: quality: {
 		#In: {
 			sourceChoice
 
-			// Where there is no .clang-format.
-			fallback_style?: fallbackStyle
+			// Where there is no .clang-format: LLVM, Google, GNU and so on.
+			fallback_style?: string
 		}
 		#Out: {
 			// Says when no .clang-format gave the style.
@@ -128,7 +126,7 @@ toolsets: quality: {
 			paths?: [...string & strings.MinRunes(1)] & list.MaxItems(limits.checked_files.value) @path()
 			changed?: bool
 			files?: [...#GuardedFile] & list.MaxItems(limits.checked_files.value)
-			fallback_style?: fallbackStyle
+			fallback_style?: string
 		}
 		#Out: {
 			#Edited

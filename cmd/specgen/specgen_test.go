@@ -52,6 +52,7 @@ toolsets: extra: tools: extra__try: {title: "", description: "", effect: "read"`
 		"must be written":          tool + `, #In: {n?: *7 | int}` + plain,
 		"must have one type":       tool + `, #In: {n?: int | string}` + plain,
 		"cannot express":           tool + `, #In: {n?: int & !=3}` + plain,
+		"the constraint !=4":       "let other = int & !=4\n" + tool + `, #In: {n?: other}` + plain,
 		"plain reference":          tool + `, #In: {at?: #Location & {line: 1}}` + plain,
 		"unknown attribute":        tool + `, #In: {n?: int @zeros()}` + plain,
 		"contains itself":          tool + `, #In: {n?: #Tree}` + plain + "\n#Tree: {left?: #Tree}",

@@ -91,7 +91,7 @@ var specClangFormatApply = tool.Spec{
 
 // ClangFormatCheckInput is the arguments of clang_format__check.
 type ClangFormatCheckInput struct {
-	// Where there is no .clang-format.
+	// Where there is no .clang-format: LLVM, Google, GNU and so on.
 	FallbackStyle string `json:"fallback_style,omitzero"`
 	// Files or folders.
 	Paths []string `json:"paths,omitempty"`
@@ -132,7 +132,7 @@ var specClangFormatCheck = tool.Spec{
 		{Name: "changed", Type: args.Type{Kind: args.Boolean}},
 		{Name: "max_bytes", Default: "32768", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
-	InputSchema:  `{"properties":{"fallback_style":{"type":"string","description":"Where there is no .clang-format."},"paths":{"items":{"type":"string","minLength":1},"type":"array","description":"Files or folders."},"changed":{"type":"boolean","description":"Only lines that differ from git HEAD; paths is then optional."},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object"}`,
+	InputSchema:  `{"properties":{"fallback_style":{"type":"string","description":"Where there is no .clang-format: LLVM, Google, GNU and so on."},"paths":{"items":{"type":"string","minLength":1},"type":"array","description":"Files or folders."},"changed":{"type":"boolean","description":"Only lines that differ from git HEAD; paths is then optional."},"max_bytes":{"type":"integer","default":32768}},"additionalProperties":false,"type":"object"}`,
 	OutputSchema: `{"properties":{"warning":{"type":"string"},"clean":{"type":"boolean"},"checked":{"type":"integer","minimum":0},"files":{"items":{"properties":{"path":{"type":"string"},"would_change":{"type":"boolean"},"snapshot_sha256":{"type":"string"},"diff":{"type":"string"},"skipped":{"type":"string"},"error":{"type":"string"},"warning":{"type":"string"}},"additionalProperties":false,"type":"object","required":["path","would_change"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["clean","checked","files"]}`,
 }
 

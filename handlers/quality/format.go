@@ -17,7 +17,7 @@ import (
 
 // FormatCheck serves clang_format__check.
 func (h *Handler) FormatCheck(ctx context.Context, in api.ClangFormatCheckInput) (out api.ClangFormatCheckOutput, err error) {
-	results, err := h.format(ctx, in.Paths, in.Changed, string(in.FallbackStyle))
+	results, err := h.format(ctx, in.Paths, in.Changed, in.FallbackStyle)
 	if err != nil {
 		return out, err
 	}
@@ -58,7 +58,7 @@ func (h *Handler) FormatApply(ctx context.Context, in api.ClangFormatApplyInput)
 		}
 		paths = append(paths, rel)
 	}
-	results, err := h.format(ctx, paths, in.Changed, string(in.FallbackStyle))
+	results, err := h.format(ctx, paths, in.Changed, in.FallbackStyle)
 	if err != nil {
 		return out, err
 	}

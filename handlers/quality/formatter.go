@@ -52,6 +52,10 @@ type formatter struct {
 
 // format writes nothing. A broken config fails the whole call.
 func (h *Handler) format(ctx context.Context, paths []string, changed bool, fallback string) ([]formatted, error) {
+	if strings.EqualFold(fallback, "none") {
+		return nil, fault.New(errcode.InvalidArguments, "the fallback_style none would pass any file unread").
+			WithHint("name a style, such as LLVM or Google")
+	}
 	chosen, err := h.choose(ctx, paths, changed, roleFragment, roleAmbiguous)
 	if err != nil {
 		return nil, err

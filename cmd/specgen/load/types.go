@@ -58,6 +58,7 @@ func conjuncts(v cue.Value) []cue.Value {
 	if root, path := v.ReferencePath(); len(path.Selectors()) > 0 {
 		return conjuncts(root.LookupPath(path))
 	}
+	v = cue.Dereference(v) // A let has no path, and its constraints would otherwise go unseen.
 	op, operands := v.Expr()
 	if op == cue.OrOp {
 		// In "*default | constraint", the concrete operand is the default.
