@@ -1,8 +1,8 @@
 package spec
 
 limits: {
-	settings_file: {value: 1 * MiB, unit: "bytes", doc: "The size of an mcp.json, or of a file in a hooks folder."}
-	hook_files: {value: 128, unit: "count", doc: "The files in one hooks folder."}
+	settings_file: {value: 1 * MiB, unit: "bytes", doc: "The size of an mcp.json, or of a file in a hooks or agents folder."}
+	hook_files: {value: 128, unit: "count", doc: "The files in one hooks or agents folder."}
 }
 
 errors: {

@@ -169,6 +169,12 @@ var Catalog = tool.Catalog{
 		&specSanitizerParseReport,
 		&specSanitizerRun,
 	}},
+	{Name: "subagents", Enabled: tool.EnabledOff, Specs: []*tool.Spec{
+		&specSubagentList,
+		&specSubagentResume,
+		&specSubagentStart,
+		&specSubagentStop,
+	}},
 	{Name: "todo", Enabled: tool.EnabledOff, Specs: []*tool.Spec{
 		&specTodoAdd,
 		&specTodoClear,

@@ -122,6 +122,8 @@ const (
 	ProcessLimit Code = "process_limit"
 	// No started process has this id, or it is no longer kept.
 	ProcessNotFound Code = "process_not_found"
+	// No usable subagent profile has this name. Nothing was run.
+	ProfileNotFound Code = "profile_not_found"
 	// The connection to the relay broke during a call. The call may have run, and was not sent
 	// again.
 	RelayLost Code = "relay_lost"
@@ -153,6 +155,10 @@ const (
 	StdinBlocked Code = "stdin_blocked"
 	// The input of the process is closed.
 	StdinClosed Code = "stdin_closed"
+	// This server was started by a subagent, and a subagent cannot start another.
+	SubagentNested Code = "subagent_nested"
+	// No subagent of this project has this id.
+	SubagentNotFound Code = "subagent_not_found"
 	// No symbol has this name, or is at this place.
 	SymbolNotFound Code = "symbol_not_found"
 	// The work ran past its time limit and was ended.
@@ -301,6 +307,8 @@ func Hint(code Code) string {
 		return "end one with process__stop"
 	case ProcessNotFound:
 		return "process__list shows the processes"
+	case ProfileNotFound:
+		return "subagent__list gives the profiles; only a person can add or mend one"
 	case RelayLost:
 		return "look at the state of the workspace before repeating a call that changes it"
 	case RelayNotFound:
@@ -329,6 +337,10 @@ func Hint(code Code) string {
 		return "process__read shows what it is doing"
 	case StdinClosed:
 		return "process__restart starts it again"
+	case SubagentNested:
+		return "do the work yourself"
+	case SubagentNotFound:
+		return "subagent__list gives the ids; one that was started in another workspace needs that as workspace"
 	case SymbolNotFound:
 		return "clangd__workspace_symbols searches loosely; a local variable needs path"
 	case Timeout:

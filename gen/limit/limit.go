@@ -303,7 +303,7 @@ const (
 	// The output of a Makefile's test target that is held back until it is known to have run no
 	// old program.
 	HeldTestOutput = 16777216
-	// The files in one hooks folder.
+	// The files in one hooks or agents folder.
 	HookFiles = 128
 	// How long the hooks that follow a call may go on once it is cancelled.
 	HookGrace = 5 * time.Second
@@ -356,6 +356,9 @@ const (
 	KeptJobs = 100
 	// The runs whose pprof profile and flame graph are kept.
 	KeptProfiles = 10
+	// The subagents of a project that can be listed and resumed. The one that was used longest
+	// ago goes first.
+	KeptSubagents = 100
 	// How long a process may clean up after SIGTERM, before SIGKILL.
 	KillGrace = 500 * time.Millisecond
 	// How long killed processes are waited for. One that the system will not end is then left.
@@ -380,6 +383,8 @@ const (
 	LongFailureList = 3000
 	// The largest timeoutSeconds.
 	LongestHookTimeout = 300 * time.Second
+	// The largest timeoutSeconds of a profile.
+	LongestSubagentTimeout = 86400 * time.Second
 	// The files on one page of forgemcp://workspace/files.
 	ManifestPage = 50
 	// The lines that one call blames.
@@ -476,6 +481,8 @@ const (
 	RunOutput = 4096
 	// Jobs that run or queue at once.
 	RunningJobs = 64
+	// The subagents that one server runs at once.
+	RunningSubagents = 8
 	// The running tests, and the failures so far, that a running answer names.
 	RunningTests = 10
 	// Different sanitizer findings kept from one run or text; further reports are counted.
@@ -514,7 +521,7 @@ const (
 	SecretFolders = 256
 	// The values that are redacted of one file.
 	SecretValues = 256
-	// The size of an mcp.json, or of a file in a hooks folder.
+	// The size of an mcp.json, or of a file in a hooks or agents folder.
 	SettingsFile = 1048576
 	// The size of an output that forgemcp condense prints whole, when it finds no cause in it.
 	ShortOutput = 2048
@@ -547,6 +554,14 @@ const (
 	StagedFiles = 20
 	// How long process__write waits for a process to take its input.
 	StdinWait = 2 * time.Second
+	// What is listed of a profile's description.
+	SubagentDescription = 400
+	// One line of an agent's output, and one message of the agent's.
+	SubagentEvent = 8388608
+	// The characters of a prompt for a subagent.
+	SubagentPrompt = 100000
+	// The time limit of a subagent's run, unless its profile has timeoutSeconds.
+	SubagentTimeout = 3600 * time.Second
 	// The length of a symbol's name in profile__size.
 	SymbolName = 160
 	// Failures kept from one test's output; the rest are counted.

@@ -1,10 +1,11 @@
 package projectcontext
 
 import (
-	"errors"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"forgemcp.example/forgemcp/handlers/internal/frontmatter"
 )
 
 // frontMatter is the YAML between two lines of --- at the top of a SKILL.md.
@@ -15,13 +16,9 @@ type frontMatter struct {
 
 // parseFrontMatter gives nothing for a text that has none.
 func parseFrontMatter(text string) (matter frontMatter, err error) {
-	rest, found := strings.CutPrefix(strings.ReplaceAll(text, "\r\n", "\n"), "---\n")
-	if !found {
-		return matter, nil
-	}
-	block, _, closed := strings.Cut("\n"+rest, "\n---")
-	if !closed {
-		return matter, errors.New("its front matter has no closing ---")
+	block, _, err := frontmatter.Split(text)
+	if err != nil {
+		return matter, err
 	}
 	if err = yaml.Unmarshal([]byte(block), &matter); err != nil {
 		// "description: Use when: ..." is no YAML, but is common, and other hosts take it.

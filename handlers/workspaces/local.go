@@ -54,6 +54,16 @@ type running struct {
 	reserved bool
 }
 
+// Enter returns the state of the open folder or worktree with the id, for work that
+// a call in another workspace does there. It cannot be closed until leave is called.
+func (h *Handler) Enter(id string) (_ *Local, leave func(), err error) {
+	r, err := h.find(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	return h.enter(r)
+}
+
 // enter returns the state of a folder or a worktree, which it makes on first use.
 // The workspace cannot be closed until leave is called.
 func (h *Handler) enter(r record) (_ *Local, leave func(), err error) {

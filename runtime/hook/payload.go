@@ -20,7 +20,7 @@ const (
 )
 
 // payload is what a hook is told, and what matchers look at. It never holds
-// the content of a file, or an external tool's arguments.
+// the content of a file, a prompt, or an external tool's arguments.
 type payload struct {
 	Event Event  `json:"event"`
 	Tool  string `json:"tool,omitzero"`
@@ -44,6 +44,8 @@ type payload struct {
 	MergedSHA      string `json:"mergedSha,omitzero"`
 	Committed      *bool  `json:"committed,omitzero"`
 	CleanupWarning string `json:"cleanupWarning,omitzero"`
+
+	Subagent
 
 	// ErrorType is an error's code, or "failed" for a result with that status.
 	ErrorType string `json:"errorType,omitzero"`

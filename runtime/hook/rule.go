@@ -33,11 +33,16 @@ const (
 
 	BeforeWorktreeClose Event = "BeforeWorktreeClose"
 	AfterWorktreeClose  Event = "AfterWorktreeClose"
+
+	SubagentStart Event = "SubagentStart"
+	SubagentStop  Event = "SubagentStop"
 )
 
 var (
 	blockingEvents = []Event{BeforeTool, BeforeForward, AfterForward, BeforeWorktreeClose}
-	otherEvents    = []Event{WorkspaceOpen, AfterTool, AfterToolFailure, AfterFileChange, AfterWorktreeClose}
+	otherEvents    = []Event{
+		WorkspaceOpen, AfterTool, AfterToolFailure, AfterFileChange, AfterWorktreeClose, SubagentStart, SubagentStop,
+	}
 )
 
 // Blocks reports whether a hook that does not pass makes the call fail.
@@ -67,7 +72,7 @@ type Matcher struct {
 	Tool string
 
 	command, path                            *regexp.Regexp
-	workspaceMode                            string
+	workspaceMode, provider                  string
 	capability, externalServer, externalTool string
 }
 
@@ -132,6 +137,7 @@ func (m *Matcher) read(text []byte) error {
 	problem := readObject(text, "matcher", map[string]any{
 		"tool": &m.Tool, "commandRegex": &command, "pathRegex": &file, "workspaceMode": &m.workspaceMode,
 		"capability": &m.capability, "externalServer": &m.externalServer, "externalTool": &m.externalTool,
+		"provider": &m.provider,
 	})
 	compile := func(key, pattern string) *regexp.Regexp {
 		if pattern == "" {
@@ -184,7 +190,7 @@ func (m Matcher) MatchesTool(name string) bool {
 
 func (m Matcher) matches(p payload, workspaceMode string) bool {
 	is := func(want, got string) bool { return want == "" || want == got }
-	return m.MatchesTool(p.Tool) && is(m.workspaceMode, workspaceMode) &&
+	return m.MatchesTool(p.Tool) && is(m.workspaceMode, workspaceMode) && is(m.provider, p.Provider) &&
 		is(m.capability, p.Capability) && is(m.externalServer, p.ExternalServer) && is(m.externalTool, p.ExternalTool) &&
 		(m.command == nil || p.Command != "" && m.command.MatchString(p.Command)) &&
 		(m.path == nil || slices.ContainsFunc(p.Paths, m.path.MatchString) ||

@@ -29,6 +29,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -84,6 +85,8 @@ type Options struct {
 	Flags      []string
 	// Env is added to the test's environment.
 	Env []string
+	// ReplaceEnv makes Env the whole environment. It must then name a home of the test's own.
+	ReplaceEnv bool
 	// Client configures the SDK's client: progress, elicitation, logging.
 	Client *mcp.ClientOptions
 	// Protocol is the protocol version to ask for; the newest when empty.
@@ -112,7 +115,11 @@ func Start(t testing.TB, workspace string, flags ...string) *Server {
 func StartWith(t testing.TB, options Options) *Server {
 	t.Helper()
 	private := t.TempDir()
-	s, err := start(options, append(append(os.Environ(), Isolation(private)...), options.Env...), private)
+	env := options.Env
+	if !options.ReplaceEnv {
+		env = slices.Concat(os.Environ(), Isolation(private), env)
+	}
+	s, err := start(options, env, private)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,9 +6,11 @@
 package trust
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -19,8 +21,9 @@ import (
 
 // What needs trust, relative to the workspace.
 const (
-	ServersFile = ".forgemcp/mcp.json"
-	HooksFolder = ".forgemcp/hooks"
+	ServersFile    = ".forgemcp/mcp.json"
+	HooksFolder    = ".forgemcp/hooks"
+	ProfilesFolder = ".forgemcp/agents"
 )
 
 // State is how a file stands to the record.
@@ -82,14 +85,9 @@ func (s Store) HooksIn(root string) ([]File, error) {
 }
 
 func (r record) hooksIn(root string) ([]File, error) {
-	files, err := readFolder(filepath.Join(root, HooksFolder), HooksFolder, func(name string) ([]byte, error) {
-		return readIn(root, HooksFolder+"/"+name)
-	})
+	files, err := r.folder(root, HooksFolder)
 	if err != nil {
 		return nil, err
-	}
-	for i, f := range files {
-		files[i].State, files[i].Accepted = r.state(f.Name, f.Content), r.Rules[f.Name]
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Rules)) {
 		if !slices.ContainsFunc(files, func(f File) bool { return f.Name == name }) {
@@ -97,6 +95,26 @@ func (r record) hooksIn(root string) ([]File, error) {
 		}
 	}
 	return files, nil
+}
+
+// Profiles returns the files of ProfilesFolder, whether trusted or not.
+func (s Store) Profiles() ([]File, error) {
+	if err := s.checkFormat(); err != nil {
+		return nil, err
+	}
+	r, _ := s.load()
+	return r.folder(s.Workspace, ProfilesFolder)
+}
+
+// folder reads a folder below root, and says how each of its files stands to the record.
+func (r record) folder(root, folder string) ([]File, error) {
+	files, err := readFolder(filepath.Join(root, folder), folder, func(name string) ([]byte, error) {
+		return readIn(root, folder+"/"+name)
+	})
+	for i, f := range files {
+		files[i].State, files[i].Accepted = r.state(f.Name, f.Content), r.Rules[f.Name]
+	}
+	return files, err
 }
 
 // Files returns all that needs trust, for a person to look at. With a damaged record, all of it is New.
@@ -109,7 +127,8 @@ func (s Store) Files() ([]File, error) {
 	if servers := s.Servers(); !errors.Is(servers.Err, fs.ErrNotExist) {
 		files = append([]File{servers}, files...)
 	}
-	return files, err
+	profiles, profilesErr := r.folder(s.Workspace, ProfilesFolder)
+	return append(files, profiles...), cmp.Or(err, profilesErr)
 }
 
 // Granted reports whether a person has trusted any file of this workspace, or may have.
@@ -130,7 +149,7 @@ func (s Store) Grant(files []File) error {
 			continue
 		}
 		r.Files[f.Name] = hash(f.Content)
-		if f.Name != ServersFile && f.IsRule() {
+		if path.Dir(f.Name) == HooksFolder && f.IsRule() {
 			r.Rules[f.Name] = f.Content
 		}
 	}

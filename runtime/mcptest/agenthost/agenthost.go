@@ -51,16 +51,17 @@ type Host struct {
 	// Name is "claude", "codex", "gemini" or "opencode", as `forgemcp setup` takes it.
 	Name string
 	Home string
+	// Program is the path of the installed copy.
+	Program string
 	// Env is the whole environment of what Run and Exec start. forgemcp is on its PATH.
 	Env []string
 	// Flags go before the prompt. At first they choose a model whose tools are plain functions.
 	Flags []string
 
-	t       *testing.T
-	kind    kind
-	program string
-	url     string
-	model   atomic.Pointer[scripted.Model]
+	t     *testing.T
+	kind  kind
+	url   string
+	model atomic.Pointer[scripted.Model]
 }
 
 // New returns the host that the environment names. It trusts the folders.
@@ -74,7 +75,7 @@ func New(t *testing.T, trusted ...string) *Host {
 	assert.Assert(t, known && filepath.IsAbs(prefix), "run these tests with `go run ./cmd/dev matrix host`")
 
 	h := &Host{Name: name, Home: t.TempDir(), Flags: slices.Clone(k.flags), t: t, kind: k}
-	h.program = filepath.Join(prefix, "hosts", "node_modules", ".bin", name)
+	h.Program = filepath.Join(prefix, "hosts", "node_modules", ".bin", name)
 	h.model.Store(scripted.New())
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h.model.Load().ServeHTTP(w, r)
@@ -85,7 +86,7 @@ func New(t *testing.T, trusted ...string) *Host {
 	bin := t.TempDir()
 	assert.NilError(t, os.Symlink(mcptest.Binary(t), filepath.Join(bin, "forgemcp")))
 	assert.NilError(t, os.Symlink(filepath.Join(prefix, "bin", "node"), filepath.Join(bin, "node")))
-	assert.NilError(t, os.Symlink(h.program, filepath.Join(bin, name)))
+	assert.NilError(t, os.Symlink(h.Program, filepath.Join(bin, name)))
 	files, env := k.configure(h.url, trusted)
 	mcptest.WriteFiles(t, h.Home, files)
 	h.Env = append(env, "HOME="+h.Home, "TMPDIR="+t.TempDir(), "LANG=C.UTF-8", "PATH="+bin+":"+os.Getenv("PATH"))
@@ -97,13 +98,19 @@ func (h *Host) Tool(name string, arguments map[string]any) scripted.Call {
 	return scripted.Call{Namespace: h.kind.namespace, Name: h.kind.prefix + name, Arguments: arguments}
 }
 
+// Script has the model make the calls in the conversation that starts next.
+func (h *Host) Script(calls ...scripted.Call) *scripted.Model {
+	model := scripted.New(calls...)
+	h.model.Store(model)
+	return model
+}
+
 // Run gives the host a task in a folder, without a terminal, and has the model make the calls.
 // It returns what the model was sent: a request before each call, and one with all the results.
 // With FORGEMCP_TEST_HOST_RECORD, those are also saved in that folder.
 func (h *Host) Run(dir string, calls ...scripted.Call) []scripted.Request {
 	h.t.Helper()
-	model := scripted.New(calls...)
-	h.model.Store(model)
+	model := h.Script(calls...)
 	output := h.Exec(dir, h.Name, slices.Concat(h.kind.command, h.Flags, h.kind.prompt)...)
 	requests := model.Requests()
 	if folder := os.Getenv("FORGEMCP_TEST_HOST_RECORD"); folder != "" {

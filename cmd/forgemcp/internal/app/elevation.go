@@ -36,8 +36,11 @@ func CheckElevationFor(p *Program, source string) error {
 // arbitraryCommands names what makes this server run commands that are not a
 // project's build, tests or tools, or returns "".
 func arbitraryCommands(surface tool.Surface) string {
-	if slices.Contains(surface.Toolsets(), "exec") {
+	switch {
+	case slices.Contains(surface.Toolsets(), "exec"):
 		return "the exec toolset"
+	case surface.OffersAll("subagent__start"):
+		return "the subagents toolset"
 	}
 	return ""
 }

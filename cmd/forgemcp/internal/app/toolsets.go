@@ -113,6 +113,7 @@ func (ws *Workspace) addToolsets(cfg *config.Config) {
 	ws.Tools.Add(api.ExecTools(ws.commands))
 	ws.addExternal(cfg)
 	ws.addActivity()
+	ws.addSubagents(cfg)
 
 	ws.Tools.Add(api.CoreTools(core.New(core.Options{
 		Version: ws.version, Tools: ws.Tools,

@@ -17,6 +17,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/external/oauth"
 	"forgemcp.example/forgemcp/handlers/foundry"
 	"forgemcp.example/forgemcp/handlers/project"
+	"forgemcp.example/forgemcp/handlers/subagents"
 	"forgemcp.example/forgemcp/handlers/workspaces"
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/job"
@@ -56,6 +57,8 @@ type Workspace struct {
 	External *external.Handler
 	// activity is nil unless its toolset is on.
 	activity *activity.Log
+	// subagents are the runs of all the server's workspaces. Only the primary one's is used.
+	subagents subagents.Runs
 	// transformer is nil without hooks.
 	transformer external.Transformer
 

@@ -16,7 +16,7 @@ import (
 )
 
 var trustCommand = &command{
-	use: "trust [revoke]", short: "Review the project's hooks and MCP servers, and let them run",
+	use: "trust [revoke]", short: "Review the project's hooks, MCP servers and subagent profiles, and let them run",
 	most: 1, shows: "workspace", choices: oneOf("revoke"), run: trustProject,
 	flags: func(flags *pflag.FlagSet) { flags.Bool("yes", false, "do not ask") },
 }
@@ -39,7 +39,8 @@ func trustProject(ctx context.Context, inv *invocation) error {
 		return err
 	}
 	if len(files) == 0 {
-		return grant(inv, store, nil, fmt.Sprintf("Nothing to trust: the project has no %s and no %s.", trust.ServersFile, trust.HooksFolder))
+		return grant(inv, store, nil, fmt.Sprintf("Nothing to trust: the project has no %s, %s or %s.",
+			trust.ServersFile, trust.HooksFolder, trust.ProfilesFolder))
 	}
 	for _, f := range files {
 		if f.Err != nil {
