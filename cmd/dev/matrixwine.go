@@ -15,7 +15,16 @@ import (
 
 const mingw = "x86_64-w64-mingw32-gcc"
 
-// wineSuites need no C++ toolchain for Windows. docs/platforms.md accounts for the other tests.
+// wineSuites need no C++ toolchain for Windows. They run in a network namespace that has only loopback, so the row
+// needs user namespaces. PowerShell is a stand-in that starts one program.
+//
+// Within these packages, the following are left out:
+//   - the tests that docs/versions.md names, and the lines of scenarios that are marked [!wine], since Wine 8 makes no
+//     links and has no CMake, LLVM or sh;
+//   - lines marked [unix], and test files for Unix or Linux, which use sh, signals, links or a file's mode.
+//
+// The scenarios of git, git-write, hooks and secrets are left out because they make their files with sh. The other
+// packages need a toolchain, a real PowerShell or Node.js, or are the same code on every system.
 var wineSuites = []suite{
 	{pkg: "./runtime/workfs/... ./runtime/hostfs ./runtime/watch ./runtime/proc ./runtime/job " +
 		"./handlers/workspace/... ./handlers/files ./handlers/exec"},

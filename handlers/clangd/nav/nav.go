@@ -5,6 +5,11 @@
 // every spelling of the name. One that the index does not explain is settled by
 // the tokens around it, by the build's object files or by a parse, or else it
 // is a Doubt. All navigation tools and renames work from these answers.
+//
+// Code that #if switches off is parsed with its branch switched on, and an expression that a macro drops is parsed
+// without the macro. A name in a macro's body is settled by what the expansions refer to. A call that a library's
+// template makes is listed at the project's line that leads to it. An override's uses include the calls through its
+// bases, but not a qualified call such as Base::f().
 package nav
 
 import (

@@ -8,6 +8,11 @@
 //
 // Paths are absolute and clean. Those that the package returns have the links
 // in their folders resolved; those that it is given need not.
+//
+// Only flags that bear on parsing are passed on, so none that writes a file or loads a plugin. A precompiled header
+// is read as text, a source of a unity build after those that precede it, and a fragment that is included twice as
+// at the first place. Where Clang lacks a cross compiler's target, a 32-bit one stands in. A stale generated header
+// is noticed only with Ninja or CMake's Makefiles.
 package compdb
 
 import (

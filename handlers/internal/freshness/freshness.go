@@ -8,6 +8,11 @@
 // An output that no longer matches it is made again, even if the build tool would not notice by
 // itself. An output that is new to the record, whoever built it, is trusted only if all
 // its inputs were in place before its step began. No input is ever written to.
+//
+// Make keeps no log of its steps. So where another program built a tree with Make, an input that changed in the
+// minute before its output, and after CMake ran, is compiled once more. If another program ran a custom command
+// whose output lies among the sources, a warning names that file. ccache is bypassed until a header that is now
+// found first has been compiled.
 package freshness
 
 import (

@@ -4,6 +4,10 @@
 // were built (symtab.go), the text of the workspace's sources (text.go), and the command that failed (link.go). A hint
 // says no more than that evidence shows, and where there is none there is no hint. The only program that it starts is
 // a link that overflowed a memory region (overflow.go). definition.go lends its search to the profile toolset.
+//
+// The search leaves out hidden folders and what git ignores, unless a target compiles the file or a header is found
+// nowhere else. A package's search path is given as the cache and the environment have it, though the project's own
+// files may add to it.
 package remedy
 
 import (

@@ -3,6 +3,9 @@
 // A [Checkout] is a private folder with the files of a commit, which is reused and updated file by
 // file. It has a [build.Workspace] of its own, so the ordinary workflows run in it, and the paths
 // in their answers are the workspace's. The repository and the user's tree are only read.
+//
+// An ignored configure script is generated anew, not copied. Where a file that needs a filter, or a submodule's
+// commit, is missing, a failure counts only if the test has passed without it at another commit.
 package revision
 
 import (

@@ -1,5 +1,13 @@
 // Package testrun chooses tests, runs them, and gives the verdict and the cause
 // of each failure. It works on any tree that is a [build.Tester].
+//
+// When only some tests are chosen, a target is built first if a test's command, environment, script or the strings
+// in its sources name the target's file. A case that is new is looked for in the targets whose sources spell its
+// name, and then in all. The run is watched for other outputs that the tests open. An output that has never been
+// built is replaced meanwhile by a stand-in that fails, and a test that runs the build tool has everything built.
+//
+// A run in the debugger is not watched. It gets the helpers that the test used before, those that it names and every
+// plug-in, and if it can call a shell, every program that is not a test.
 package testrun
 
 import (

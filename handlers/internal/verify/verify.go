@@ -1,5 +1,8 @@
 // Package verify answers whether a change is ready. It runs a list of checks on the files that differ
 // from a commit, in build trees of its own, and keeps of their findings those that concern the change.
+//
+// The baseline check leaves failed_before out for a test that failed in another way at the base. After the
+// sanitizers check, it does not name a test in which they find a fault without the change.
 package verify
 
 import (

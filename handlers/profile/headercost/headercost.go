@@ -1,5 +1,8 @@
 // Package headercost finds out how long a compiler spends on each header of a source, and ranks
 // the headers of a whole build. Clang says so itself, in a time trace. GCC is timed from outside.
+//
+// For GCC, each source is preprocessed, and a sample is parsed again with a mark at each change of file. A header
+// that several files of a source include is charged to the first.
 package headercost
 
 import (

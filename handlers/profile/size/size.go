@@ -1,4 +1,7 @@
 // Package size answers profile__size: it builds a target, now and perhaps at a revision, and ranks what is in it.
+//
+// A function's size includes its cold parts and clones. Without debug information, a symbol gets a line only if one
+// definition in the sources fits it.
 package size
 
 import (

@@ -3,6 +3,13 @@
 // Make has no description of a project to offer, and even a dry run runs the
 // project's code. So the driver watches the real build (see package record),
 // and asks Make for its rules only in calls that may run that code anyway.
+//
+// Make is asked on every build, so rules that always run do. It is also told to remake what no longer matches the
+// record: outputs whose flags changed in any folder's Makefile, binaries that were built outside the server unless
+// git tracks them, and files written by a recipe that then failed. No binary or source is deleted or given another
+// time, so a binary changes only by its own recipe. Only a generated file whose input was replaced by an older one
+// gets an old time. Outside Linux, a program that a test runs without depending on it is seen only if Make prints
+// the command.
 package gnumake
 
 import (

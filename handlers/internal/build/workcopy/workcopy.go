@@ -7,6 +7,10 @@
 // told from tests by [Copy.KeepBuilt], which comes between them.
 //
 // The server may be killed at any time, since an update goes by what it finds on disk.
+//
+// A link into the checkout, and an absolute path to it in a cache entry, an option or a preset, lead into the copy
+// instead. Of the project's build trees only the tracked files are copied. If the build wrote over a source and a
+// build script then changes, or the user changes an ignored file that the build wrote, the copy starts anew.
 package workcopy
 
 import (

@@ -3,6 +3,11 @@
 //
 // Each framework is one file, and one entry in the list below. Reading needs no
 // word on which of them a program uses: each line is offered to all in turn.
+//
+// A set-up that fails is a failure even if its cases are printed as skipped, and a signal that a framework catches
+// is a crash of that case. GoogleTest's totals overrule a FAILED line that a case only printed. cmocka's first
+// argument is taken for the actual value. Unity, cmocka and Check cannot list their cases, so those come from the
+// program's symbols.
 package framework
 
 import (
