@@ -56,6 +56,7 @@ toolsets: activity: {
 		title:       "List recorded calls"
 		description: "Past calls, newest first, across restarts: tool, time, duration, outcome and paths."
 		effect:      "read"
+		unrecorded:  true
 		#In: {
 			// A name, or its part before __.
 			tool?: string
@@ -89,6 +90,7 @@ toolsets: activity: {
 		title:       "Get a recorded call"
 		description: "One recorded call, with all its paths."
 		effect:      "read"
+		unrecorded:  true
 		#In: id!: string
 		#Out: {
 			#ActivityEntry

@@ -164,6 +164,7 @@ toolsets: core: {
 		title:       "Read a job's log"
 		description: "Read the full output of a build, test run or other job, also while it runs."
 		effect:      "read"
+		unrecorded:  true
 		compact:     true
 		budget:      limits.text_budget.value
 		#In: {

@@ -81,6 +81,9 @@ instructions: {
 	forwards: *false | bool
 	// Never takes an #Address: it is about the server, whichever workspaces that has.
 	unrouted: *false | bool
+	// Only reads what other calls left behind, and may be polled. It stays out of the
+	// activity record, and out of the server's log unless it fails.
+	unrecorded: *false | bool
 	// Answers with MCP content blocks (runtime/media), so it has no #Out, no output
 	// schema and no structured copy. Its text is cut to max_bytes, or to its budget.
 	content: *false | bool

@@ -45,6 +45,7 @@ var specActivityGet = tool.Spec{
 	Title:       "Get a recorded call",
 	Description: "One recorded call, with all its paths.",
 	Effect:      tool.Read,
+	Unrecorded:  true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "paths", Hint: "raise max_bytes"},
@@ -91,6 +92,7 @@ var specActivityList = tool.Spec{
 	Title:       "List recorded calls",
 	Description: "Past calls, newest first, across restarts: tool, time, duration, outcome and paths.",
 	Effect:      tool.Read,
+	Unrecorded:  true,
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "entries", Keep: 1, Hint: "call again with the last id as before"},

@@ -138,6 +138,7 @@ var specJobReadLog = tool.Spec{
 	Description: "Read the full output of a build, test run or other job, also while it runs.",
 	Effect:      tool.Read,
 	Compact:     true,
+	Unrecorded:  true,
 	Budget:      32768,
 	Shed: []bound.Rule{
 		{Field: "text", Hint: "raise max_bytes"},

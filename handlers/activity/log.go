@@ -90,11 +90,8 @@ func (l *Log) Begin(call tool.Record) {
 	l.write(entryOf(call))
 }
 
-// End implements tool.Recorder. Reading the record leaves no trace in it.
+// End implements tool.Recorder.
 func (l *Log) End(call tool.Record) {
-	if call.Tool == "activity__list" || call.Tool == "activity__get" {
-		return
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.write(entryOf(call))

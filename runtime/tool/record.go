@@ -25,7 +25,7 @@ type Recorder interface {
 	// Begin is told of a job, or of a call that may change something, before its
 	// end, which a killed server would never tell.
 	Begin(Record)
-	// End is told of each call once.
+	// End is told of each call once, unless its tool is Unrecorded.
 	End(Record)
 }
 
@@ -58,7 +58,7 @@ func (d *Dispatcher) log(ctx context.Context, t Tool, failure *fault.Error, took
 	switch {
 	case failure != nil:
 		level, outcome = slog.LevelWarn, string(failure.Code)
-	case t.Effect == Read && t.Immediate:
+	case t.Unrecorded, t.Effect == Read && t.Immediate:
 		return // asking for the status leaves no trace
 	case t.Effect == Read:
 		level = slog.LevelDebug
@@ -189,6 +189,9 @@ func (tr *trace) end(result []byte, err error) {
 		tr.batch.mu.Lock()
 		tr.batch.partFailed = true
 		tr.batch.mu.Unlock()
+	}
+	if tr.spec != nil && tr.spec.Unrecorded {
+		return
 	}
 	tr.mu.Lock()
 	defer tr.mu.Unlock()

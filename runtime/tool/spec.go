@@ -37,6 +37,7 @@ type Spec struct {
 	Immediate          bool
 	Forwards           bool
 	Unrouted           bool
+	Unrecorded         bool
 	Content            bool
 	Flag, App          string
 	Budget             int

@@ -102,6 +102,7 @@ func specTable(set *model.Toolset, tool *model.Tool) keyed {
 	k.lit("Immediate", tool.Immediate)
 	k.lit("Forwards", tool.Forwards)
 	k.lit("Unrouted", tool.Unrouted)
+	k.lit("Unrecorded", tool.Unrecorded)
 	k.lit("Content", tool.Content)
 	k.lit("Flag", tool.Flag)
 	k.lit("App", tool.App)

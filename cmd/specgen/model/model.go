@@ -57,6 +57,7 @@ type Tool struct {
 	Immediate   bool      `json:"immediate"`
 	Forwards    bool      `json:"forwards"`
 	Unrouted    bool      `json:"unrouted"`
+	Unrecorded  bool      `json:"unrecorded"`
 	Content     bool      `json:"content"`
 	Approval    bool      `json:"approval"`
 	Flag        string    `json:"flag"`
