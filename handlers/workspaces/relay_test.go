@@ -74,7 +74,8 @@ func TestTheExampleIsBuiltAndTestedThroughARelay(t *testing.T) {
 	assert.NilError(t, err)
 	here, _ := os.ReadDir(g.Workspace)
 	assert.Check(t, cmp.Len(here, 0))
-	g.Call("activity__list", `{"tool":"cmake__build"}`).Want(`{"entries":[{"outcome":"failed","workspace":"far:default"},"..."]}`)
+	g.Call("activity__list", `{"tool":"cmake__build"}`).
+		Want(`{"entries":[{"outcome":"failed","workspace":"far:default","job_id":"~^job-"},"..."]}`)
 
 	// The relay needs the toolset only for folders other than its own.
 	g.Fail(errcode.ToolDisabled, "workspace__open", `{"relay":"far","path":"tests"}`)

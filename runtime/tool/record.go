@@ -122,6 +122,15 @@ func (tr *trace) noteArguments(t Tool, values args.Values) {
 	}
 }
 
+// noteRelayedJob names a job that runs on another server, which only its result tells.
+func (tr *trace) noteRelayedJob(id string) {
+	if tr != nil {
+		tr.mu.Lock()
+		defer tr.mu.Unlock()
+		tr.record.JobID = id
+	}
+}
+
 // observe returns a context whose edits are noted.
 func (tr *trace) observe(ctx context.Context, t Tool) context.Context {
 	if tr == nil || t.Forwards {

@@ -167,6 +167,9 @@ func (d *Dispatcher) relay(ctx context.Context, t Tool, remote Remote, given arg
 	var job struct {
 		ID string `json:"job_id"`
 	}
-	json.Unmarshal(data, &job) // only for hints
+	json.Unmarshal(data, &job) // only for hints and the record
+	if t.Job {
+		traceOf(ctx).noteRelayedJob(job.ID)
+	}
 	return Result{spec: t.Spec, values: values, data: data, jobID: job.ID}, nil
 }
