@@ -37,12 +37,15 @@ func node(t *testing.T, script string, arguments ...string) *exec.Cmd {
 	return cmd
 }
 
-// Set FORGEMCP_TEST_SCREENSHOTS to a folder to see each state.
-func TestGitStatusApp(t *testing.T) {
+func TestGitStatusApp(t *testing.T) { testApp(t, "gitstatusapp.js") }
+func TestActivityApp(t *testing.T)  { testApp(t, "activityapp.js") }
+
+// testApp runs an App's test in Chromium. Set FORGEMCP_TEST_SCREENSHOTS to a folder to see each state.
+func testApp(t *testing.T, script string) {
 	t.Parallel()
 	chromium, err := exec.LookPath("chromium")
 	assert.NilError(t, err)
-	output, err := node(t, "app.js", mcptest.Binary(t), chromium, t.TempDir(), os.Getenv("FORGEMCP_TEST_SCREENSHOTS")).CombinedOutput()
+	output, err := node(t, script, mcptest.Binary(t), chromium, t.TempDir(), os.Getenv("FORGEMCP_TEST_SCREENSHOTS")).CombinedOutput()
 	assert.NilError(t, err, "%s", output)
 }
 

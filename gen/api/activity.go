@@ -93,6 +93,7 @@ var specActivityList = tool.Spec{
 	Description: "Past calls, newest first, across restarts: tool, time, duration, outcome and paths.",
 	Effect:      tool.Read,
 	Unrecorded:  true,
+	App:         "ui://forgemcp/activity",
 	Budget:      8192,
 	Shed: []bound.Rule{
 		{Field: "entries", Keep: 1, Hint: "call again with the last id as before"},

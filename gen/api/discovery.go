@@ -11,6 +11,8 @@ import (
 type ResourceHandler interface {
 	// About reads forgemcp://about.
 	About(context.Context, discover.Values) (any, error)
+	// ActivityApp reads ui://forgemcp/activity.
+	ActivityApp(context.Context, discover.Values) (any, error)
 	// CMakeProfileTargets reads forgemcp://cmake/targets/{profile}.
 	CMakeProfileTargets(context.Context, discover.Values) (any, error)
 	// CMakeTargets reads forgemcp://cmake/targets.
@@ -73,6 +75,15 @@ func Discovery(r ResourceHandler, c CompletionHandler) discover.Catalog {
 				Description: "The server's version, mode and toolsets.",
 				MIMEType:    "application/json",
 				Body:        r.About,
+			},
+			{
+				Name:        "activity_app",
+				URI:         "ui://forgemcp/activity",
+				Title:       "Activity App",
+				Description: "A page that lists calls as they happen and opens a job's output, in hosts that have MCP Apps. It holds no project data.",
+				MIMEType:    "text/html;profile=mcp-app",
+				Needs:       "activity__list",
+				Body:        r.ActivityApp,
 			},
 			{
 				Name:        "cmake_profile_targets",

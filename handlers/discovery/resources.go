@@ -37,12 +37,11 @@ type Handler struct {
 	opts Options
 	// instance tells this server's cursors from another's.
 	instance func() string
-	app      func() string
 }
 
 // New returns a handler.
 func New(options Options) *Handler {
-	return &Handler{opts: options, app: sync.OnceValue(joinApp), instance: sync.OnceValue(func() string { return rand.Text()[:8] })}
+	return &Handler{opts: options, instance: sync.OnceValue(func() string { return rand.Text()[:8] })}
 }
 
 type arguments = map[string]any

@@ -1,21 +1,26 @@
-// The browser's side of app.js: a host that shows an App in a sandboxed frame.
+// The browser's side of appharness.js: a host that shows an App in a sandboxed frame.
 import { AppBridge, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
 
-const bridge = new AppBridge(null, { name: "test-host", version: "1" }, { serverTools: {} }, { hostContext: { theme: "light" } });
+/** @type {AppBridge | undefined} */
+let previous;
 
 /**
- * Resolves when the App is initialized.
+ * Replaces any earlier App, and resolves when the new one is initialized.
  * @param {string} html
- * @param {(params: object) => Promise<any>} callTool
+ * @param {(params: object) => Promise<any>} [callTool] left out by a host that does not pass calls on
  */
 async function show(html, callTool) {
+  await previous?.close();
+  const bridge = new AppBridge(null, { name: "test-host", version: "1" }, callTool ? { serverTools: {} } : {}, { hostContext: { theme: "light" } });
+  previous = bridge;
+  Object.assign(globalThis, { bridge });
   const frame = document.createElement("iframe");
   frame.sandbox.add("allow-scripts");
   frame.style.cssText = "display: block; width: 100%; border: 0";
   document.body.style.margin = "0";
-  document.body.append(frame);
+  document.body.replaceChildren(frame);
   const view = /** @type {Window} */ (frame.contentWindow);
-  bridge.oncalltool = (params) => callTool(params);
+  if (callTool) bridge.oncalltool = (params) => callTool(params);
   bridge.onsizechange = ({ height }) => (frame.style.height = `${height}px`);
   const initialized = new Promise((resolve) => (bridge.oninitialized = resolve));
   await bridge.connect(new PostMessageTransport(view, view));
@@ -23,4 +28,4 @@ async function show(html, callTool) {
   await initialized;
 }
 
-Object.assign(globalThis, { bridge, show });
+Object.assign(globalThis, { show });

@@ -1,10 +1,5 @@
 // Holds the App's state, and connects the host to the view.
 
-/** @typedef {{isError?: boolean, structuredContent?: GitStatus, content?: {text?: string}[]}} ToolResult */
-
-// The App's own calls are not read by a model, so they can be large.
-const MAX_BYTES = 256 * 1024;
-
 // given is the model's arguments, which may name another workspace.
 /** @type {{git?: GitStatus, filter: Filter, given: {path?: string}, offset: number, loading: boolean}} */
 const app = { filter: "all", given: {}, offset: 0, loading: false };
@@ -22,16 +17,11 @@ function showError(message) {
 }
 
 /**
- * @param {ToolResult} result
+ * @param {GitStatus} git
  * @param {number} offset of the first file to be listed
  * @param {GitFile[]} earlier the files that the result follows
  */
-function showResult(result, offset, earlier) {
-  const git = result.structuredContent;
-  if (result.isError || !git?.files) {
-    showError(result.content?.[0]?.text ?? "The host sent no status.");
-    return;
-  }
+function showStatus(git, offset, earlier) {
   app.git = { ...git, files: [...earlier, ...git.files] };
   app.offset = offset;
   byId("error").textContent = "";
@@ -48,19 +38,22 @@ async function load(offset, earlier) {
   document.body.ariaBusy = String((app.loading = true));
   try {
     const page = { ...app.given, offset: offset + earlier.length, max_bytes: MAX_BYTES };
-    showResult(await host.request("tools/call", { name: "git__status", arguments: page }), offset, earlier);
+    showStatus(await host.call("git__status", page), offset, earlier);
   } catch (error) {
-    showError(/** @type {Error} */ (error).message);
+    showError(messageOf(error));
   } finally {
     document.body.ariaBusy = String((app.loading = false));
   }
 }
 
-const host = new Host({
-  "ui/notifications/tool-input": ({ arguments: given }) => Object.assign(app, { given: given ?? {}, offset: Number(given?.offset ?? 0) }),
-  "ui/notifications/tool-result": (result) => showResult(result, app.offset, []),
-  "ui/notifications/tool-cancelled": () => showError("The call was cancelled."),
-});
+/** @param {ToolResult} result of the model's call */
+function showResult(result) {
+  try {
+    showStatus(contentOf(result), app.offset, []);
+  } catch (error) {
+    showError(messageOf(error));
+  }
+}
 
 drawFilters((filter) => {
   app.filter = filter;
@@ -71,4 +64,8 @@ byId("more").addEventListener("click", async () => {
   await load(app.offset, app.git?.files ?? []);
   if (byId("more").hidden) byId("groups").focus();
 });
-host.connect().catch((error) => showError(error.message));
+host.connect({
+  "ui/notifications/tool-input": ({ arguments: given }) => Object.assign(app, { given: given ?? {}, offset: Number(given?.offset ?? 0) }),
+  "ui/notifications/tool-result": showResult,
+  "ui/notifications/tool-cancelled": () => showError("The call was cancelled."),
+}).catch((error) => showError(error.message));

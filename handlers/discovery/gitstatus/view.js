@@ -29,37 +29,12 @@ const GROUPS = ["conflicted", "staged", "unstaged", "untracked"];
 /** @type {Record<string, string>} */
 const MARKS = { added: "A", modified: "M", deleted: "D", renamed: "R", copied: "C", type_changed: "T", untracked: "?", conflicted: "!" };
 
-/** @param {string} id */
-function byId(id) {
-  return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
-/**
- * @param {string} tag
- * @param {string} className
- * @param {string | number} [text]
- */
-function element(tag, className, text = "") {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.textContent = String(text);
-  return node;
-}
-
-/**
- * Spells out the characters that would hide or reorder part of a name.
- * @param {string} text
- */
-function visible(text) {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
-
 /** @param {(filter: Filter) => void} choose */
 function drawFilters(choose) {
   for (const filter of /** @type {Filter[]} */ (Object.keys(TITLES))) {
     const input = Object.assign(document.createElement("input"), { type: "radio", name: "filter", checked: filter === "all" });
     input.addEventListener("change", () => choose(filter));
-    const label = element("label", "", `${TITLES[filter]} `);
+    const label = element("label", "control", `${TITLES[filter]} `);
     label.append(Object.assign(element("span", "count"), { id: `count-${filter}` }), input);
     byId("filters").append(label);
   }

@@ -1,39 +1,15 @@
-// Drives the Git Status App in headless Chromium, inside the official host bridge,
-// with the real server's resource and results.
-//
-//   node app.js SERVER CHROMIUM SCRATCH_FOLDER [SCREENSHOT_FOLDER]
+// Tests the Git Status App; see appharness.js.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { chromium } from "playwright-core";
-import { build } from "rolldown";
+import { env, testApp, workspace, write } from "./appharness.js";
 
-const [server, executablePath, scratch, screenshots] = process.argv.slice(2);
-const MIME = "text/html;profile=mcp-app";
 const TAG = "<img src=x onerror=alert(1)>.cpp";
-const workspace = path.join(scratch, "project");
-const env = {
-  PATH: String(process.env.PATH),
-  HOME: scratch,
-  GIT_CONFIG_NOSYSTEM: "1",
-  FORGEMCP_CONFIG_DIR: `${scratch}/config`,
-  FORGEMCP_STATE_DIR: `${scratch}/state`,
-};
 
 /** @param {string[]} args */
 function git(...args) {
   execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], { cwd: workspace, env, stdio: "pipe" });
-}
-
-/** @param {Record<string, string>} files */
-function write(files) {
-  for (const [name, text] of Object.entries(files)) {
-    fs.mkdirSync(path.dirname(path.join(workspace, name)), { recursive: true });
-    fs.writeFileSync(path.join(workspace, name), text);
-  }
 }
 
 /** @param {Record<string, string>} files */
@@ -58,63 +34,18 @@ function mergeWithEveryKindOfChange() {
   fs.rmSync(path.join(workspace, "tests/old_test.cpp"));
 }
 
-fs.mkdirSync(workspace);
-const client = new Client({ name: "app-host", version: "1" }, { capabilities: { extensions: { "io.modelcontextprotocol/ui": { mimeTypes: [MIME] } } } });
-await client.connect(new StdioClientTransport({ command: server, args: ["--workspace", workspace, "--toolsets", "git,workspaces"], env }));
-const browser = await chromium.launch({
-  executablePath,
-  args: ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
-});
-try {
-  const { tools } = await client.listTools();
-  const uri = "ui://forgemcp/git/status";
-  assert.deepEqual(tools.find((tool) => tool.name === "git__status")?._meta, { ui: { resourceUri: uri, visibility: ["model", "app"] } });
-  const [resource] = (await client.readResource({ uri })).contents;
-  assert("text" in resource);
-  assert.equal(resource.mimeType, MIME);
-  assert.deepEqual(resource._meta, {
-    ui: { csp: { connectDomains: [], resourceDomains: [], frameDomains: [], baseUriDomains: [] }, prefersBorder: true },
-  });
-  assert.doesNotMatch(resource.text, /innerHTML|outerHTML|insertAdjacentHTML|https?:/);
-
-  const page = await browser.newPage({ viewport: { width: 640, height: 800 }, offline: true });
-  page.setDefaultTimeout(60_000);
-  /** @type {string[]} */
-  const unexpected = [];
-  page.on("request", (request) => unexpected.push(request.url()));
-  page.on("pageerror", (error) => unexpected.push(error.message));
-  page.on("console", (message) => message.type() === "error" && unexpected.push(message.text()));
-
+const options = { tool: "git__status", uri: "ui://forgemcp/git/status", flags: ["--toolsets", "git,workspaces"] };
+await testApp(options, async ({ client, page, app, open, tell, shows, modelCalls, screenshot }) => {
   let refusing = false;
   let lastWorkspace;
-  await page.exposeFunction("callTool", (/** @type {{name: string, arguments: Record<string, unknown>}} */ params) => {
-    lastWorkspace = params.arguments.workspace;
-    assert.equal(params.name, "git__status");
+  await open((call) => {
+    lastWorkspace = call.arguments.workspace;
+    assert.equal(call.name, "git__status");
     assert(!refusing, "the user said no");
-    return client.callTool(params);
+    return client.callTool(call);
   });
-  const bundle = await build({ input: path.join(import.meta.dirname, "apphost.js"), platform: "browser", write: false, output: { format: "iife" } });
-  await page.addScriptTag({ content: bundle.output[0].code });
-  await page.evaluate(`show(${JSON.stringify(resource.text)}, callTool)`);
-
-  const app = page.frameLocator("iframe");
   const rows = () => app.locator("li .path").allTextContents();
-  /** @param {string | RegExp} text */
-  const shows = (text) => app.getByText(text, { exact: true }).waitFor();
   const refresh = () => app.getByRole("button", { name: "Refresh" }).press("Enter");
-  /** @type {(method: string, params: object) => Promise<unknown>} */
-  const tell = (method, params) => page.evaluate(`bridge.${method}(${JSON.stringify(params)})`);
-  /** @param {Record<string, unknown>} args */
-  const modelCalls = async (args) => {
-    await tell("sendToolInput", { arguments: args });
-    await tell("sendToolResult", await client.callTool({ name: "git__status", arguments: args }));
-  };
-  /** @param {string} name */
-  const screenshot = async (name) => {
-    if (!screenshots) return;
-    await page.waitForTimeout(500); // for the frame to take the App's height
-    await page.locator("iframe").screenshot({ path: path.join(screenshots, `${name}.png`) });
-  };
 
   // An error, an unborn branch, and a clean tree.
   await modelCalls({});
@@ -191,7 +122,4 @@ try {
   assert.equal((await rows()).length, 601);
 
   await tell("teardownResource", {});
-  assert.deepEqual(unexpected, []);
-} finally {
-  await Promise.all([browser.close(), client.close()]);
-}
+});

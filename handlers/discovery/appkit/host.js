@@ -1,4 +1,4 @@
-// The App's side of the MCP Apps protocol: JSON-RPC with the parent window.
+// An App's side of the MCP Apps protocol: JSON-RPC with the parent window.
 
 /**
  * @typedef {object} HostContext
@@ -6,27 +6,32 @@
  * @property {{variables?: Record<string, string>}} [styles]
  */
 
+/** @typedef {{isError?: boolean, structuredContent?: any, content?: {text?: string}[]}} ToolResult */
+
+// An App's own calls are not read by a model, so they can be large.
+const MAX_BYTES = 256 * 1024;
+
 class Host {
+  /** Whether the host passes an App's calls on to the server. */
+  callsTools = false;
   #lastId = 0;
   /** @type {Map<number, {resolve: (result: any) => void, reject: (error: Error) => void}>} */
   #waiting = new Map();
-  #listeners;
+  /** @type {Record<string, (params: any) => void>} */
+  #listeners = {};
 
-  /** @param {Record<string, (params: any) => void>} listeners by notification */
-  constructor(listeners) {
-    this.#listeners = listeners;
-    listeners["ui/notifications/host-context-changed"] = applyContext;
+  /** @param {Record<string, (params: any) => void>} listeners by notification, and for ui/resource-teardown */
+  async connect(listeners) {
+    this.#listeners = { ...listeners, "ui/notifications/host-context-changed": applyContext };
     addEventListener("message", ({ source, data }) => {
       if (source === parent && data?.jsonrpc === "2.0") this.#receive(data);
     });
-  }
-
-  async connect() {
-    const { hostContext } = await this.request("ui/initialize", {
+    const { hostContext, hostCapabilities } = await this.#request("ui/initialize", {
       protocolVersion: "2026-01-26",
-      appInfo: { name: "ForgeMCP Git Status", version: "1" },
+      appInfo: { name: `ForgeMCP ${document.title}`, version: "1" },
       appCapabilities: {},
     });
+    this.callsTools = Boolean(hostCapabilities?.serverTools);
     applyContext(hostContext ?? {});
     this.#send({ method: "ui/notifications/initialized", params: {} });
     new ResizeObserver(() => {
@@ -36,11 +41,20 @@ class Host {
   }
 
   /**
+   * Returns a tool's result, or throws its error.
+   * @param {string} name
+   * @param {object} args
+   */
+  async call(name, args) {
+    return contentOf(await this.#request("tools/call", { name, arguments: args }));
+  }
+
+  /**
    * @param {string} method
    * @param {object} params
    * @returns {Promise<any>}
    */
-  request(method, params) {
+  #request(method, params) {
     const id = ++this.#lastId;
     return new Promise((resolve, reject) => {
       this.#waiting.set(id, { resolve, reject });
@@ -54,6 +68,7 @@ class Host {
     if (id === undefined) {
       this.#listeners[String(method)]?.(params ?? {});
     } else if (method === "ping" || method === "ui/resource-teardown") {
+      this.#listeners[method]?.(params ?? {});
       this.#send({ id, result: {} });
     } else if (method) {
       this.#send({ id, error: { code: -32601, message: "Method not found" } });
@@ -69,6 +84,22 @@ class Host {
     // A sandboxed page cannot know its host's origin.
     parent.postMessage({ jsonrpc: "2.0", ...message }, "*");
   }
+}
+
+const host = new Host();
+
+/**
+ * Returns the structured content of a result, or throws its error.
+ * @param {ToolResult} result
+ */
+function contentOf({ isError, structuredContent, content }) {
+  if (isError || !structuredContent) throw new Error(content?.[0]?.text ?? "The host sent no result.");
+  return structuredContent;
+}
+
+/** @param {unknown} error */
+function messageOf(error) {
+  return /** @type {Error} */ (error).message;
 }
 
 /** @param {HostContext} context only what has changed */
