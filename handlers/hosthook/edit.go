@@ -26,11 +26,11 @@ type edit struct{ from, to string }
 // edits returns the C and C++ files that the event's tool writes.
 func (e event) edits() (edits []edit) {
 	if e.Input.File != "" {
-		edits = append(edits, edit{e.absolute(e.Input.File), e.absolute(e.Input.File)})
+		edits = append(edits, edit{hostfs.Abs(e.Dir, e.Input.File), hostfs.Abs(e.Dir, e.Input.File)})
 	}
 	for line := range strings.Lines(e.Input.Command) {
 		header, name, _ := strings.Cut(line, ": ")
-		path := e.absolute(strings.TrimSpace(name))
+		path := hostfs.Abs(e.Dir, strings.TrimSpace(name))
 		switch {
 		case header == "*** Add File" || header == "*** Update File":
 			edits = append(edits, edit{path, path})

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"forgemcp.example/forgemcp/gen/api"
@@ -59,13 +58,6 @@ type event struct {
 		Dir     string `json:"dir_path"`
 	} `json:"tool_input"`
 	Response json.RawMessage `json:"tool_response"`
-}
-
-func (e event) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(e.Dir, path)
 }
 
 type object = map[string]any

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
@@ -24,8 +25,8 @@ func (h Hook) afterCommand(ctx context.Context, e event, output string, exitCode
 	if b.Command == nil || len(output) <= limit.HostHookShortOutput {
 		return "", nil
 	}
-	e.Dir = e.absolute(e.Input.Dir)
-	b.Dir, b.ExitCode = e.absolute(b.Dir), exitCode
+	e.Dir = hostfs.Abs(e.Dir, e.Input.Dir)
+	b.Dir, b.ExitCode = hostfs.Abs(e.Dir, b.Dir), exitCode
 	return h.shorten(ctx, b, io.NewSectionReader(strings.NewReader(output), 0, int64(len(output))))
 }
 

@@ -87,3 +87,13 @@ func Start(text string, size int) string {
 	}
 	return text[:end] + "…"
 }
+
+// WholeCharacters drops a last character that is not complete.
+func WholeCharacters(data []byte) []byte {
+	for at := max(len(data)-utf8.UTFMax+1, 0); at < len(data); at++ {
+		if !utf8.FullRune(data[at:]) {
+			return data[:at]
+		}
+	}
+	return data
+}

@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
+
+	"forgemcp.example/forgemcp/runtime/bound"
 )
 
 // decodeConsole turns what programs print into UTF-8. Some on Windows write that already, and others
@@ -32,7 +34,7 @@ func (d *consoleDecoder) Transform(dst, src []byte, atEOF bool) (written, read i
 		ended := atEOF || bytes.HasSuffix(line, []byte{'\n'})
 		text := line
 		if !ended {
-			text = withoutPartialRune(line)
+			text = bound.WholeCharacters(line)
 		}
 		if d.inCodePage = d.inCodePage || !utf8.Valid(text); d.inCodePage {
 			n, m, err := d.codePage.Transform(dst[written:], line, ended)
@@ -51,13 +53,4 @@ func (d *consoleDecoder) Transform(dst, src []byte, atEOF bool) (written, read i
 		}
 	}
 	return written, read, nil
-}
-
-func withoutPartialRune(text []byte) []byte {
-	for at := max(len(text)-utf8.UTFMax+1, 0); at < len(text); at++ {
-		if !utf8.FullRune(text[at:]) {
-			return text[:at]
-		}
-	}
-	return text
 }

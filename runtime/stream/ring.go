@@ -46,7 +46,7 @@ func startWithin(data []byte, room int) []byte {
 	if line := bytes.LastIndexByte(data[:n], '\n') + 1; line > n/2 {
 		return data[:line]
 	}
-	return wholeCharacters(data[:n])
+	return bound.WholeCharacters(data[:n])
 }
 
 // endWithin is startWithin for the end of data.
@@ -58,16 +58,6 @@ func endWithin(data []byte, room int) []byte {
 	}
 	for i := 1; i < utf8.UTFMax && len(data) > 0 && !utf8.RuneStart(data[0]); i++ {
 		data = data[1:]
-	}
-	return data
-}
-
-// wholeCharacters drops a last character that is not complete.
-func wholeCharacters(data []byte) []byte {
-	for at := max(len(data)-utf8.UTFMax+1, 0); at < len(data); at++ {
-		if !utf8.FullRune(data[at:]) {
-			return data[:at]
-		}
 	}
 	return data
 }

@@ -91,7 +91,7 @@ func (t *Transcript) Read(after, room int, more bool) Page {
 		text = startWithin(text, room)
 		page.Left = end - from - len(text)
 	} else if more {
-		text = wholeCharacters(text)
+		text = bound.WholeCharacters(text)
 	}
 	var split [2][]byte
 	for i, b := range text {

@@ -133,14 +133,6 @@ func (f *Finder) Find(ctx context.Context, id ID) (Program, error) {
 // Named reports whether the operator named the program.
 func (f *Finder) Named(id ID) bool { return f.options.Paths[id] != "" }
 
-// Cached returns what the last search for id found. It starts nothing.
-func (f *Finder) Cached(id ID) (Program, bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	known, ok := f.found[id]
-	return known.Program, ok
-}
-
 // Examine is Find for callers that report on a miss instead of failing.
 func (f *Finder) Examine(ctx context.Context, id ID) Finding {
 	f.mu.Lock()

@@ -183,15 +183,14 @@ func TestProbedOnceUntilItChanges(t *testing.T) {
 	cancel()
 	_, err := f.Find(cancelled, Ninja)
 	assert.ErrorIs(t, err, context.Canceled)
-	_, known := f.Cached(Ninja)
-	assert.Assert(t, !known && h.runs("a/ninja") == 0)
+	assert.Equal(t, h.runs("a/ninja"), 0)
 
 	var callers sync.WaitGroup
 	for range 16 {
 		callers.Go(func() { f.Find(t.Context(), Ninja) })
 	}
 	callers.Wait()
-	program, _ := f.Cached(Ninja)
+	program, _ := f.Find(t.Context(), Ninja)
 	assert.Equal(t, program.Version, "1.11.1")
 	assert.Equal(t, h.runs("a/ninja"), 1)
 

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/hostfs"
@@ -48,15 +49,15 @@ type Options struct {
 
 // FS is one workspace. It is safe for concurrent use and needs no closing.
 type FS struct {
-	root      string   // with links resolved
-	spellings []string // root and the name it was opened by, longest first
-	options   Options
-	events    events
-	turns     func() *turns
-	rules     func() rules
-	nearTop   secretFolders
-	copies    sync.Map // keyed by the roots that ScrubAlso was given
-	twins     sync.Map // what ScrubAs was given
+	root       string   // with links resolved
+	spellings  []string // root and the name it was opened by, longest first
+	options    Options
+	generation atomic.Uint64
+	turns      func() *turns
+	rules      func() rules
+	nearTop    secretFolders
+	copies     sync.Map // keyed by the roots that ScrubAlso was given
+	twins      sync.Map // what ScrubAs was given
 }
 
 // Open returns the workspace in the folder root, which may be reached through a link.

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/kballard/go-shellquote"
+
+	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
 const (
@@ -77,7 +79,7 @@ func (r *run) handCommands() (map[string]handCommand, error) {
 		if e.Arguments == nil {
 			e.Arguments, _ = shellquote.Split(e.Command)
 		}
-		c := handCommand{dir: e.Directory, source: inFolder(e.Directory, e.File)}
+		c := handCommand{dir: e.Directory, source: hostfs.Abs(e.Directory, e.File)}
 		for i := 0; i < len(e.Arguments); i++ {
 			if word := e.Arguments[i]; slices.Contains([]string{"-o", "-MF", "-MT", "-MQ"}, word) {
 				i++
@@ -89,13 +91,6 @@ func (r *run) handCommands() (map[string]handCommand, error) {
 		commands[name] = c
 	}
 	return commands, err
-}
-
-func inFolder(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }
 
 func isNear(ours, theirs float64) bool { return ours <= theirs*timeFactor && theirs <= ours*timeFactor }
@@ -152,7 +147,7 @@ func (r *run) compareHeaders(ctx context.Context, profile buildProfile, commands
 		}
 		read := map[string]bool{}
 		for _, file := range strings.Fields(string(rule)) {
-			read[inFolder(c.dir, file)] = true
+			read[hostfs.Abs(c.dir, file)] = true
 		}
 		for file := range read {
 			readers[file] += max(s.Compilations, 1)

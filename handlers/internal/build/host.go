@@ -60,12 +60,7 @@ func (h *Host) Folders(sel Selection) (f Folders, err error) {
 }
 
 // Display returns an absolute path as results give it.
-func (h *Host) Display(path string) string {
-	if name, known := h.FS.Name(path); known {
-		return name
-	}
-	return place.ShortPath(path)
-}
+func (h *Host) Display(path string) string { return place.Display(h.FS, path) }
 
 // A Step is one kind of command, as progress and errors name it.
 type Step struct{ verb, name, timeoutFlag string }

@@ -6,6 +6,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/printed"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
@@ -55,7 +56,7 @@ func (p *Parser) continueCMake(line string) bool {
 	case b.inStack && indented:
 		at, command := p.parseCMakeCall(text)
 		p.open.callers = push(p.open.callers, remark{at, "called from " + command + "()"})
-	case indented || b.bare && text != "" && !hasAnyPrefix(line, "-- ", "CMake ", "[", "FAILED: ", "ninja: ") && !isMakeMessage(line):
+	case indented || b.bare && text != "" && !printed.HasAnyPrefix(line, "-- ", "CMake ", "[", "FAILED: ", "ninja: ") && !isMakeMessage(line):
 		if len(b.text) < limit.BuildLine && (!b.quoting || containsAny(text, "error", "cannot ", "not found", "No such file", "undefined")) {
 			b.text = append(append(b.text, ' '), text...)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/printed"
 )
 
 const (
@@ -140,7 +141,7 @@ func (c *collection) insert(k key, e *entry, site place) *problem {
 // reports returns how many reports an entry stands for: lld and Apple ld list
 // all of a symbol's references under one message.
 func (e *entry) reports() int {
-	if hasAnyPrefix(e.symbol, "undefined") {
+	if printed.HasAnyPrefix(e.symbol, "undefined") {
 		return max(1, len(e.callers))
 	}
 	return 1

@@ -6,6 +6,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/printed"
 )
 
 // compilerState is the context that GCC and Clang print ahead of a message.
@@ -55,7 +56,7 @@ var severities = [...]struct {
 func cutSeverity(s string) (severity wire.Severity, text string, ok bool) {
 	for _, known := range severities {
 		if text, ok := strings.CutPrefix(s, known.word); ok {
-			if hasAnyPrefix(s, "internal", "sorry") {
+			if printed.HasAnyPrefix(s, "internal", "sorry") {
 				text = s
 			}
 			return known.severity, text, true
@@ -86,7 +87,7 @@ func (p *Parser) readCompiler(line string) bool {
 		return true
 	}
 	switch {
-	case hasAnyPrefix(rest, "In ", "At global scope", "At top level"):
+	case printed.HasAnyPrefix(rest, "In ", "At global scope", "At top level"):
 		p.enterScope(p.resolve(origin), rest)
 	case strings.HasPrefix(rest, "  "):
 		at, ok := p.parsePlace(origin)
@@ -129,7 +130,7 @@ func (p *Parser) readInclude(line string) bool {
 
 // readInlining reads the chain that GCC's optimizer prints ahead of a warning.
 func (p *Parser) readInlining(line string) bool {
-	if hasAnyPrefix(line, "In function ", "In member function ", "In static member function ",
+	if printed.HasAnyPrefix(line, "In function ", "In member function ", "In static member function ",
 		"In constructor ", "In copy constructor ", "In destructor ", "In lambda function") {
 		p.enterScope(nil, line)
 		return true
@@ -181,7 +182,7 @@ func (p *Parser) message(severity wire.Severity, r remark, code string) {
 		p.note(r)
 		return
 	}
-	if hasAnyPrefix(r.text, "too many errors emitted", "linker command failed", "ld returned ") {
+	if printed.HasAnyPrefix(r.text, "too many errors emitted", "linker command failed", "ld returned ") {
 		return
 	}
 	e := &entry{severity: severity, kind: kindCompile, code: code, remark: r, includes: includes}
@@ -211,11 +212,11 @@ func (p *Parser) note(r remark) {
 	if e == nil || e.kind != kindCompile {
 		return
 	}
-	detail := hasAnyPrefix(r.text, " ", "candidate expects")
+	detail := printed.HasAnyPrefix(r.text, " ", "candidate expects")
 	r.text = numberedCandidate.Get().ReplaceAllString(strings.TrimSpace(r.text), "candidate: ")
 	aboutEntry := len(e.notes)+len(e.candidates) == 0 // and not about one of its notes
 	switch {
-	case hasAnyPrefix(r.text, "(skipping ", "diagnostic msg", "in definition of macro", "while trying to match"):
+	case printed.HasAnyPrefix(r.text, "(skipping ", "diagnostic msg", "in definition of macro", "while trying to match"):
 	case candidateCount.Get().MatchString(r.text):
 	case strings.HasPrefix(r.text, "the template instantiation context"):
 		// It follows the candidates. One among them was only about a candidate.
@@ -232,7 +233,7 @@ func (p *Parser) note(r remark) {
 		if len(e.candidates) == 0 || c.outermostFirst {
 			e.callers = push(e.callers, r)
 		}
-	case !detail && hasAnyPrefix(r.text, "candidate", "built-in candidate", "could be ", "or  "):
+	case !detail && printed.HasAnyPrefix(r.text, "candidate", "built-in candidate", "could be ", "or  "):
 		c.explaining = len(e.candidates) < maxRemarks || r.at.own()
 		if len(e.candidates) == maxRemarks {
 			e.dropped++
@@ -252,7 +253,7 @@ func (p *Parser) note(r remark) {
 
 // isCaller reports whether a note of Clang's or MSVC's is a step of an instantiation chain.
 func isCaller(text string) bool {
-	return hasAnyPrefix(text, "in instantiation of", "while substituting", "while checking", "while compiling",
+	return printed.HasAnyPrefix(text, "in instantiation of", "while substituting", "while checking", "while compiling",
 		"in implicit ", "in defaulted ", "in call to ", "in evaluation of", "during template argument",
 		"see reference to ", "see the first reference to ") || strings.HasSuffix(text, "required here")
 }

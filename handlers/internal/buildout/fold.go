@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"forgemcp.example/forgemcp/gen/limit"
+	"forgemcp.example/forgemcp/runtime/bound"
 )
 
 // How an entry's place relates to the line that the user must change.
@@ -80,7 +81,7 @@ func (e *entry) chooseNotes(site place) []remark {
 	notes = notes[:min(len(notes), limit.DiagnosticNotes)]
 
 	if omitted := len(e.candidates) + e.dropped - len(candidates); omitted > 0 && e.at.own() {
-		notes = append(notes, remark{text: fmt.Sprintf("%s not shown", plural(omitted, "candidate"))})
+		notes = append(notes, remark{text: fmt.Sprintf("%s not shown", bound.Count(omitted, "candidate"))})
 	}
 	return slices.Clone(notes)
 }
@@ -111,11 +112,4 @@ func ends(list []remark) []remark {
 		return list
 	}
 	return []remark{list[0], list[len(list)-1]}
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

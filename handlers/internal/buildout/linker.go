@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/printed"
 	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
@@ -40,7 +41,7 @@ func (p *Parser) readLinker(line string) bool {
 	if !fromLinker {
 		text = line
 	}
-	if hasAnyPrefix(text, "Undefined symbols", "duplicate symbol '", "duplicate symbol _") {
+	if printed.HasAnyPrefix(text, "Undefined symbols", "duplicate symbol '", "duplicate symbol _") {
 		l.listing = true
 		if symbol, ok := strings.CutPrefix(text, "duplicate symbol "); ok {
 			p.duplicate(unquote(strings.TrimSuffix(symbol, " in:")))
@@ -75,7 +76,7 @@ func (p *Parser) readLinker(line string) bool {
 		p.duplicate(symbol)
 	} else if strings.Contains(text, "DSO missing from command line") && p.linking() {
 		p.open.notes = push(p.open.notes, remark{text: text})
-	} else if labelled || hasAnyPrefix(text, "cannot ", "unknown option") || isMissingAppleLibrary(text) {
+	} else if labelled || printed.HasAnyPrefix(text, "cannot ", "unknown option") || isMissingAppleLibrary(text) {
 		p.begin(&entry{severity: severity, kind: kindLink, remark: remark{text: text}})
 	} else {
 		// GNU ld does not mark its errors. If the link fails, this line is given as its output.
@@ -109,7 +110,7 @@ func (p *Parser) readScriptError(line string) bool {
 }
 
 func isMissingAppleLibrary(text string) bool {
-	return hasAnyPrefix(text, "library ", "framework ") && strings.Contains(text, "not found")
+	return printed.HasAnyPrefix(text, "library ", "framework ") && strings.Contains(text, "not found")
 }
 
 // cutLinkerSeverity removes "error: " or "warning: ", which may follow an object's name.
@@ -148,7 +149,7 @@ func (p *Parser) continueLinker(line string) bool {
 	if symbol, ok := strings.CutSuffix(text, ", referenced from:"); ok {
 		p.undefined(unquote(symbol))
 	} else if p.linking() && p.open.symbol != "" {
-		if hasAnyPrefix(text, "NOTE: ", "(maybe you meant") {
+		if printed.HasAnyPrefix(text, "NOTE: ", "(maybe you meant") {
 			p.open.notes = push(p.open.notes, remark{text: strings.TrimPrefix(text, "NOTE: ")})
 		} else if strings.HasPrefix(p.open.text, "multiple") {
 			p.definition(place{}, text, "")
@@ -163,7 +164,7 @@ func (p *Parser) continueLinker(line string) bool {
 // "object:(function)" that follows it or takes its place.
 func (p *Parser) readLLDDetail(text string) {
 	l := &p.linker
-	if hasAnyPrefix(text, "did you mean", "the vtable symbol") {
+	if printed.HasAnyPrefix(text, "did you mean", "the vtable symbol") {
 		text, _, _ = strings.Cut(text, " (see ")
 		p.open.notes = push(p.open.notes, remark{text: text})
 		return

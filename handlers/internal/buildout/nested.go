@@ -3,6 +3,7 @@ package buildout
 import (
 	"strings"
 
+	"forgemcp.example/forgemcp/handlers/internal/printed"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
@@ -74,7 +75,7 @@ func (p *Parser) fileBullet(at place) {
 		p.note(remark{at, " " + reason})
 	case inCandidate && (candidateCount.Get().MatchString(b.text) || numberedCandidate.Get().MatchString(b.text)):
 		n.skipBelow = b.depth
-	case hasAnyPrefix(b.text, "required from ", "required by ", "required for ", "recursively ", "in requirements",
+	case printed.HasAnyPrefix(b.text, "required from ", "required by ", "required for ", "recursively ", "in requirements",
 		"set "),
 		strings.Contains(b.text, ": In "):
 	case inCandidate:

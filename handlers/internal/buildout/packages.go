@@ -5,6 +5,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/handlers/internal/printed"
 	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
@@ -37,7 +38,7 @@ func (p *Parser) readCheck(line string) bool {
 		return true
 	}
 	if c.inError {
-		c.inError = p.open != nil && !hasAnyPrefix(line, "Consider adjusting", "See ", "Alternatively", "checking ")
+		c.inError = p.open != nil && !printed.HasAnyPrefix(line, "Consider adjusting", "See ", "Alternatively", "checking ")
 		if c.inError && len(p.open.text) < limit.BuildLine {
 			p.open.text += " " + strings.TrimSpace(line)
 		}
@@ -51,7 +52,7 @@ func (p *Parser) readCheck(line string) bool {
 		c.failed = nil
 	case strings.HasPrefix(line, "-- Checking for "):
 		c.pkgConfig = []string{strings.ToLower(text[:1]) + text[1:]}
-	case c.pkgConfig != nil && hasAnyPrefix(text, "Package ", "No package ", "Requested ") &&
+	case c.pkgConfig != nil && printed.HasAnyPrefix(text, "Package ", "No package ", "Requested ") &&
 		len(c.pkgConfig) < maxRemarks:
 		c.pkgConfig = append(c.pkgConfig, text)
 	}
@@ -65,7 +66,7 @@ var (
 
 // describePackage shortens CMake's message about a package, and names one of pkg-config's, which older CMakes do not.
 func (c *checks) describePackage(text string) string {
-	if hasAnyPrefix(text, "A required package was not found", "The following required packages were not found",
+	if printed.HasAnyPrefix(text, "A required package was not found", "The following required packages were not found",
 		"None of the required ") && c.pkgConfig != nil {
 		return text + " (" + strings.Join(c.pkgConfig, "; ") + ")"
 	}

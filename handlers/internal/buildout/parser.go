@@ -122,16 +122,6 @@ func (p *Parser) flush() {
 	p.found.add(e)
 }
 
-// hasAnyPrefix reports whether s starts with one of the prefixes.
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
-	}
-	return false
-}
-
 // containsAny reports whether s holds one of the parts.
 func containsAny(s string, parts ...string) bool {
 	for _, part := range parts {

@@ -7,6 +7,7 @@ import (
 
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
+	"forgemcp.example/forgemcp/runtime/bound"
 )
 
 // A Report is what a configure or build had to say.
@@ -104,7 +105,7 @@ func (p *Parser) render(found *problem, lines unevenLines) wire.Diagnostic {
 	// An error that is itself inside a library already says what its consequences would.
 	if found.consequences > 0 && !found.folded {
 		notes = append(notes[:min(len(notes), limit.DiagnosticNotes)], remark{found.plainest.at,
-			fmt.Sprintf("%s followed in library code, such as: %s", plural(found.consequences, "error"), found.plainest.text)})
+			fmt.Sprintf("%s followed in library code, such as: %s", bound.Count(found.consequences, "error"), found.plainest.text)})
 	}
 	for _, note := range notes {
 		at := locate(note.at)
@@ -148,7 +149,7 @@ func Summary(diagnostics []wire.Diagnostic, maxBytes int) string {
 	return text + andMore(len(lines)-shown)
 }
 
-func andMore(n int) string { return "\nand " + plural(n, "more error") }
+func andMore(n int) string { return "\nand " + bound.Count(n, "more error") }
 
 // prefix returns "path:line:column: ", or as much of it as is known.
 func prefix(at wire.Location) string {

@@ -149,11 +149,11 @@ func (p *Parser) followFolder(line string) {
 
 // isMakeMessage recognises "make: ...", "gmake[2]: ..." and the like.
 func isMakeMessage(line string) bool {
-	if !hasAnyPrefix(line, "make", "gmake", "mingw32-make") {
+	if !printed.HasAnyPrefix(line, "make", "gmake", "mingw32-make") {
 		return false
 	}
 	_, rest, _ := strings.Cut(line, "make")
-	return hasAnyPrefix(strings.TrimPrefix(rest, ".exe"), ": ", "[")
+	return printed.HasAnyPrefix(strings.TrimPrefix(rest, ".exe"), ": ", "[")
 }
 
 func (p *Parser) startStep(action string, fromMake bool) {
@@ -165,7 +165,7 @@ func (p *Parser) startStep(action string, fromMake bool) {
 	if !fromMake {
 		p.endStep()
 	}
-	s.started = s.started || !hasAnyPrefix(action, "Re-running CMake", "Re-checking globbed")
+	s.started = s.started || !printed.HasAnyPrefix(action, "Re-running CMake", "Re-checking globbed")
 	if _, project, ok := strings.Cut(action, " step for "); ok {
 		s.project = strings.Trim(project, "'")
 	}
@@ -217,7 +217,7 @@ func (p *Parser) makeFailed(text string) {
 	s := &p.steps
 	rule, how, isRule := strings.Cut(text, "] ")
 	if !isRule {
-		if !hasAnyPrefix(text, "Waiting for", "Deleting ") {
+		if !printed.HasAnyPrefix(text, "Waiting for", "Deleting ") {
 			p.begin(&entry{severity: wire.SeverityError, kind: kindBuild, remark: remark{text: strings.TrimSuffix(text, "  Stop.")}})
 		}
 		return

@@ -34,8 +34,6 @@ func askEverything(t assert.TestingT, path string, data []byte) {
 		for _, use := range uses {
 			assert.Equal(t, use.Callee.Name, name)
 			f.HasCode(use.At.Path, use.At.Line)
-			_, err := f.UsesIn(use.At.Path, 1, 1000)
-			assert.NilError(t, err)
 		}
 	}
 }

@@ -51,7 +51,6 @@ func readGraph(m *image, d *debugInfo) (*graph, error) {
 		for r := range m.relocationsOf(i) {
 			s.relocated[s.base+r.offset] = true
 			if to := m.target(r, s.data); to != nil {
-				to.called = to.called || isCode && m.isCall(r, s.data)
 				s.sites = append(s.sites, site{s.base + r.offset, to})
 			}
 		}

@@ -34,7 +34,6 @@ type symbol struct {
 	local         bool
 	virtualTable  bool
 	mayBeFunction bool
-	called        bool    // Some instruction calls it, so it is no variable.
 	body          *symbol // The symbol that stands for all those at this address.
 	declared      Place   // For an inlined function.
 	described     *description

@@ -136,7 +136,7 @@ func (r *inlineReader) function(call *dwarf.Entry) (*symbol, error) {
 		return nil, err
 	}
 	s := &symbol{name: cmp.Or(text(entry, dwarf.AttrLinkageName), text(entry, attrMIPSLinkageName))}
-	s.body, s.mayBeFunction, s.called, s.local = s, true, true, entry.Val(dwarf.AttrExternal) == nil
+	s.body, s.mayBeFunction, s.local = s, true, entry.Val(dwarf.AttrExternal) == nil
 	s.declared = r.placeIn(entry, dwarf.AttrDeclFile, dwarf.AttrDeclLine, dwarf.AttrDeclColumn)
 	if s.name == "" { // GCC gives no mangled name to a function with internal linkage.
 		s.described = describeUnmangled(text(entry, dwarf.AttrName), r.scopesOf(entry.Offset))

@@ -31,19 +31,6 @@ func (m *image) target(r relocation, data []byte) *symbol {
 	return m.bodyAt(address)
 }
 
-// isCall reports whether a relocation belongs to a call or a jump.
-func (m *image) isCall(r relocation, code []byte) bool {
-	switch m.Machine {
-	case elf.EM_X86_64: // With -fno-plt, a call goes through the global offset table.
-		return r.kind == uint32(elf.R_X86_64_PLT32) || r.offset >= 2 && le.Uint16(code[r.offset-2:]) == 0x15ff
-	case elf.EM_AARCH64:
-		return r.kind == uint32(elf.R_AARCH64_CALL26) || r.kind == uint32(elf.R_AARCH64_JUMP26)
-	}
-	kind := elf.R_ARM(r.kind)
-	return kind == elf.R_ARM_CALL || kind == elf.R_ARM_JUMP24 ||
-		kind == elf.R_ARM_THM_PC22 || kind == elf.R_ARM_THM_JUMP24
-}
-
 // addResolvedSites finds the references that have no relocation, because they stay within the section and the
 // assembler could work them out. Most calls of static functions are of this kind.
 func (s *section) addResolvedSites(m *image, d *debugInfo) {

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
 var errNoLines = errors.New("no line tables; compile with -g")
@@ -135,7 +137,7 @@ func (d *debugInfo) readUnit(entry *dwarf.Entry, lineSection []byte) error {
 		}
 		id, known := ids[line.File]
 		if !known {
-			name := absolute(directory, line.File.Name)
+			name := hostfs.Abs(directory, line.File.Name)
 			if !filepath.IsAbs(name) {
 				return fmt.Errorf("only a relative path is recorded for %s; compile without a prefix map", name)
 			}
@@ -147,7 +149,7 @@ func (d *debugInfo) readUnit(entry *dwarf.Entry, lineSection []byte) error {
 	u := unit{offset: entry.Offset, paths: make([]string, len(reader.Files()))}
 	for i, file := range reader.Files() {
 		if file != nil {
-			u.paths[i] = absolute(directory, file.Name)
+			u.paths[i] = hostfs.Abs(directory, file.Name)
 		}
 	}
 	d.units = append(d.units, u)
@@ -161,13 +163,6 @@ func (d *debugInfo) pathID(path string) int32 {
 		d.pathIDs[path], d.paths = id, append(d.paths, path)
 	}
 	return id
-}
-
-func absolute(directory, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(directory, path)
 }
 
 func text(entry *dwarf.Entry, attribute dwarf.Attr) string {
@@ -185,7 +180,7 @@ func (d *debugInfo) recordsEveryCall(m *image, entry *dwarf.Entry) bool {
 	if d.features.inlinedCalls && !d.features.types { // With -g1, an inlined function has no scope.
 		return false
 	}
-	if _, err := os.Stat(absolute(text(entry, dwarf.AttrCompDir), text(entry, dwarf.AttrName))); err != nil {
+	if _, err := os.Stat(hostfs.Abs(text(entry, dwarf.AttrCompDir), text(entry, dwarf.AttrName))); err != nil {
 		return false
 	}
 	if !strings.HasPrefix(producer, "GNU ") {

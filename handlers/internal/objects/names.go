@@ -3,8 +3,9 @@ package objects
 import (
 	"strings"
 
-	"forgemcp.example/forgemcp/runtime/lazy"
 	"github.com/ianlancetaylor/demangle"
+
+	"forgemcp.example/forgemcp/runtime/lazy"
 )
 
 // description is what a symbol's name says.
@@ -26,17 +27,9 @@ func (s *symbol) description() *description {
 	return s.described
 }
 
-// isFunction reports whether a symbol is certain to be a function.
-func (s *symbol) isFunction() bool {
-	return s.mayBeFunction && s.description().function &&
-		(s.address != 0 || s.called || strings.HasPrefix(s.name, "_Z"))
-}
-
 var (
-	thunkPrefix     = lazy.Regexp(`^_ZTc?(hn?\d+_|vn?\d+_n?\d+_){1,2}`)
-	variantMarker   = lazy.Regexp(`CI?[1-5]|D[0-5]`)
-	runtimeFunction = lazy.Regexp(
-		`^(_Unwind_|__(cxa|aeabi|gcov|stack_chk|tls_get|clang_call|(a|ub|t|m)san)_|__dynamic_cast$)`)
+	thunkPrefix   = lazy.Regexp(`^_ZTc?(hn?\d+_|vn?\d+_n?\d+_){1,2}`)
+	variantMarker = lazy.Regexp(`CI?[1-5]|D[0-5]`)
 )
 
 // withoutSuffix removes what compilers and linkers add to a name, such as ".cold" or "@VERSION".

@@ -142,18 +142,6 @@ func (f *File) Uses(name string, own func(path string) bool) ([]Use, error) {
 	}), nil
 }
 
-// UsesIn returns every use on the given lines. It leaves out calls of the compiler's runtime, and an undefined symbol
-// with C linkage that the object never calls, since nothing tells that from a variable.
-func (f *File) UsesIn(path string, firstLine, lastLine int) ([]Use, error) {
-	if err := f.loadGraph(); err != nil {
-		return nil, err
-	}
-	return f.collect(nil, func(r *reference) bool {
-		return r.at.Line >= firstLine && r.at.Line <= lastLine && r.at.Path == path &&
-			r.to.isFunction() && !runtimeFunction.Get().MatchString(r.to.name)
-	}), nil
-}
-
 // collect turns the wanted references into uses. Instructions that say the same thing become one use.
 func (f *File) collect(own func(string) bool, wanted func(*reference) bool) []Use {
 	type key struct {

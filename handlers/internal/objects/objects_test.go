@@ -84,12 +84,6 @@ func TestCompilersAndTargets(t *testing.T) {
 			assert.Check(t, f.HasCode(used.Path, used.Line))
 			assert.Check(t, !f.HasCode(unused.Path, unused.Line))
 			assert.Check(t, !f.Mentions("never") && !f.Mentions("operator<=>"))
-
-			at := placeOf(t, "sum += hidden(variable)")
-			uses, err := f.UsesIn(at.Path, at.Line, at.Line+1)
-			assert.NilError(t, err)
-			assert.DeepEqual(t, summarize(uses, at.Path),
-				[]string{fmt.Sprint(at.Line, " run>hidden"), fmt.Sprint(at.Line+1, " run>unnamed")})
 		})
 	}
 }
@@ -185,8 +179,14 @@ func TestBytesThatOnlyLookLikeACall(t *testing.T) {
 	source.WriteString("static void last(void) {}\nvoid first(void) { last(); }\n")
 	path := write(t, "a.c", source.String())
 	for _, command := range []string{"gcc -g", "clang -g"} {
-		uses, err := open(t, compile(t, command, path)).UsesIn(path, 1, 100)
+		f := open(t, compile(t, command, path))
+		uses, err := f.Uses("last", nil)
 		assert.NilError(t, err)
+		for n := range 24 {
+			imagined, err := f.Uses(fmt.Sprint("f", n), nil)
+			assert.NilError(t, err)
+			uses = append(uses, imagined...)
+		}
 		assert.DeepEqual(t, summarize(uses, path), []string{"26 first>last"})
 	}
 }

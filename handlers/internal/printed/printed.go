@@ -3,6 +3,7 @@ package printed
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -47,4 +48,9 @@ func Number(s string) int {
 		return 0
 	}
 	return int(n)
+}
+
+// HasAnyPrefix reports whether s starts with one of the prefixes.
+func HasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }

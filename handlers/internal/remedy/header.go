@@ -12,6 +12,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/cxxfile"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // headerHint says where a header is that the compiler did not find, or what may have been meant.
@@ -42,7 +43,7 @@ func (s *search) headerHint(m buildout.Missing) hint {
 		if i := slices.IndexFunc(t.Sources, isIt); i >= 0 && (user == nil || t.Name != user.Name) &&
 			!hostfs.Exists(t.Sources[i]) {
 			return hint{text: fmt.Sprintf("target %s has %s, which has not been generated yet: make %s depend on %s",
-				t.Name, s.display(t.Sources[i]), nameOf(user), t.Name)}
+				t.Name, place.Display(s.FS, t.Sources[i]), nameOf(user), t.Name)}
 		}
 	}
 	base := path.Base(wanted)
@@ -83,7 +84,7 @@ func (s *search) folderHint(files []string, wanted string, user *Target, source 
 		return score
 	})
 	folder := folderOf(file)
-	shown, owner, h := s.display(folder), s.ownerOf(file, folder, user), hint{path: file, shared: true}
+	shown, owner, h := place.Display(s.FS, folder), s.ownerOf(file, folder, user), hint{path: file, shared: true}
 	if shown == "." || shown == "" {
 		shown = "the top folder"
 	}

@@ -10,6 +10,7 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/internal/buildout"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // A link is the step that failed, as far as it is known.
@@ -124,7 +125,7 @@ func (l link) rank(source, object string) int {
 // whyNotLinked says why the link did not get a symbol that a source defines, or "" if that is not clear.
 // object is empty if the source's text is the only evidence.
 func (l link) whyNotLinked(n name, source, object string, hidden bool) string {
-	targets, file := l.compiling(source, object), l.display(source)
+	targets, file := l.compiling(source, object), place.Display(l.FS, source)
 	if i := slices.IndexFunc(targets, l.links); i >= 0 {
 		return l.whyNotTaken(n, targets[i], hidden)
 	}

@@ -11,6 +11,7 @@ import (
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/lazy"
 	"forgemcp.example/forgemcp/runtime/proc"
+	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // Where packages are installed, as patterns for their files.
@@ -76,7 +77,7 @@ func (s *search) setting(variable string) string {
 	}
 	for i, folder := range folders {
 		if filepath.IsAbs(folder) {
-			folders[i] = s.display(folder)
+			folders[i] = place.Display(s.FS, folder)
 		}
 	}
 	return variable + " (" + strings.Join(folders, ", ") + ")"

@@ -240,14 +240,6 @@ func (s *search) sourceOf(object string) (source string) {
 	return source
 }
 
-// display returns a path as results give it.
-func (s *search) display(path string) string {
-	if name, known := s.FS.Name(path); known {
-		return name
-	}
-	return place.ShortPath(path)
-}
-
 // within reports whether path is dir or lies below it.
 func within(path, dir string) bool {
 	return path == dir || strings.HasPrefix(path, dir+string(filepath.Separator))

@@ -28,7 +28,7 @@ func (r *run) checkBuild(ctx context.Context) (outcome, error) {
 	}
 	if errors := r.noteBuildErrors(err); errors > 0 {
 		r.addWarnings()
-		return failed("%s", count(errors, "error")), nil
+		return failed("%s", bound.Count(errors, "error")), nil
 	}
 	if err != nil {
 		return outcome{}, err
@@ -38,7 +38,7 @@ func (r *run) checkBuild(ctx context.Context) (outcome, error) {
 	}
 	r.warn(tree.Warnings()...)
 	if warnings := r.addWarnings(); warnings > 0 {
-		return failed("it builds, with %s on changed lines", count(warnings, "warning")), nil
+		return failed("it builds, with %s on changed lines", bound.Count(warnings, "warning")), nil
 	}
 	if slices.ContainsFunc(tree.results, func(b *build.Result) bool { return b.Warnings >= limit.VerifiedWarnings }) {
 		return outcome{}, fault.New(errcode.InputTooLarge,

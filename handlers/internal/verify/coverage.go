@@ -9,6 +9,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"forgemcp.example/forgemcp/handlers/internal/coverage"
+	"forgemcp.example/forgemcp/runtime/bound"
 )
 
 // A measurement gives the coverage of the changed files. It is made once, and may be asked for from any goroutine.
@@ -62,5 +63,5 @@ func (r *run) checkCoverage(ctx context.Context) (outcome, error) {
 	}
 	r.out.Uncovered = uncovered
 	r.warn(result.Warnings...)
-	return passed("no test ran %s", count(len(uncovered), "changed place")), nil
+	return passed("no test ran %s", bound.Count(len(uncovered), "changed place")), nil
 }

@@ -73,7 +73,7 @@ func (r *run) judgeLint(report LintReport, config string) outcome {
 	switch {
 	case len(report.Findings) > 0:
 		r.warn(gap)
-		return failed("%s", count(len(report.Findings), "finding"))
+		return failed("%s", bound.Count(len(report.Findings), "finding"))
 	case gap != "":
 		return outcome{status: statusNotRun, reason: gap, broke: true}
 	case report.Checked > 0:

@@ -53,11 +53,3 @@ func verdict(outcomes []outcome) wire.Status {
 	}
 	return wire.StatusPassed
 }
-
-// count gives a number with its noun, such as "2 errors".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

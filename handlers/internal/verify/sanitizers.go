@@ -8,6 +8,7 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
 	"forgemcp.example/forgemcp/handlers/internal/workflow"
+	"forgemcp.example/forgemcp/runtime/bound"
 )
 
 // checkSanitizers runs the affected tests under ASan and UBSan. It fails on a
@@ -47,7 +48,7 @@ func (r *run) checkSanitizers(ctx context.Context) (outcome, error) {
 	r.addFailures(failures)
 	switch {
 	case len(result.Findings) > 0:
-		return failed("%s", count(len(result.Findings), "finding")), nil
+		return failed("%s", bound.Count(len(result.Findings), "finding")), nil
 	case len(failures) > 0:
 		return failed("no finding, but with the sanitizers' flags %s", tally(result.Summary, 0)), nil
 	case result.Summary.Failed > 0:

@@ -11,6 +11,7 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/affected"
 	"forgemcp.example/forgemcp/handlers/internal/testrun"
+	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 )
 
@@ -18,7 +19,7 @@ import (
 func (r *run) checkTests(ctx context.Context) (outcome, error) {
 	report, reach, err := r.runAffected(ctx)
 	if errors := r.noteBuildErrors(err); errors > 0 {
-		return failed("the build has %s", count(errors, "error")), nil
+		return failed("the build has %s", bound.Count(errors, "error")), nil
 	}
 	if fault.Is(err, errcode.CompileFailed) { // A Makefile may compile its tests only as it runs them.
 		r.broken = true

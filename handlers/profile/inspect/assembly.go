@@ -197,7 +197,7 @@ func (c *inspection) renderSome(listing *asm.File, functions []*asm.Function, wa
 				return keeping
 			}
 		}
-		fmt.Fprintf(&out, "%s: %s\n%s\n", title(f), plural(f.Instructions, "instruction"), listing.Render(f, view))
+		fmt.Fprintf(&out, "%s: %s\n%s\n", title(f), bound.Count(f.Instructions, "instruction"), listing.Render(f, view))
 	}
 	return out.String()
 }
@@ -253,11 +253,4 @@ func namesOf(functions []*asm.Function) (names []string) {
 		names = append(names, bound.Text(mangled.Parse(f.Symbol).Plain, longestName))
 	}
 	return slices.Compact(names)
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprint(n, " ", noun, "s")
 }

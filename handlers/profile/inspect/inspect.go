@@ -17,8 +17,10 @@ import (
 	"forgemcp.example/forgemcp/handlers/internal/build"
 	"forgemcp.example/forgemcp/handlers/internal/build/treefile"
 	"forgemcp.example/forgemcp/handlers/internal/compdb"
+	"forgemcp.example/forgemcp/handlers/internal/printed"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
+	"forgemcp.example/forgemcp/runtime/hostfs"
 	"forgemcp.example/forgemcp/runtime/textpos"
 	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
@@ -41,7 +43,7 @@ type inspection struct {
 	// built means that this call has run the build.
 	built bool
 	// realPaths remembers what the compiler's paths lead to.
-	realPaths map[string]string
+	realPaths func(string) string
 }
 
 // Show serves the call.
@@ -86,7 +88,7 @@ func begin(ctx context.Context, builds *build.Workspace, in api.ProfileInspectIn
 	}
 	c := &inspection{
 		ProfileInspectInput: in, locator: place.NewLocator(builds.FS), document: file.Document,
-		realPaths: map[string]string{},
+		realPaths: treefile.RealPaths(),
 	}
 	c.Symbol = strings.TrimPrefix(strings.TrimSpace(in.Symbol), "::")
 	if c.rel, err = builds.FS.Resolve(in.Path); err != nil {
@@ -214,7 +216,7 @@ func (c *inspection) summary() string {
 	for _, flag := range c.Flags {
 		if word := flag[0]; strings.HasPrefix(word, "-O") || c.MSVC && strings.HasPrefix(word, "/O") {
 			level = word
-		} else if hasAnyPrefix(word, "-march=", "-mcpu=", "--target=") {
+		} else if printed.HasAnyPrefix(word, "-march=", "-mcpu=", "--target=") {
 			processor = " " + word
 		}
 	}
@@ -223,13 +225,7 @@ func (c *inspection) summary() string {
 
 // realPath returns the file that the compiler means by a path.
 func (c *inspection) realPath(path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(c.unit.Directory, path)
-	}
-	if _, known := c.realPaths[path]; !known {
-		c.realPaths[path] = treefile.RealPath(filepath.Clean(path))
-	}
-	return c.realPaths[path]
+	return c.realPaths(hostfs.Abs(c.unit.Directory, path))
 }
 
 // isFile reports whether a path of the compiler's leads to the call's file.
@@ -255,10 +251,6 @@ func (c *inspection) notFound(what string, names []string, otherwise string) err
 	return fault.New(errcode.SymbolNotFound, "compiling %s gives no %s %.200q", c.lease.Display(c.unit.File), what,
 		c.Symbol).
 		WithHint("%s", otherwise)
-}
-
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
 // isNamed reports whether a wanted name is one of the spellings, or the end of one after "::". Spaces do not count.

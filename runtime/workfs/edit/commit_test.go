@@ -22,8 +22,8 @@ func set(path, content string) Write {
 func TestCommit(t *testing.T) {
 	before := tree{"a": "1\n", "same": "s", "gone": "\x00"}
 	w := workspace(t, before)
-	var events []workfs.Event
-	unsubscribe := w.fs.Subscribe(func(e workfs.Event) { events = append(events, e) })
+	var observed [][]wire.Change
+	ctx := Observe(t.Context(), func(changes []wire.Change) { observed = append(observed, changes) })
 	writes := []Write{set("x/new", "n\n"), set("same", "s"), set("a", "2\n"), {Path: "gone", Delete: true}}
 
 	preview, err := w.Preview(t.Context(), writes)
@@ -32,22 +32,21 @@ func TestCommit(t *testing.T) {
 	assert.Equal(t, preview.Diff, "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-1\n+2\n"+
 		"Binary files a/gone and /dev/null differ\n--- /dev/null\n+++ b/x/new\n@@ -0,0 +1 @@\n+n\n")
 
-	outcome, err := w.CommitWithDiff(t.Context(), writes)
+	outcome, err := w.CommitWithDiff(ctx, writes)
 	assert.NilError(t, err)
 	assert.DeepEqual(t, outcome, preview)
 	assert.DeepEqual(t, onDisk(t, w.fs.Root()), tree{"a": "2\n", "same": "s", "x/new": "n\n"})
 
-	_, err = w.Commit(t.Context(), writes[:3])
+	_, err = w.Commit(ctx, writes[:3])
 	assert.NilError(t, err)
 	assert.Equal(t, w.fs.Generation(), uint64(1), "an edit that changes nothing is no event")
-	unsubscribe()
 	_, err = w.Commit(t.Context(), []Write{set("a", "3")})
 	assert.NilError(t, err)
-	assert.DeepEqual(t, events, []workfs.Event{{Generation: 1, Changes: []wire.Change{
+	assert.DeepEqual(t, observed, [][]wire.Change{{
 		{Path: "a", Kind: Modified, SHA256: workfs.Hash([]byte("2\n"))},
 		{Path: "gone", Kind: Deleted},
 		{Path: "x/new", Kind: Created, SHA256: workfs.Hash([]byte("n\n"))},
-	}}})
+	}})
 }
 
 func TestGuards(t *testing.T) {

@@ -53,5 +53,5 @@ func (w *Editor) publish(ctx context.Context, changes []wire.Change) {
 	if notify, ok := ctx.Value(observerKey{}).(func([]wire.Change)); ok {
 		notify(changes)
 	}
-	w.fs.Publish(changes)
+	w.fs.CountCommit()
 }

@@ -139,3 +139,11 @@ func ShortPath(abs string) string {
 	}
 	return strings.Join(clean[max(0, len(clean)-keep):], "/")
 }
+
+// Display returns an absolute path as results give it.
+func Display(files *workfs.FS, abs string) string {
+	if name, known := files.Name(abs); known {
+		return name
+	}
+	return ShortPath(abs)
+}

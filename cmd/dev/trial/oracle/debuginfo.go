@@ -5,9 +5,10 @@ import (
 	"debug/dwarf"
 	"errors"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
 // A definition is what the debug information says of one compiled function.
@@ -69,7 +70,7 @@ func readUnit(info *dwarf.Data) (unit, error) {
 	paths := map[*dwarf.LineFile]string{}
 	pathOf := func(file *dwarf.LineFile) string {
 		if file != nil && paths[file] == "" {
-			paths[file] = absolute(directory, file.Name)
+			paths[file] = hostfs.Abs(directory, file.Name)
 		}
 		return paths[file]
 	}
@@ -162,13 +163,6 @@ func describe(s subprogram, all map[dwarf.Offset]subprogram) (d definition, file
 		}
 	}
 	return d, number(dwarf.AttrDeclFile)
-}
-
-func absolute(directory, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(directory, path)
 }
 
 func withoutTemplateArguments(name string) string {

@@ -15,6 +15,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"forgemcp.example/forgemcp/runtime/hostfs"
 )
 
 // Build is the record of one build. Its paths are relative to the workspace, and nothing outside that is listed.
@@ -96,7 +98,7 @@ func Read(ctx context.Context, workspace, tree string) (*Build, error) {
 	}
 	build := &Build{Objects: len(inputs), Readers: map[string][]string{}}
 	for _, object := range slices.Sorted(maps.Keys(inputs)) {
-		described, err := r.add(absolute(tree, object))
+		described, err := r.add(hostfs.Abs(tree, object))
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return nil, fmt.Errorf("%s: %w", object, err)
 		}
@@ -104,7 +106,7 @@ func Read(ctx context.Context, workspace, tree string) (*Build, error) {
 			inputs[object] = described
 		}
 		for _, input := range inputs[object] {
-			if path, inside := strings.CutPrefix(absolute(tree, input), r.root); inside {
+			if path, inside := strings.CutPrefix(hostfs.Abs(tree, input), r.root); inside {
 				build.Readers[path] = append(build.Readers[path], object)
 			}
 		}

@@ -54,7 +54,7 @@ func runDoctor(ctx context.Context, inv *invocation) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case inv.has("json"):
-		return report.WriteJSON(inv.stdout)
+		return printJSON(inv.stdout, report)
 	}
 	return report.WriteText(inv.stdout)
 }

@@ -4,8 +4,6 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
-	"io"
 	"strings"
 	"sync"
 
@@ -127,12 +125,4 @@ func isRequired(system string, id toolchain.ID) bool {
 	}
 	// Make and Meson are programs of their systems' names.
 	return string(id) == system
-}
-
-// WriteJSON prints the report for a program.
-func (r Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
 }

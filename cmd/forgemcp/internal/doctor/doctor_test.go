@@ -28,7 +28,7 @@ func examine(t *testing.T, options toolchain.Options) (Discovery, string) {
 	report := Examine(t.Context(), toolchain.New(options), project.Needs{}, struct{}{})
 	var text, encoded bytes.Buffer
 	assert.NilError(t, report.WriteText(&text))
-	assert.NilError(t, report.WriteJSON(&encoded))
+	assert.NilError(t, json.NewEncoder(&encoded).Encode(report))
 	var sections map[string]any
 	assert.NilError(t, json.Unmarshal(encoded.Bytes(), &sections))
 	assert.DeepEqual(t, slices.Sorted(maps.Keys(sections)), []string{"configuration", "discovery"})
