@@ -44,7 +44,8 @@ func (s suite) run(subtests string) string {
 }
 
 func matrixRows() []matrixRow {
-	return append(slices.Concat(buildRows(), clangRows(), debuggerRows(), crossRows(), hostRows()), wineRow(), slowRow())
+	return append(slices.Concat(buildRows(), clangRows(), debuggerRows(), crossRows(), hostRows()),
+		containerRow(), wineRow(), slowRow())
 }
 
 // matrix runs the rows whose names start with one of the words, or else all. It goes on after a failure.

@@ -83,6 +83,8 @@ type Options struct {
 	ClientName string
 	Workspace  string
 	Flags      []string
+	// Command, if given, starts the server in place of the binary under test. Flags are added to it.
+	Command []string
 	// Env is added to the test's environment.
 	Env []string
 	// ReplaceEnv makes Env the whole environment. It must then name a home of the test's own.
@@ -148,16 +150,20 @@ func Isolation(folder string) []string {
 }
 
 func start(options Options, env []string, private string) (*Server, error) {
-	path, err := binary()
-	if err != nil {
-		return nil, err
+	command := options.Command
+	if command == nil {
+		path, err := binary()
+		if err != nil {
+			return nil, err
+		}
+		command = []string{path}
 	}
 	stderr, err := os.CreateTemp(private, "stderr")
 	if err != nil {
 		return nil, err
 	}
 	defer stderr.Close()
-	cmd := exec.Command(path, options.Flags...)
+	cmd := exec.Command(command[0], slices.Concat(command[1:], options.Flags)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = options.Workspace, env, stderr
 	s := &Server{Workspace: options.Workspace, stderr: stderr.Name()}
 	identity := &mcp.Implementation{Name: cmp.Or(options.ClientName, "mcptest"), Version: "1"}
