@@ -61,6 +61,10 @@ func (lldb) launchArguments(p plan, terminal string) dap.Args {
 	if terminal != "" {
 		setUp = append(setUp, "settings set target.output-path "+terminal, "settings set target.error-path "+terminal)
 	}
+	if p.randomAddresses {
+		// lldb-dap 19 takes "disableASLR": false to mean LLDB's setting, which is true by default.
+		setUp = append(setUp, "settings set target.disable-aslr false")
+	}
 	counter := "breakpoint set --auto-continue true --shlib libc.so.6"
 	if isStatic(p.Path) {
 		counter = "breakpoint set --auto-continue true"
