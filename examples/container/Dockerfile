@@ -25,7 +25,7 @@ RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
       g++ clang libclang-rt-dev \
       cmake ninja-build make meson autoconf automake libtool pkgconf \
-      clangd clang-format clang-tidy llvm lldb gdb \
+      clangd clang-format clang-tidy llvm lldb gdb valgrind \
       git ripgrep ca-certificates tini \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/*

@@ -3,6 +3,7 @@
 package image_test
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/icmd"
 
@@ -49,6 +51,28 @@ func onHost(t *testing.T, dir, script string) string {
 // mounting returns the options of `-v DIR:/project`, and any more volumes.
 func mounting(dir string, more ...image.Volume) image.Options {
 	return image.Options{Volumes: append([]image.Volume{{Host: dir, Path: "/project"}}, more...)}
+}
+
+// withRandomAddresses adds the rule of Docker's seccomp profile that debuggers and sanitizers run into:
+// a program cannot turn address randomization off.
+func withRandomAddresses(t *testing.T, im image.Image, o image.Options) (image.Image, image.Options) {
+	const load, jump = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_JMP | unix.BPF_K
+	const callNumber, firstArgument, query, noRandomize = 0, 16, 0xffffffff, 0x40000
+	filter, err := binary.Append(nil, binary.NativeEndian, []unix.SockFilter{
+		{Code: load, K: callNumber},
+		{Code: jump | unix.BPF_JEQ, K: unix.SYS_PERSONALITY, Jf: 4},
+		{Code: load, K: firstArgument},
+		{Code: jump | unix.BPF_JEQ, K: query, Jt: 2},
+		{Code: jump | unix.BPF_JSET, K: noRandomize, Jf: 1},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW},
+	})
+	assert.NilError(t, err)
+	folder := mcptest.WriteFiles(t, t.TempDir(), map[string]string{"filter": string(filter)})
+	o.Volumes = append(o.Volumes, image.Volume{Host: folder, Path: "/seccomp"})
+	im.Entrypoint = append([]string{"setpriv", "--seccomp-filter", "/seccomp/filter"}, im.Entrypoint...)
+	run(im, o, "sh", "-c", "setarch -R true").Assert(t, icmd.Expected{ExitCode: 1, Err: "Operation not permitted"})
+	return im, o
 }
 
 func serve(t *testing.T, im image.Image, o image.Options, flags ...string) *mcptest.Server {

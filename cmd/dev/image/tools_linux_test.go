@@ -41,37 +41,45 @@ func TestImageHasWhatDoctorWants(t *testing.T) {
 
 // TestImageServesCpp's steps share one project.
 func TestImageServesCpp(t *testing.T) {
-	dir := project(t, mcptest.Example(t, "cpp-acceptance-project"))
+	dir := mcptest.Example(t, "cpp-acceptance-project")
+	onHost(t, dir, `sed -i '/^option(FIXTURE_NEGATIVE_TESTS/s/OFF/ON/' CMakeLists.txt`)
+	im, o := withRandomAddresses(t, stage(t, ""), mounting(project(t, dir)))
 	step := func(name string, run func(*mcptest.Server), flags ...string) {
 		t.Run(name, func(t *testing.T) {
-			run(serve(t, stage(t, ""), mounting(dir), append(flags, "--toolsets=default,checkpoints")...))
+			run(serve(t, im, o, append(flags, "--toolsets=all")...))
 			assertOwnsAll(t, dir)
 		})
 	}
-	const negative = "--configure-preset=ninja-debug-negative-tests"
 	step("a failed assertion and a crash", func(s *mcptest.Server) {
 		s.Call("project__test", `{"test_names":["fixture_add","fixture_assertion","fixture_crash"]}`).Want(`{
 			"summary":{"passed":1,"failed":2},"failures":[
 				{"test":"fixture_assertion","kind":"assertion","path":"tests/negative_tests.cpp","line":10},
 				{"test":"fixture_crash","kind":"crash","frames":[{"function":"crash","line":15},{"function":"main","line":39}]}]}`)
-	}, negative)
+	})
 	step("clangd, clang-format and clang-tidy", func(s *mcptest.Server) {
 		s.Call("clangd__definition", `{"symbol":"fixture::add"}`).Want(`{"locations":[{"path":"src/math.cpp"}]}`)
 		s.Call("clang_format__check", `{"paths":["analysis/format_me.cpp"]}`).Want(`{"files":[{"path":"analysis/format_me.cpp"}]}`)
 		s.Call("clang_tidy__run", `{"paths":["analysis/tidy_me.cpp"]}`).Want(`{"diagnostics":[{"path":"analysis/tidy_me.cpp"},"..."]}`)
-	}, negative)
+	})
 	for debugger, flag := range map[string]string{"lldb": "--lldb-dap=/usr/bin/lldb-dap-19", "gdb": "--gdb=/usr/bin/gdb"} {
 		step(debugger, func(s *mcptest.Server) {
 			s.Call("debugger__launch", `{"test":"fixture_crash"}`).
 				Want(`{"stop":{"signal":"SIGSEGV","locals":[{"name":"pointer"}]}}`)
-		}, negative, flag)
+		}, flag)
 	}
 	for _, compiler := range []string{"gcc", "clang"} {
 		step("sanitizers of "+compiler, func(s *mcptest.Server) {
 			s.Call("sanitizer__run", `{"kit":"`+compiler+`","test_names":["fixture_use_after_free"]}`).
 				Want(`{"findings":[{"category":"heap-use-after-free","path":"tests/negative_tests.cpp","line":29}]}`)
-		}, negative)
+		})
 	}
+	step("a profile", func(s *mcptest.Server) {
+		s.Call("profile__run", `{"target":"fixture_app"}`).Want(`{"status":"passed","functions":[{},"..."]}`)
+	})
+	step("coverage", func(s *mcptest.Server) {
+		s.Call("project__coverage", `{"paths":["src/math.cpp"],"test_names":["fixture_add"]}`).
+			Want(`{"status":"passed","uncovered":[{"path":"src/math.cpp"},"..."]}`)
+	})
 	step("an edit and git", func(s *mcptest.Server) {
 		s.Call("clang_format__apply", `{"paths":["analysis/format_me.cpp"]}`)
 		s.Call("git__status", nil).Want(`{"branch":"main","files":[{"path":"analysis/format_me.cpp"}]}`)
@@ -119,7 +127,7 @@ func TestImageWithForge(t *testing.T) {
 	o := mounting(dir,
 		image.Volume{Host: filepath.Join(mcptest.ModuleRoot(), "testdata/foundry/tools"), Path: "/opt/solc", ReadOnly: true},
 		image.Volume{Host: os.Getenv("FORGEMCP_TEST_NODE"), Path: "/opt/node", ReadOnly: true})
-	o.Env = []string{"FOUNDRY_SOLC=/opt/solc/solc.js", "PATH=/usr/local/bin:/usr/bin:/opt/node/bin"}
+	o.Env = []string{"FOUNDRY_SOLC=/opt/solc/solc.js", "OPENSSL_CONF=/dev/null", "PATH=/usr/local/bin:/usr/bin:/opt/node/bin"}
 	run(stage(t, "foundry"), o, "forge", "build", "--offline").Assert(t, icmd.Expected{Out: "Compiler run successful"})
 	serve(t, stage(t, "foundry"), o, "--strict-version").Call("foundry__run_tests", `{"match_test":"test_put|overdraw"}`).Want(`{
 		"summary":{"passed":1,"failed":1},
