@@ -58,7 +58,7 @@ errors: {
 	answer?: string
 	// The tools that the agent tried and that its own settings did not allow.
 	refused?: [...string]
-	// The files that changed during the run, as git sees them. Left out if there is no repository.
+	// The workspace's files that were written, made or removed during the run, unless git ignores them.
 	changed?: [...string] @zero()
 	// Where it worked. Left out for the default workspace.
 	workspace?: string
@@ -68,7 +68,6 @@ errors: {
 let runShed = [
 	{field: "changed", keep: 20, hint: "call again with job_id {job_id} and a larger max_bytes"},
 	{field: "answer", hint: "call again with job_id {job_id} and a larger max_bytes"},
-	{field: "changed", hint: "call again with job_id {job_id} and a larger max_bytes"},
 ]
 
 toolsets: subagents: {

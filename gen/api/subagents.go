@@ -101,7 +101,6 @@ var specSubagentResume = tool.Spec{
 	Shed: []bound.Rule{
 		{Field: "changed", Keep: 20, Hint: "call again with job_id {job_id} and a larger max_bytes"},
 		{Field: "answer", Hint: "call again with job_id {job_id} and a larger max_bytes"},
-		{Field: "changed", Hint: "call again with job_id {job_id} and a larger max_bytes"},
 	},
 	Verbatim: []string{"status"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{
@@ -151,7 +150,6 @@ var specSubagentStart = tool.Spec{
 	Shed: []bound.Rule{
 		{Field: "changed", Keep: 20, Hint: "call again with job_id {job_id} and a larger max_bytes"},
 		{Field: "answer", Hint: "call again with job_id {job_id} and a larger max_bytes"},
-		{Field: "changed", Hint: "call again with job_id {job_id} and a larger max_bytes"},
 	},
 	Verbatim: []string{"status"},
 	Input: args.Type{Kind: args.Object, Fields: []args.Field{

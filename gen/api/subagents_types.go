@@ -34,8 +34,8 @@ type SubagentRun struct {
 	Answer string `json:"answer,omitzero"`
 	// The tools that the agent tried and that its own settings did not allow.
 	Refused []string `json:"refused,omitempty"`
-	// The files that changed during the run, as git sees them. Left out if there is no
-	// repository.
+	// The workspace's files that were written, made or removed during the run, unless git ignores
+	// them.
 	Changed []string `json:"changed,omitzero"`
 	// Where it worked. Left out for the default workspace.
 	Workspace string   `json:"workspace,omitzero"`

@@ -7,15 +7,12 @@ import (
 	"slices"
 
 	"forgemcp.example/forgemcp/runtime/hostfs"
+	"forgemcp.example/forgemcp/runtime/workfs"
 )
 
-// A snapshot is a checkout at one moment: a commit, and the files that differed from it.
-// It shows what a run changed, whatever the agent says and even if the agent commits.
-type snapshot struct {
-	// commit is empty in a repository that has none yet.
-	commit string
-	files  map[string]fileState
-}
+// A snapshot is the state of a workspace's files at one moment, without what git ignores and build trees.
+// It goes by the disk and not by git's status, so it holds when the agent commits, and in submodules.
+type snapshot map[string]fileState
 
 // fileState is zero for a file that is missing.
 type fileState struct {
@@ -23,48 +20,42 @@ type fileState struct {
 	size, modified, changed int64
 }
 
-// snapshot returns nil if git cannot tell, as in a folder that is in no repository.
-func (w Workspace) snapshot(ctx context.Context) *snapshot {
-	commit, _ := w.Git.Commit(ctx, "HEAD")
-	return w.snapshotAgainst(ctx, commit)
-}
-
-func (w Workspace) snapshotAgainst(ctx context.Context, commit string) *snapshot {
-	touched, err := w.Git.Touched(ctx, commit)
+func stateOf(path string) fileState {
+	info, err := os.Lstat(path)
 	if err != nil {
-		return nil
+		return fileState{}
 	}
-	s := &snapshot{commit: commit, files: map[string]fileState{}}
-	for rel := range touched {
-		var state fileState
-		if info, err := os.Lstat(w.Files.Abs(rel)); err == nil {
-			state = fileState{info.Mode(), info.Size(), info.ModTime().UnixNano(), hostfs.ChangeTime(w.Files.Abs(rel), info)}
-		}
-		s.files[rel] = state
-	}
-	return s
+	return fileState{info.Mode(), info.Size(), info.ModTime().UnixNano(), hostfs.ChangeTime(path, info)}
 }
 
-// changedSince returns the files that are not as they were. It is nil only if that is not known.
-func (w Workspace) changedSince(ctx context.Context, before *snapshot) []string {
-	if before == nil {
+func takeSnapshot(ctx context.Context, files *workfs.FS) (snapshot, error) {
+	s := snapshot{}
+	return s, files.Walk(ctx, ".", workfs.WalkOptions{}, func(e workfs.Entry) error {
+		if !e.IsDir() {
+			s[e.Path] = stateOf(files.Abs(e.Path))
+		}
 		return nil
-	}
-	after := w.snapshotAgainst(ctx, before.commit)
-	if after == nil {
-		return nil
+	})
+}
+
+// changes returns the files that were written, made or removed since the snapshot, or that git no longer ignores.
+func (s snapshot) changes(ctx context.Context, files *workfs.FS) ([]string, error) {
+	now, err := takeSnapshot(ctx, files)
+	if err != nil {
+		return nil, err
 	}
 	changed := []string{}
-	for rel, state := range after.files {
-		if old, differed := before.files[rel]; !differed || old != state {
+	for rel, was := range s {
+		// A file that is no longer listed may only have become ignored.
+		if is, listed := now[rel]; listed && is != was || !listed && stateOf(files.Abs(rel)) != was {
 			changed = append(changed, rel)
 		}
 	}
-	for rel := range before.files {
-		if _, differs := after.files[rel]; !differs {
-			changed = append(changed, rel) // It was put back as the commit has it.
+	for rel := range now {
+		if _, listed := s[rel]; !listed {
+			changed = append(changed, rel)
 		}
 	}
 	slices.Sort(changed)
-	return slices.DeleteFunc(changed, func(rel string) bool { return w.Files.Hides(rel) || w.Files.InBuildTree(rel) })
+	return changed, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,7 @@ import (
 var (
 	validName  = lazy.Regexp(`^[A-Za-z0-9][\w.-]{0,63}$`)
 	unknownKey = lazy.Regexp(`field (.*) not found in type \S+`)
+	notAList   = lazy.Regexp(`cannot unmarshal .* into \[\]string`)
 )
 
 // A profile is a Markdown file that says which agent to run, and how. It is the
@@ -84,7 +86,8 @@ func (p *profile) read(content []byte) error {
 	decoder.KnownFields(true)
 	err = decoder.Decode(p)
 	if mistakes, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return errors.New(unknownKey.Get().ReplaceAllString(mistakes.Errors[0], "the key $1 is unknown"))
+		mistake := unknownKey.Get().ReplaceAllString(mistakes.Errors[0], "the key $1 is unknown")
+		return errors.New(notAList.Get().ReplaceAllString(mistake, "args must be a list, such as [--sandbox, read-only]"))
 	} else if err == io.EOF {
 		return errors.New("it does not start with front matter, between two lines of ---")
 	}
@@ -101,6 +104,8 @@ func (p *profile) check() error {
 		return nil
 	case !known:
 		return errors.New("provider must be claude, codex, gemini or opencode")
+	case !isProgram(cmp.Or(p.Command, p.Provider)):
+		return errors.New("command must be a name on PATH, an absolute path, or one that starts with ~/")
 	case p.Thinking != "" && !p.provider.Thinks:
 		return fmt.Errorf("%s has no flag for thinking", p.Provider)
 	case p.TimeoutSeconds < 1 || p.TimeoutSeconds > longest:
@@ -109,43 +114,41 @@ func (p *profile) check() error {
 	return nil
 }
 
-// profiles reads the profiles as they are now. Of those with one name, the first counts:
-// the project's, if a person has ever trusted it, and otherwise the user's own.
-func (h *Handler) profiles() (profiles []profile, err error) {
-	project, err := h.opts.Project.Profiles()
-	if err != nil {
-		return nil, err
-	}
-	own, err := trust.Own(h.opts.GlobalDir, "agents")
-	isNew := func(f trust.File) bool { return f.State == trust.New }
-	accepted := slices.DeleteFunc(slices.Clone(project), isNew)
-	unseen := slices.DeleteFunc(project, func(f trust.File) bool { return !isNew(f) })
-	for _, f := range slices.Concat(accepted, own, unseen) {
-		if strings.EqualFold(path.Ext(f.Name), ".md") {
-			profiles = append(profiles, parseProfile(f))
+// isProgram refuses a relative path, which could lead to a file of the project's that no one has trusted.
+func isProgram(command string) bool {
+	return filepath.Base(command) == command || filepath.IsAbs(command) || strings.HasPrefix(command, "~/")
+}
+
+// profiles reads the profiles as they are now, and says why a folder of them cannot be read. Of those
+// with one name only the first counts. The user's own come first, so no file of a project can affect them.
+func (h *Handler) profiles() (profiles []profile, unread []error) {
+	own, ownErr := trust.Own(h.opts.GlobalDir, "agents")
+	project, projectErr := h.opts.Project.Profiles()
+	first := map[string]string{}
+	for _, f := range slices.Concat(own, project) {
+		if !strings.EqualFold(path.Ext(f.Name), ".md") {
+			continue
 		}
+		p := parseProfile(f)
+		if other, taken := first[p.Name]; !taken {
+			first[p.Name] = f.Name
+		} else if p.problem == nil {
+			p.problem = fault.New(errcode.ProfileNotFound, "%s has the same name as %s, and is not used", f.Name, other).
+				WithHint("ask the user to rename one")
+		}
+		profiles = append(profiles, p)
 	}
-	return profiles, err
+	return profiles, slices.DeleteFunc([]error{ownErr, projectErr}, func(err error) bool { return err == nil })
 }
 
 // usable returns the profiles that subagent__start takes.
-func usable(all []profile) (profiles []profile) {
-	seen := map[string]bool{}
-	for _, p := range all {
-		if !seen[p.Name] && p.problem == nil && !p.Disabled {
-			profiles = append(profiles, p)
-		}
-		seen[p.Name] = true
-	}
-	return profiles
+func usable(all []profile) []profile {
+	return slices.DeleteFunc(slices.Clone(all), func(p profile) bool { return p.problem != nil || p.Disabled })
 }
 
 // findProfile returns a usable profile, or the reason why there is none of that name.
 func (h *Handler) findProfile(name string) (profile, error) {
-	all, err := h.profiles()
-	if err != nil {
-		return profile{}, err
-	}
+	all, unread := h.profiles()
 	i := slices.IndexFunc(all, func(p profile) bool { return p.Name == name })
 	switch {
 	case i >= 0 && all[i].problem != nil:
@@ -154,6 +157,8 @@ func (h *Handler) findProfile(name string) (profile, error) {
 		return profile{}, fault.New(errcode.ProfileNotFound, "the profile %s is disabled", name)
 	case i >= 0:
 		return all[i], nil
+	case len(unread) > 0:
+		return profile{}, unread[0]
 	}
 	var names []string
 	for _, p := range usable(all) {

@@ -13,6 +13,7 @@ import (
 	"forgemcp.example/forgemcp/gen/wire"
 	"forgemcp.example/forgemcp/handlers/internal/printed"
 	"forgemcp.example/forgemcp/handlers/subagents/agentcli"
+	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
 	"forgemcp.example/forgemcp/runtime/hook"
 	"forgemcp.example/forgemcp/runtime/job"
@@ -42,8 +43,15 @@ func (h *Handler) perform(ctx context.Context, r *run) (wire.Status, api.Subagen
 		AgentID: r.record.ID, Profile: r.profile.Name, Provider: r.profile.Provider,
 		Model: r.profile.Model, Thinking: r.profile.Thinking,
 	}
+	out := api.SubagentRun{SubagentID: r.record.ID, Workspace: r.record.shown().Workspace}
+	job.SetKnown(ctx, "subagent_id", out.SubagentID)
+	if out.Workspace != "" {
+		job.SetKnown(ctx, "workspace", out.Workspace)
+	}
 	r.workspace.Hooks.OnSubagent(ctx, hook.SubagentStart, r.tool, event)
-	before := r.workspace.snapshot(ctx)
+	// A run that is stopped still says what it changed.
+	files, always := r.workspace.Files, context.WithoutCancel(ctx)
+	before, err := takeSnapshot(always, files)
 	turn, failure := h.converse(ctx, r)
 
 	status := wire.StatusFailed
@@ -55,13 +63,15 @@ func (h *Handler) perform(ctx context.Context, r *run) (wire.Status, api.Subagen
 	default:
 		r.record.State = failed
 	}
-	scrub := r.workspace.Files.Scrub
-	out := api.SubagentRun{
-		SubagentID: r.record.ID, Workspace: r.record.shown().Workspace, Error: scrub(failure), Refused: turn.Refused,
-		Changed: r.workspace.changedSince(context.WithoutCancel(ctx), before),
-	}
+	out.Error, out.Refused = files.Scrub(failure), turn.Refused
 	if answer := turn.Answer(); answer != failure {
-		out.Answer = scrub(answer)
+		out.Answer = files.Scrub(answer)
+	}
+	if err == nil {
+		out.Changed, err = before.changes(always, files)
+	}
+	if err != nil {
+		out.Warnings = append(out.Warnings, "the changed files are not known: "+fault.From(err).Message)
 	}
 	if err := h.store.save(r.record); err != nil {
 		out.Warnings = append(out.Warnings, "the end of the run could not be recorded: "+fault.From(err).Message)
@@ -75,10 +85,10 @@ func (h *Handler) perform(ctx context.Context, r *run) (wire.Status, api.Subagen
 func (h *Handler) converse(ctx context.Context, r *run) (turn *agentcli.Turn, failure string) {
 	p, log := r.profile, job.Log(ctx)
 	turn = p.provider.NewTurn(log)
-	progress.Report(ctx, r.record.ID+" is working", 0, 0)
+	progress.Report(ctx, "working", 0, 0)
 	events := proc.NewLineWriter(limit.SubagentEvent, func(line []byte) {
 		turn.Read(line)
-		progress.Report(ctx, fmt.Sprintf("%s has made %d tool calls", r.record.ID, turn.ToolCalls), 0, 0)
+		progress.Report(ctx, bound.Count(turn.ToolCalls, "tool call")+" so far", 0, 0)
 		// Saved at once, so that the conversation can be resumed even if this server is killed.
 		if turn.Session != "" && turn.Session != r.record.Session {
 			r.record.Session = turn.Session

@@ -147,8 +147,11 @@ func (s store) all() (records []record, problems []string) {
 	return records, problems
 }
 
-// prune forgets the subagents past the limit, unless they are running.
-func (s store) prune() {
+// prune follows the start of a subagent. It forgets those past the limit, unless they are running.
+func (s store) prune(started string) {
+	if !hostfs.HasEntry(s.path(started, ".json")) {
+		os.Remove(s.path(started, ".lock")) // It never ran.
+	}
 	records, _ := s.all()
 	for _, r := range records[min(len(records), limit.KeptSubagents):] {
 		if release, free := filelock.Try(s.path(r.ID, ".lock")); free {

@@ -5,6 +5,7 @@ package subagents
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
@@ -12,7 +13,6 @@ import (
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/runtime/bound"
 	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/hook"
 	"forgemcp.example/forgemcp/runtime/proc"
 	"forgemcp.example/forgemcp/runtime/redact"
@@ -25,11 +25,14 @@ type Options struct {
 	Workspaces Workspaces
 	// WorkspaceID is that of the workspace whose calls the handler serves.
 	WorkspaceID string
-	Runs        *Runs
-	Runner      *proc.Runner
-	Secrets     *redact.Redactor
-	// Env is the server's own environment.
-	Env []string
+	// InWorktree says that this workspace is a worktree.
+	InWorktree bool
+	Runs       *Runs
+	Runner     *proc.Runner
+	Secrets    *redact.Redactor
+	// Env is the server's own environment, and Home finds the user's home folder.
+	Env  []string
+	Home func() string
 	// GlobalDir has the user's own profiles, and Project the project's.
 	GlobalDir string
 	Project   trust.Store
@@ -48,7 +51,6 @@ type Workspaces interface {
 // A Workspace is a folder or a worktree.
 type Workspace struct {
 	Files *workfs.FS
-	Git   *gitcmd.Git
 	// Hooks is nil if there are none.
 	Hooks *hook.Hooks
 }
@@ -77,7 +79,7 @@ func (h *Handler) Start(ctx context.Context, in api.SubagentStartInput) (out api
 	if err != nil {
 		return out, err
 	}
-	defer h.store.prune()
+	defer h.store.prune(r.record.ID)
 	defer release()
 	var worktree api.WorktreeCreateOutput
 	if in.Worktree {
@@ -150,6 +152,10 @@ func (h *Handler) reenter(r *record) (_ Workspace, leave func(), err error) {
 			return w, leave, nil
 		}
 		leave()
+		if h.opts.InWorktree {
+			return Workspace{}, nil, fault.New(errcode.InvalidArguments, "%s works in %s, not in %s", r.ID, r.Workspace, id).
+				WithHint("leave workspace out to resume it there, or start a new subagent here")
+		}
 	}
 	return Workspace{}, nil, cannotResume(*r, "its workspace "+r.Workspace+" was finished or closed")
 }
@@ -167,7 +173,11 @@ func (h *Handler) prepare(tool, profileName, prompt string) (*run, error) {
 		return nil, err
 	}
 	command := cmp.Or(p.Command, p.Provider)
-	program, found := proc.LookPath(command, h.opts.Project.Workspace, h.opts.Runner.Env())
+	path := command
+	if below, fromHome := strings.CutPrefix(command, "~/"); fromHome {
+		path = filepath.Join(h.opts.Home(), below)
+	}
+	program, found := proc.LookPath(path, h.opts.GlobalDir, h.opts.Runner.Env())
 	if !found {
 		return nil, fault.New(errcode.ToolUnavailable, "the program of the profile %s, %s, was not found", p.Name, command).
 			WithHint("ask the user to install it, or to give its path as the profile's command")
@@ -192,8 +202,8 @@ func (h *Handler) claim(ctx context.Context, id string) (_ context.Context, rele
 
 // List implements subagent__list.
 func (h *Handler) List(context.Context, api.SubagentListInput) (out api.SubagentListOutput, err error) {
-	profiles, err := h.profiles()
-	if err != nil {
+	profiles, unread := h.profiles()
+	for _, err := range unread {
 		out.Problems = append(out.Problems, fault.From(err).Message)
 	}
 	for _, p := range usable(profiles) {

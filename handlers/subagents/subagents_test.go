@@ -74,7 +74,7 @@ func TestStoreForgetsTheOldestButNotOneThatRuns(t *testing.T) {
 	assert.NilError(t, err)
 	defer release()
 	assert.NilError(t, os.WriteFile(s.path("sub-00000000", ".json"), []byte(`{"version":2}`), 0o600))
-	s.prune()
+	s.prune(ids[0])
 	records, problems := s.all()
 	assert.Equal(t, len(records), limit.KeptSubagents+1)
 	assert.Equal(t, records[len(records)-1].ID, ids[0])

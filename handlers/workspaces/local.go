@@ -54,14 +54,26 @@ type running struct {
 	reserved bool
 }
 
-// Enter returns the state of the open folder or worktree with the id, for work that
-// a call in another workspace does there. It cannot be closed until leave is called.
+// Enter returns the state of the open folder or worktree with the id, for a program that edits it for a
+// long time. Until leave is called, this server cannot close it, and no server can finish it.
 func (h *Handler) Enter(id string) (_ *Local, leave func(), err error) {
 	r, err := h.find(id)
 	if err != nil {
 		return nil, nil, err
 	}
-	return h.enter(r)
+	if r.Kind != worktreeKind {
+		return h.enter(r)
+	}
+	release, err := h.opts.Default.Worktrees.Use(r.Worktree.Branch)
+	if err != nil {
+		return nil, nil, err
+	}
+	local, leaveHere, err := h.enter(r)
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return local, func() { release(); leaveHere() }, nil
 }
 
 // enter returns the state of a folder or a worktree, which it makes on first use.

@@ -18,13 +18,18 @@ const firstRetry, lastRetry = time.Millisecond, 32 * time.Millisecond
 
 // Try takes the lock at path, making its file and folders if need be, unless
 // another holds it. If it does take it, release must be called once.
-func Try(path string) (release func(), taken bool) {
+func Try(path string) (release func(), taken bool) { return try(path, false) }
+
+// TryShared is Try for a lock that others who call TryShared can hold at the same time.
+func TryShared(path string) (release func(), taken bool) { return try(path, true) }
+
+func try(path string, shared bool) (release func(), taken bool) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return func() {}, true
 	}
-	if !tryLock(file) {
+	if !tryLock(file, shared) {
 		file.Close()
 		return nil, false
 	}

@@ -9,8 +9,12 @@ import (
 )
 
 // tryLock reports false only while someone else holds the lock.
-func tryLock(file *os.File) bool {
-	err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+func tryLock(file *os.File, shared bool) bool {
+	kind := unix.LOCK_EX
+	if shared {
+		kind = unix.LOCK_SH
+	}
+	err := unix.Flock(int(file.Fd()), kind|unix.LOCK_NB)
 	return err != unix.EWOULDBLOCK && err != unix.EINTR
 }
 

@@ -7,8 +7,11 @@ import (
 )
 
 // tryLock reports false only while someone else holds the lock.
-func tryLock(file *os.File) bool {
-	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
+func tryLock(file *os.File, shared bool) bool {
+	var flags uint32 = windows.LOCKFILE_FAIL_IMMEDIATELY
+	if !shared {
+		flags |= windows.LOCKFILE_EXCLUSIVE_LOCK
+	}
 	return windows.LockFileEx(windows.Handle(file.Fd()), flags, 0, 1, 0, &windows.Overlapped{}) != windows.ERROR_LOCK_VIOLATION
 }
 

@@ -35,6 +35,7 @@ type Job struct {
 	awaited time.Time
 	offers  []*Partial
 	brief   map[string]any
+	known   map[string]any
 }
 
 type key struct{}

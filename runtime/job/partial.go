@@ -42,3 +42,23 @@ func (j *Job) SoFar(ctx context.Context) map[string]any {
 	}
 	return members
 }
+
+// SetKnown adds a member to the "running" answers of the job that ctx belongs to.
+// Unlike an offer, it is no reason to answer before the wait has run out.
+func SetKnown(ctx context.Context, name string, value any) {
+	if j, ok := ctx.Value(key{}).(*Job); ok {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		if j.known == nil {
+			j.known = map[string]any{}
+		}
+		j.known[name] = value
+	}
+}
+
+// Known returns what [SetKnown] was given.
+func (j *Job) Known() map[string]any {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return maps.Clone(j.known)
+}

@@ -39,18 +39,20 @@ func (d *Dispatcher) callJob(ctx context.Context, t Tool, given args.Values) (Re
 		return Result{}, err
 	case result == nil:
 		result, err = bound.Marshal(running{wire.StatusRunning, j.ID, j.Progress()})
-		for _, name := range slices.Sorted(maps.Keys(soFar)) {
-			result = bound.Set(result, name, soFar[name])
-		}
+		result = withMembers(withMembers(result, j.Known()), soFar)
 	default:
 		if budget, _ := values.Int("max_bytes"); budget <= t.Budget {
-			brief := j.Brief()
-			for _, name := range slices.Sorted(maps.Keys(brief)) {
-				result = bound.Set(result, name, brief[name])
-			}
+			result = withMembers(result, j.Brief())
 		}
 	}
 	return Result{spec: t.Spec, values: values, data: bound.Set(result, "job_id", j.ID), jobID: j.ID}, err
+}
+
+func withMembers(object []byte, members map[string]any) []byte {
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		object = bound.Set(object, name, members[name])
+	}
+	return object
 }
 
 // await waits for a job as long as the call, the operator and the host allow.

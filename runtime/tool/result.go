@@ -24,6 +24,9 @@ func (r Result) Fit(room int) []byte {
 	lastHint := "raise max_bytes"
 	if !adjustable {
 		budget, lastHint = r.spec.Budget, "ask for less at once"
+	} else if r.jobID != "" && r.spec.Job && r.spec.Destructive {
+		// The same call with a larger budget would do the work again.
+		lastHint = "call again with job_id " + r.jobID + " and a larger max_bytes"
 	}
 	if budget = min(budget, room); len(r.data) <= budget {
 		return r.data

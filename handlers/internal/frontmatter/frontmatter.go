@@ -10,8 +10,8 @@ import (
 // after the first ---, so its lines have the numbers of the file's. It is empty if there is none.
 func Split(text string) (block, body string, err error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	rest, found := strings.CutPrefix(text, "---\n")
-	if !found {
+	first, rest, found := strings.Cut(text, "\n")
+	if !found || strings.TrimRight(first, " \t") != "---" {
 		return "", text, nil
 	}
 	block, rest, closed := strings.Cut("\n"+rest, "\n---")

@@ -11,6 +11,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/runtime/fault"
@@ -91,6 +92,18 @@ func (s *session) takeTurn(ctx context.Context) (release func(), err error) {
 // claim keeps other calls away from one worktree, even between turns.
 func (s *session) claim(name string) (release func(), err error) {
 	release, taken := filelock.Try(filepath.Join(s.Folders, ".locks", name))
+	if !taken {
+		return nil, fault.New(errcode.Busy, "another call is finishing this worktree, or a subagent is working in it").
+			WithHint("wait for that call")
+	}
+	return release, nil
+}
+
+// Use keeps every server from finishing or recovering a worktree, of this source or another, until
+// release is called. Any number of callers can use one at once.
+func (s *Source) Use(branch string) (release func(), err error) {
+	name := strings.TrimPrefix(branch, branchPrefix)
+	release, taken := filelock.TryShared(filepath.Join(s.opts.Folders, ".locks", name))
 	if !taken {
 		return nil, fault.New(errcode.Busy, "another call is finishing this worktree").WithHint("wait for that call")
 	}

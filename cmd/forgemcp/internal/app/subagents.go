@@ -11,7 +11,6 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/handlers/subagents"
 	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/gitcmd"
 	"forgemcp.example/forgemcp/runtime/hook"
 	"forgemcp.example/forgemcp/runtime/tool"
 	"forgemcp.example/forgemcp/runtime/workfs"
@@ -24,8 +23,8 @@ func (ws *Workspace) addSubagents(cfg *config.Config) {
 	}
 	primary := cmp.Or(ws.primary, ws)
 	ws.Tools.Add(api.SubagentsTools(subagents.New(subagents.Options{
-		Workspaces: subagentWorkspaces{primary, ws}, WorkspaceID: ws.site.ID, Runs: &primary.subagents,
-		Runner: ws.Runner, Secrets: ws.Tools.Secrets, Env: cfg.Env,
+		Workspaces: subagentWorkspaces{primary, ws}, WorkspaceID: ws.site.ID, InWorktree: ws.site.Worktree != nil,
+		Runs: &primary.subagents, Runner: ws.Runner, Secrets: ws.Tools.Secrets, Env: cfg.Env, Home: cfg.Home,
 		GlobalDir: filepath.Join(cfg.ConfigDir, "agents"), Project: ws.trust,
 		StateDir: filepath.Join(cfg.WorkspaceStateDir(ws.site.Origin()), "subagents"),
 	})))
@@ -37,12 +36,11 @@ type subagentWorkspaces struct{ primary, own *Workspace }
 func (w subagentWorkspaces) Enter(id string) (subagents.Workspace, func(), error) {
 	describe := func(files *workfs.FS, tools *tool.Dispatcher) subagents.Workspace {
 		hooks, _ := tools.Hooks.(*hook.Hooks)
-		return subagents.Workspace{Files: files, Hooks: hooks, Git: gitcmd.New(files.Root(), w.own.Runner, w.own.Programs)}
+		return subagents.Workspace{Files: files, Hooks: hooks}
 	}
-	if id == w.own.site.ID {
+	if w.primary.others == nil && id == w.own.site.ID {
 		return describe(w.own.Files, w.own.Tools), func() {}, nil
-	}
-	if w.primary.others == nil {
+	} else if w.primary.others == nil {
 		return subagents.Workspace{}, nil, fault.New(errcode.ToolDisabled, "working in %s needs the toolset workspaces", id)
 	}
 	other, leave, err := w.primary.others.Enter(id)
