@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -77,4 +78,20 @@ func TestDigestChangesOnlyWithWhatIsCopied(t *testing.T) {
 	assert.Assert(t, after("src/a", "2") != first)
 	assert.Equal(t, after("src/a", "1"), first)
 	assert.Assert(t, after("src/b", "") != first)
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("FROM a AS b\nRUN x \\\n# note\n && y\nCOPY --from=c d e\nENV A=1\nWORKDIR /w\nENTRYPOINT [\"a\"]\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		stages, err := parse(text)
+		if err != nil {
+			return
+		}
+		for _, s := range stages {
+			for _, i := range s.instructions {
+				assert.Assert(t, slices.Contains([]string{"RUN", "COPY", "ENV", "WORKDIR", "ENTRYPOINT"}, i.keyword), i)
+				assert.Assert(t, len(i.args) > 0, i)
+			}
+		}
+	})
 }
