@@ -12,6 +12,7 @@ limits: {
 	clangd_probes: {value: 200, unit: "count", doc: "Places in one file that are looked at to find a symbol by name."}
 	clangd_parses: {value: 4, unit: "count", doc: "Files that one search parses to settle spellings of the name, even after wait_seconds."}
 	clangd_variants: {value: 4, unit: "count", doc: "Ways to read one header, under different macros, that a search tries."}
+	clangd_passes: {value: 8, unit: "count", doc: "Inclusions of one file, in one compilation, that an outline or a hover covers."}
 	clangd_checks: {value: 8, unit: "count", doc: "Files that are parsed at once for diagnostics, given as many cores."}
 	clangd_check_variants: {value: 12, unit: "count", doc: "Ways in which the build reads one file that its diagnostics cover."}
 	clangd_batch: {value: 16, unit: "count", doc: "Sources for each core that one run of clangd indexes."}
@@ -219,6 +220,8 @@ toolsets: clangd: {
 			limit:                *500 | int & >=1 & <=limits.clangd_page.value
 		}
 		#Out: {
+			// What a position was taken to mean.
+			symbol?: string
 			#ClangdLocations
 			unverified?: [...#Unverified]
 		}
@@ -245,7 +248,7 @@ toolsets: clangd: {
 			symbols!: [...#ClangdOutlineEntry]
 			// The depth that is shown, if there are deeper symbols.
 			depth?: int & >=0 @zero()
-			// Why the compiler flags may be wrong.
+			// What is missing, or why the compiler flags may be wrong.
 			note?: string
 		}
 		shed: [{field: "symbols", resume: "offset", hint: nextPage}]

@@ -69,6 +69,8 @@ let callHierarchy = {
 	effect: "read"
 	#In: {#HierarchyQuery}
 	#Out: {
+		// What a position was taken to mean.
+		symbol?: string
 		calls!: [...#Call]
 		total!: int & >=0
 		unverified?: [...#Unverified]

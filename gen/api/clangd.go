@@ -349,7 +349,7 @@ type ClangdDocumentSymbolsOutput struct {
 	Symbols []ClangdOutlineEntry `json:"symbols"`
 	// The depth that is shown, if there are deeper symbols.
 	Depth *int `json:"depth,omitzero"`
-	// Why the compiler flags may be wrong.
+	// What is missing, or why the compiler flags may be wrong.
 	Note      string           `json:"note,omitzero"`
 	Truncated *wire.Truncation `json:"truncated,omitzero"`
 }
@@ -541,6 +541,8 @@ type ClangdIncomingCallsInput struct {
 
 // ClangdIncomingCallsOutput is the result of clangd__incoming_calls.
 type ClangdIncomingCallsOutput struct {
+	// What a position was taken to mean.
+	Symbol     string       `json:"symbol,omitzero"`
 	Calls      []Call       `json:"calls"`
 	Total      int          `json:"total"`
 	Unverified []Unverified `json:"unverified,omitempty"`
@@ -573,7 +575,7 @@ var specClangdIncomingCalls = tool.Spec{
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
 	InputSchema:  `{"properties":{"symbol":{"type":"string","description":"Name, plain or qualified; or give path and line."},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"wait_seconds":{"type":"number"},"item_id":{"type":"string"},"limit":{"type":"integer","minimum":1,"default":100},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
-	OutputSchema: `{"properties":{"calls":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"},"sites":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["name","kind","sites"]},"type":"array"},"total":{"type":"integer","minimum":0},"unverified":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["reason"]},"type":"array"},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["calls","total","complete"]}`,
+	OutputSchema: `{"properties":{"symbol":{"type":"string"},"calls":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"},"sites":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["name","kind","sites"]},"type":"array"},"total":{"type":"integer","minimum":0},"unverified":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["reason"]},"type":"array"},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["calls","total","complete"]}`,
 }
 
 // ClangdOutgoingCallsInput is the arguments of clangd__outgoing_calls.
@@ -584,6 +586,8 @@ type ClangdOutgoingCallsInput struct {
 
 // ClangdOutgoingCallsOutput is the result of clangd__outgoing_calls.
 type ClangdOutgoingCallsOutput struct {
+	// What a position was taken to mean.
+	Symbol     string       `json:"symbol,omitzero"`
 	Calls      []Call       `json:"calls"`
 	Total      int          `json:"total"`
 	Unverified []Unverified `json:"unverified,omitempty"`
@@ -616,7 +620,7 @@ var specClangdOutgoingCalls = tool.Spec{
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
 	InputSchema:  `{"properties":{"symbol":{"type":"string","description":"Name, plain or qualified; or give path and line."},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"wait_seconds":{"type":"number"},"item_id":{"type":"string"},"limit":{"type":"integer","minimum":1,"default":100},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
-	OutputSchema: `{"properties":{"calls":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"},"sites":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["name","kind","sites"]},"type":"array"},"total":{"type":"integer","minimum":0},"unverified":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["reason"]},"type":"array"},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["calls","total","complete"]}`,
+	OutputSchema: `{"properties":{"symbol":{"type":"string"},"calls":{"items":{"properties":{"name":{"type":"string"},"kind":{"type":"string"},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"item_id":{"type":"string"},"sites":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"}},"additionalProperties":false,"type":"object","required":["name","kind","sites"]},"type":"array"},"total":{"type":"integer","minimum":0},"unverified":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["reason"]},"type":"array"},"complete":{"type":"boolean"},"note":{"type":"string"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["calls","total","complete"]}`,
 }
 
 // ClangdPrepareCallHierarchyInput is the arguments of clangd__prepare_call_hierarchy.
@@ -722,6 +726,8 @@ type ClangdReferencesInput struct {
 
 // ClangdReferencesOutput is the result of clangd__references.
 type ClangdReferencesOutput struct {
+	// What a position was taken to mean.
+	Symbol string `json:"symbol,omitzero"`
 	ClangdLocations
 	Unverified []Unverified     `json:"unverified,omitempty"`
 	Truncated  *wire.Truncation `json:"truncated,omitzero"`
@@ -753,7 +759,7 @@ var specClangdReferences = tool.Spec{
 		{Name: "max_bytes", Default: "8192", Type: args.Type{Kind: args.Integer, Min: &args.Bound{Value: 256.0}, Max: &args.Bound{Value: 524288.0}}},
 	}},
 	InputSchema:  `{"properties":{"symbol":{"type":"string","description":"Name, plain or qualified; or give path and line."},"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"wait_seconds":{"type":"number"},"include_declaration":{"type":"boolean"},"offset":{"type":"integer"},"limit":{"type":"integer","minimum":1,"default":500},"max_bytes":{"type":"integer","default":8192}},"additionalProperties":false,"type":"object"}`,
-	OutputSchema: `{"properties":{"locations":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"},"total":{"type":"integer","minimum":0},"complete":{"type":"boolean"},"note":{"type":"string"},"unverified":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["reason"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["locations","total","complete"]}`,
+	OutputSchema: `{"properties":{"symbol":{"type":"string"},"locations":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"}},"additionalProperties":false,"type":"object"},"type":"array"},"total":{"type":"integer","minimum":0},"complete":{"type":"boolean"},"note":{"type":"string"},"unverified":{"items":{"properties":{"path":{"type":"string"},"line":{"type":"integer","minimum":1},"column":{"type":"integer","minimum":1},"text":{"type":"string"},"external":{"type":"boolean"},"reason":{"type":"string"}},"additionalProperties":false,"type":"object","required":["reason"]},"type":"array"},"truncated":{"properties":{"omitted":{"properties":{},"additionalProperties":{"type":"integer","minimum":0},"type":"object"},"hint":{"type":"string"}},"additionalProperties":false,"type":"object","required":["omitted","hint"]}},"additionalProperties":false,"type":"object","required":["locations","total","complete"]}`,
 }
 
 // ClangdRenameInput is the arguments of clangd__rename.

@@ -56,6 +56,7 @@ func TestLimitsAreUsed(t *testing.T) {
 		"clangd_message":             "ClangdMessage",
 		"clangd_page":                "ClangdPage",
 		"clangd_parses":              "ClangdParses",
+		"clangd_passes":              "ClangdPasses",
 		"clangd_probes":              "ClangdProbes",
 		"clangd_request":             "ClangdRequest",
 		"clangd_silence":             "ClangdSilence",

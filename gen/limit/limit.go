@@ -89,6 +89,8 @@ const (
 	ClangdPage = 5000
 	// Files that one search parses to settle spellings of the name, even after wait_seconds.
 	ClangdParses = 4
+	// Inclusions of one file, in one compilation, that an outline or a hover covers.
+	ClangdPasses = 8
 	// Places in one file that are looked at to find a symbol by name.
 	ClangdProbes = 200
 	// How long clangd may take over one request or one parse.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"forgemcp.example/forgemcp/gen/api"
-	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/handlers/clangd/nav"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/runtime/fault"
@@ -40,26 +39,6 @@ func (h *Handler) at(ctx context.Context, target api.ClangdTarget, ask func(*ses
 			return err
 		}
 		return ask(q, n, found)
-	})
-}
-
-// atPlaces runs a query that needs only a parse of where a target is. A line and a column give that without the index.
-func (h *Handler) atPlaces(ctx context.Context, target api.ClangdTarget, ask func(*session.Query, []nav.Place) error) error {
-	if target.Symbol != "" || target.Column == 0 {
-		return h.at(ctx, target, func(q *session.Query, _ *nav.Navigator, found nav.Target) error {
-			places := []nav.Place{found.At}
-			for _, overload := range found.Symbols[min(len(found.Symbols), 1):min(len(found.Symbols), limit.ClangdCandidates)] {
-				places = append(places, overload.Home())
-			}
-			return ask(q, places)
-		})
-	}
-	return h.about(ctx, target, func(q *session.Query) error {
-		at, err := q.Cursor(target)
-		if err != nil {
-			return err
-		}
-		return ask(q, []nav.Place{at})
 	})
 }
 

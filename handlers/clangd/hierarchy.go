@@ -153,6 +153,7 @@ func (h *Handler) IncomingCalls(ctx context.Context, in api.ClangdIncomingCallsI
 		calls, doubts, err := n.Callers(ctx, callee)
 		if err == nil {
 			out = h.describeCalls(q, calls, doubts, in.Limit)
+			out.Symbol = chosen(in.ClangdTarget, callee)
 		}
 		return err
 	})
@@ -162,9 +163,10 @@ func (h *Handler) IncomingCalls(ctx context.Context, in api.ClangdIncomingCallsI
 // OutgoingCalls serves clangd__outgoing_calls.
 func (h *Handler) OutgoingCalls(ctx context.Context, in api.ClangdOutgoingCallsInput) (out api.ClangdOutgoingCallsOutput, err error) {
 	err = h.from(ctx, callHierarchy, in.HierarchyQuery, func(q *session.Query, n *nav.Navigator, caller nav.Target) error {
-		calls, doubts, err := n.Callees(caller)
+		calls, doubts, err := n.Callees(ctx, caller)
 		if err == nil {
 			out = api.ClangdOutgoingCallsOutput(h.describeCalls(q, calls, doubts, in.Limit))
+			out.Symbol = chosen(in.ClangdTarget, caller)
 		}
 		return err
 	})

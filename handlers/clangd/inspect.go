@@ -3,18 +3,15 @@ package clangd
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/errcode"
-	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/nav"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/runtime/fault"
-	"forgemcp.example/forgemcp/runtime/workfs/place"
 )
 
 // Diagnostics serves clangd__diagnostics.
@@ -44,41 +41,6 @@ func (h *Handler) Diagnostics(ctx context.Context, in api.ClangdDiagnosticsInput
 		return nil
 	})
 	return out, err
-}
-
-// Hover serves clangd__hover.
-func (h *Handler) Hover(ctx context.Context, in api.ClangdHoverInput) (out api.ClangdHoverOutput, err error) {
-	err = h.atPlaces(ctx, in.ClangdTarget, func(q *session.Query, places []nav.Place) error {
-		var all []string
-		for _, at := range places {
-			contents, err := hover(ctx, q, at)
-			if err != nil {
-				return err
-			}
-			if contents == "" {
-				return nav.NoSymbolAt(q.Location(at))
-			}
-			all = append(all, shortenPaths(strings.ReplaceAll(h.opts.FS.Scrub(contents), "\n\n", "\n")))
-		}
-		out = api.ClangdHoverOutput{Contents: strings.Join(all, "\n\n"), Location: q.Location(places[0]), ClangdCoverage: q.Coverage()}
-		return nil
-	})
-	return out, err
-}
-
-func hover(ctx context.Context, q *session.Query, at nav.Place) (string, error) {
-	if q.Hidden(at.Path) {
-		return "", declaredOutOfReach(q, at)
-	}
-	doc, err := q.OpenAt(ctx, at)
-	if err != nil {
-		return "", err
-	}
-	var answer struct{ Contents lsp.Markup }
-	if err := q.Call(ctx, "textDocument/hover", doc.At(at.Offset), &answer); err != nil {
-		return "", err
-	}
-	return concealHover(ctx, q, doc, at, answer.Contents.Value)
 }
 
 // WorkspaceSymbols serves clangd__workspace_symbols.
@@ -129,15 +91,4 @@ func (h *Handler) SwitchSourceHeader(ctx context.Context, in api.ClangdSwitchSou
 		return nil
 	})
 	return out, err
-}
-
-// shortenPaths shortens the absolute path that the hover of an #include has on a line of its own.
-func shortenPaths(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		if filepath.IsAbs(line) && !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "/*") {
-			lines[i] = place.ShortPath(filepath.Clean(line))
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -3,6 +3,7 @@ package clangd
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"forgemcp.example/forgemcp/gen/api"
 	"forgemcp.example/forgemcp/gen/wire"
@@ -95,11 +96,25 @@ func (h *Handler) References(ctx context.Context, in api.ClangdReferencesInput) 
 		}
 		p := page{in.Offset, in.Limit}
 		out = api.ClangdReferencesOutput{ClangdLocations: listPlaces(q, found.Places(in.IncludeDeclaration), p)}
+		out.Symbol = chosen(in.ClangdTarget, target)
 		out.Truncated = p.truncation("locations", out.Total)
 		out.Unverified = unverified(q, &out.ClangdCoverage, found.Doubts)
 		return nil
 	})
 	return out, err
+}
+
+// chosen names the symbols that a position was taken to mean. It is empty if the client gave a name.
+func chosen(asked api.ClangdTarget, target nav.Target) string {
+	if asked.Symbol != "" || asked.Path == "" {
+		return ""
+	}
+	var names []string
+	for _, s := range target.Symbols {
+		names = append(names, s.Qualified())
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), ", ")
 }
 
 // listPlaces answers with one page of some places. Only that page's files are read.

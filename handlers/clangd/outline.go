@@ -20,9 +20,13 @@ func (h *Handler) DocumentSymbols(
 	ctx context.Context, in api.ClangdDocumentSymbolsInput,
 ) (out api.ClangdDocumentSymbolsOutput, err error) {
 	var whole outline
-	err = h.in(ctx, in.Path, session.Need{}, func(q *session.Query, doc *session.Document) (err error) {
-		whole.symbols, err = q.Outline(ctx, doc)
-		whole.note = q.Coverage().Note
+	err = h.about(ctx, api.ClangdTarget{Path: in.Path, Line: 1}, func(q *session.Query) error {
+		doc, err := q.File(in.Path)
+		if err != nil {
+			return err
+		}
+		whole.symbols, whole.note, err = wholeOutline(ctx, q, doc)
+		whole.note = strings.Trim(whole.note+"; "+q.Coverage().Note, "; ")
 		return err
 	})
 	if err == nil && strings.TrimSpace(in.Symbol) != "" {

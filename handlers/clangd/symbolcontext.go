@@ -10,7 +10,6 @@ import (
 	"forgemcp.example/forgemcp/gen/errcode"
 	"forgemcp.example/forgemcp/gen/limit"
 	"forgemcp.example/forgemcp/gen/wire"
-	"forgemcp.example/forgemcp/handlers/clangd/lsp"
 	"forgemcp.example/forgemcp/handlers/clangd/nav"
 	"forgemcp.example/forgemcp/handlers/clangd/session"
 	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
@@ -25,7 +24,8 @@ func (h *Handler) SymbolContext(ctx context.Context, in api.ClangdSymbolContextI
 			return err
 		}
 		out = api.ClangdSymbolContextOutput{Name: target.Symbols[0].Qualified()}
-		if err := addCallers(q, n, found.Places(false), &out); err != nil {
+		doubts, err := addCallers(ctx, q, n, found, &out)
+		if err != nil {
 			return err
 		}
 		// The search has brought the symbols up to date, and put the target's own first.
@@ -39,25 +39,25 @@ func (h *Handler) SymbolContext(ctx context.Context, in api.ClangdSymbolContextI
 			}
 		}
 		out.ClangdCoverage = q.Coverage()
-		out.Unverified = unverified(q, &out.ClangdCoverage, found.Doubts)
+		out.Unverified = unverified(q, &out.ClangdCoverage, slices.Concat(found.Doubts, doubts))
 		return nil
 	})
 	return out, err
 }
 
-func addCallers(q *session.Query, n *nav.Navigator, uses []nav.Place, out *api.ClangdSymbolContextOutput) error {
-	listed := uses[:min(len(uses), limit.ContextEntries)]
-	holders, err := n.Holders(listed)
-	for i, holder := range holders {
-		caller := api.Caller{Location: q.Location(listed[i])}
-		if holder != nil {
-			caller.Name = holder.Qualified()
+// addCallers also returns the places of which it is not sure who holds them.
+func addCallers(ctx context.Context, q *session.Query, n *nav.Navigator, found *nav.Uses, out *api.ClangdSymbolContextOutput) ([]nav.Doubt, error) {
+	held, total, doubts, err := n.Holdings(ctx, found, limit.ContextEntries)
+	for _, use := range held {
+		caller := api.Caller{Location: q.Location(use.Place)}
+		if use.Holder != nil {
+			caller.Name = use.Holder.Qualified()
 		}
 		out.Callers = append(out.Callers, caller)
 	}
-	out.TotalCallers = len(uses)
-	noteOmitted(out, "callers", len(uses))
-	return err
+	out.TotalCallers = total
+	noteOmitted(out, "callers", total)
+	return doubts, err
 }
 
 func (h *Handler) addRelatives(q *session.Query, n *nav.Navigator, class *nav.Symbol, out *api.ClangdSymbolContextOutput) error {
@@ -101,18 +101,25 @@ func (h *Handler) addSource(ctx context.Context, q *session.Query, s *nav.Symbol
 	if doc == nil {
 		return nil
 	}
+	first, last, err := extent(ctx, q, s)
+	if err != nil {
+		return err
+	}
 	// A readable definition of what a denied header declares has a body, but no signature.
-	contents, err := hover(ctx, q, home)
+	contents, err := hoverOf(ctx, q, s, home)
 	if err != nil && !fault.Is(err, errcode.PathDenied) {
 		return err
 	}
-	first, last, err := extent(ctx, q, doc, doc.PositionOf(home.Offset))
-	out.Signature = strings.TrimSpace(out.Signature + "\n" + h.opts.FS.Scrub(signatureIn(contents)))
+	signature := signatureIn(contents)
+	if err == nil && contents == "" && s.IsIndexed() {
+		signature = declarationHead(doc, home.Offset)
+	}
+	out.Signature = strings.TrimSpace(out.Signature + "\n" + h.opts.FS.Scrub(signature))
 	if body := doc.Text[doc.LineStart(first):doc.LineStart(last+1)]; !strings.Contains(out.Body, body) {
 		out.Body += body
 	}
 	out.Documentation = cmp.Or(out.Documentation, cxxlex.DocComment(doc.Text, doc.LineStart(first)))
-	return err
+	return nil
 }
 
 // signatureIn returns the code that ends a hover, without its scope and access.
@@ -124,16 +131,26 @@ func signatureIn(hover string) string {
 	return strings.TrimPrefix(code, "public: ")
 }
 
-// extent returns the lines of the declaration whose name is at a position.
-func extent(ctx context.Context, q *session.Query, doc *session.Document, name lsp.Position) (first, last int, err error) {
+// extent returns the lines of the declaration at a symbol's home.
+func extent(ctx context.Context, q *session.Query, symbol *nav.Symbol) (first, last int, err error) {
+	doc, err := q.OpenAt(ctx, symbol.Home())
+	if err != nil {
+		return 0, 0, err
+	}
 	symbols, err := q.Outline(ctx, doc)
-	first, last = name.Line+1, name.Line+1
+	name := doc.PositionOf(symbol.Home().Offset)
 	for len(symbols) > 0 {
 		s := symbols[0]
 		if symbols = append(symbols[1:], s.Children...); s.SelectionRange.Touches(name) {
 			first, last = s.Range.Start.Line+1, s.Range.End.Line+1
 			break
 		}
+	}
+	if first == 0 && symbol.IsIndexed() {
+		start, _, end := declarationAround(doc, symbol.Home().Offset)
+		first, last = doc.LineOf(start), doc.LineOf(end)
+	} else if first == 0 {
+		first, last = name.Line+1, name.Line+1
 	}
 	// The outline has neither a template's head nor a macro.
 	for strings.HasPrefix(strings.TrimSpace(doc.Line(first-1)), "template") && strings.HasSuffix(doc.Line(first-1), ">") {

@@ -2,9 +2,9 @@ package nav
 
 import (
 	"context"
+	"math"
 	"slices"
 
-	"forgemcp.example/forgemcp/handlers/clangd/shard"
 	"forgemcp.example/forgemcp/handlers/internal/cxxlex"
 )
 
@@ -25,85 +25,42 @@ func addSite(calls []Call, s *Symbol, site Place) []Call {
 	return calls
 }
 
-// Holders returns the function, variable or class whose definition holds each place, or nil.
-func (n *Navigator) Holders(places []Place) ([]*Symbol, error) {
-	var files []string
-	for _, at := range places {
-		if n.catalog.Has(at.Path) {
-			files = append(files, at.Path)
-		}
-	}
-	if err := n.cover(sortedSet(files)); err != nil {
-		return nil, err
-	}
-	holders := make([]*Symbol, len(places))
-	for i, at := range places {
-		holders[i] = n.holder(at)
-	}
-	return holders, nil
-}
-
-func (n *Navigator) holder(at Place) *Symbol {
-	text, err := n.catalog.Text(at.Path)
-	if err != nil || len(text.Tokens) == 0 {
-		return nil
-	}
-	i := min(text.From(at.Offset), len(text.Tokens)-1)
-	for _, m := range n.mentions(text, i, i) {
-		if m.Container >= 0 && !m.Declares() {
-			return n.symbolOf(&m.view.Symbols[m.Container], at.Path)
-		}
-	}
-	if macro, ok := text.MacroAround(i); ok {
-		return n.macroAt(token{text, macro.Name})
-	}
-	// The index has nothing at a call that only an object shows, so the nearest definition around it is taken.
-	for _, m := range slices.Backward(n.mentions(text, 0, text.StatementEnd(i))) {
-		first := text.StatementStart(int(m.Token))
-		if m.Role&shard.Defines != 0 && first <= i && i <= text.DeclarationEnd(int(m.Token)) {
-			return n.symbolOf(m.symbol, at.Path)
-		}
-	}
-	return nil
-}
-
 // Callers groups a function's uses by what holds them. A use that nothing holds is a doubt.
 func (n *Navigator) Callers(ctx context.Context, target Target) (calls []Call, doubts []Doubt, err error) {
 	found, err := n.Uses(ctx, target)
 	if err != nil {
 		return nil, nil, err
 	}
-	sites := found.Places(false)
-	holders, err := n.Holders(sites)
+	held, _, doubts, err := n.Holdings(ctx, found, math.MaxInt)
 	if err != nil {
 		return nil, nil, err
 	}
-	doubts = slices.Clone(found.Doubts)
-	for i, site := range sites {
-		if holders[i] != nil {
-			calls = addSite(calls, holders[i], site)
-		} else if t, ok := n.tokenAt(site); !ok || !slices.Contains(t.Head(t.i), "using") && !slices.Contains(t.Head(t.i), "friend") {
-			doubts = append(doubts, Doubt{site, "a use outside any function that the index knows"})
+	doubts = slices.Concat(found.Doubts, doubts)
+	for _, use := range held {
+		if use.Holder != nil {
+			calls = addSite(calls, use.Holder, use.Place)
+		} else if t, ok := n.tokenAt(use.Place); !ok || !slices.Contains(t.Head(t.i), "using") && !slices.Contains(t.Head(t.i), "friend") {
+			doubts = append(doubts, Doubt{use.Place, "a use outside any function that the index knows"})
 		}
 	}
 	return calls, doubts, nil
 }
 
 // Callees returns the functions that a target's definitions name, and the calls in them that could not be resolved.
-func (n *Navigator) Callees(target Target) (calls []Call, doubts []Doubt, err error) {
+func (n *Navigator) Callees(ctx context.Context, target Target) (calls []Call, doubts []Doubt, err error) {
 	for _, function := range target.Symbols {
 		if function, err = n.Complete(function); err != nil {
 			return nil, nil, err
 		}
 		var unresolved []Doubt
-		calls, unresolved = n.addCallees(calls, function)
+		calls, unresolved = n.addCallees(ctx, calls, function)
 		doubts = append(doubts, unresolved...)
 	}
 	slices.SortStableFunc(calls, func(a, b Call) int { return a.Home().Compare(b.Home()) })
 	return calls, doubts, nil
 }
 
-func (n *Navigator) addCallees(calls []Call, function *Symbol) (_ []Call, doubts []Doubt) {
+func (n *Navigator) addCallees(ctx context.Context, calls []Call, function *Symbol) (_ []Call, doubts []Doubt) {
 	name, ok := n.tokenAt(function.Home())
 	if !ok || len(function.Definitions) == 0 || len(n.index.Views(name.Path)) == 0 {
 		return calls, []Doubt{{function.Home(), "the project has no definition of it"}}
@@ -112,8 +69,13 @@ func (n *Navigator) addCallees(calls []Call, function *Symbol) (_ []Call, doubts
 		t := name.at(i)
 		mentions := n.mentions(t.Text, i, i)
 		for _, m := range mentions {
-			if m.symbol.Kind.IsFunction() && !m.Declares() {
+			if !m.symbol.Kind.IsFunction() || m.Declares() {
+				continue
+			}
+			if v := n.makesUse(ctx, function, m, t); v == calleeOurs {
 				calls = addSite(calls, n.symbolOf(m.symbol, t.Path), t.place())
+			} else if d := (Doubt{t.place(), unsureCopy + function.Qualified()}); v == calleeUnsure && !slices.Contains(doubts, d) {
+				doubts = append(doubts, d)
 			}
 		}
 		if len(mentions) > 0 || t.after() != "(" || !cxxlex.IsName(t.word()) || t.InDirective(i) {

@@ -45,6 +45,10 @@ func (s *search) consultObjects(ctx context.Context) error {
 	}
 	calls := s.compiledCalls(units)
 	s.applyCalls(calls)
+	s.callers = map[line][]objects.Function{}
+	for l, c := range calls {
+		s.callers[l] = c.callers
+	}
 	isDefined := func(symbol *Symbol) bool { return len(symbol.Definitions) > 0 }
 	isCalled := slices.ContainsFunc(slices.Collect(maps.Values(calls)), func(c *lineCalls) bool { return c.verdicts&calleeOurs != 0 })
 	if s.renaming && isCalled && !slices.ContainsFunc(s.symbols, isDefined) {
@@ -95,6 +99,9 @@ func (s *search) compiledCalls(units []*compdb.Unit) map[line]*lineCalls {
 					calls[l] = &lineCalls{}
 				}
 				c := calls[l]
+				if verdicts[key] == calleeOurs && at == use.At && use.Caller.Defined.Path == at.Path {
+					c.callers = append(c.callers, use.Caller)
+				}
 				if c.verdicts |= verdicts[key]; verdicts[key] != calleeOther {
 					c.column = at.Column
 					if !s.catalog.Has(s.catalog.Canonical(use.At.Path)) {
@@ -111,6 +118,8 @@ func (s *search) compiledCalls(units []*compdb.Unit) map[line]*lineCalls {
 type lineCalls struct {
 	verdicts verdict
 	column   int
+	// callers are the functions of the same file that call one of the symbols there.
+	callers []objects.Function
 	// library is where a library's template makes a call that the line leads to, if one does.
 	library objects.Place
 }

@@ -87,6 +87,7 @@ type Memo struct {
 	symbols             map[string][]*Symbol // by name
 	hierarchy           *hierarchy
 	uses                map[string]*Uses
+	copies              map[*index.View]map[int32][]int // see sharedDeclarations
 	// These depend on no view, so they outlast a change of the index.
 	evidence map[evidenceKey]*evidence
 	parses   map[Place][]Parsed
@@ -107,6 +108,7 @@ func (n *Navigator) memo() *Memo {
 	}
 	if m.symbols == nil || m.version != n.index.Version() {
 		m.version, m.symbols, m.hierarchy, m.uses = n.index.Version(), map[string][]*Symbol{}, nil, map[string]*Uses{}
+		m.copies = map[*index.View]map[int32][]int{}
 	}
 	return m
 }

@@ -1,6 +1,7 @@
 package nav
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -169,20 +170,26 @@ func (n *Navigator) OnLine(ctx context.Context, path string, line int) (Target, 
 		switch directive := text.Tokens[i]; {
 		case strings.HasPrefix(directive.Directive, "include") && directive.Index == 2:
 			return Target{At: Place{path, directive.Offset + 1}}, nil
-		case directive.Directive == "define" && directive.Index == 2, slices.ContainsFunc(n.spelledAt(t), mention.Declares):
+		case directive.Directive == "define" && directive.Index == 2, slices.ContainsFunc(n.mentions(text, i, i), mention.Declares):
 			declared = append(declared, i)
 		case !cxxlex.IsName(t.word()):
+		case len(n.pastedAt(t)) > 0 && n.afterArguments(t).word() != "(":
+			named = append(named, i)
 		case t.after() == "(":
 			called = append(called, i)
 		default:
 			named = append(named, i)
 		}
 	}
-	for _, tokens := range [][]int{declared[:min(len(declared), 1)], called, named} {
-		found, err := n.among(ctx, text, tokens, nil)
+	// Of a class and its members on one line, the class is meant.
+	declared = filter(declared, func(i int) bool { return text.Parent(i) < declared[0] })
+	for _, tokens := range [][]int{declared, called, named} {
+		made, spelled := n.madeByMacros(text, tokens)
+		found, err := n.among(ctx, text, spelled, nil)
 		if err != nil {
 			return Target{}, err
 		}
+		found = addCandidates(found, made...)
 		if len(found) > 0 {
 			return n.choose(name{base: fmt.Sprint("line ", line)}, found)
 		}
@@ -200,6 +207,11 @@ func (n *Navigator) AtPlace(ctx context.Context, at Place) (Target, error) {
 	for _, i := range []int{text.At(at.Offset), text.At(at.Offset - 1)} {
 		if i >= 0 && strings.HasPrefix(text.Tokens[i].Directive, "include") {
 			return Target{At: at}, nil
+		}
+		if i >= 0 && cxxlex.IsIdentifier(text.Word(i)) {
+			if macro, pasted := n.pastedWith(token{text, i}); len(pasted) > 0 {
+				return n.choose(name{base: text.Word(i)}, n.candidatesOf(macro, pasted))
+			}
 		}
 		found, err := n.among(ctx, text, filter([]int{i}, func(i int) bool { return i >= 0 }), nil)
 		if err != nil {
@@ -355,13 +367,21 @@ func (n *Navigator) choose(wanted name, found []candidate) (Target, error) {
 	if len(found) == 1 || wanted.parameters == "" && !slices.ContainsFunc(found[1:], differs) {
 		return targetOf(found), nil
 	}
-	slices.SortFunc(found, func(a, b candidate) int { return a.at.Compare(b.at) })
+	slices.SortFunc(found, func(a, b candidate) int {
+		return cmp.Or(a.at.Compare(b.at), strings.Compare(a.Qualified(), b.Qualified()))
+	})
 	var list strings.Builder
 	for _, c := range found[:min(len(found), limit.ClangdCandidates)] {
 		at := n.session.Location(c.at)
 		fmt.Fprintf(&list, "\n%s at %s:%d:%d: %s", c.Qualified(), at.Path, at.Line, at.Column, at.Text)
 	}
-	return Target{}, fault.New(errcode.AmbiguousSymbol, "%q fits %d symbols:%s", wanted, len(found), list.String())
+	ambiguous := fault.New(errcode.AmbiguousSymbol, "%q fits %d symbols:%s", wanted, len(found), list.String())
+	for i, c := range found[1:] {
+		if first := found[i]; first.at == c.at && first.Qualified() != c.Qualified() {
+			return Target{}, ambiguous.WithHint("a column cannot tell them all apart; pass one as symbol, such as %s", first.Qualified())
+		}
+	}
+	return Target{}, ambiguous
 }
 
 func targetOf(found []candidate) Target {

@@ -60,6 +60,12 @@ func (s *Symbol) IsMember() bool {
 	return isMethod || s.Kind == shard.Field || s.Kind == shard.StaticField || s.class != shard.ID{}
 }
 
+// IsIndexed is false of a macro, a namespace, a local, and whatever else only a parse knows.
+func (s *Symbol) IsIndexed() bool { return !s.unindexed }
+
+// Is reports whether a parse has found this symbol.
+func (s *Symbol) Is(p Parsed) bool { return s.has(p.ID) }
+
 func (s *Symbol) has(id shard.ID) bool { return slices.Contains(s.ids, id) }
 
 // is tells whether two values, perhaps made from different states of the index, are one symbol.

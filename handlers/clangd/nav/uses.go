@@ -36,6 +36,10 @@ type Uses struct {
 	Doubts []Doubt
 	// Symbols are those that were searched for. For a rename they include all that must keep the same name.
 	Symbols []*Symbol
+	// family holds their IDs, and those of the methods through which they can be called.
+	family map[shard.ID]bool
+	// callers holds the functions in which the objects have a call, by the call's line.
+	callers map[line][]objects.Function
 }
 
 // Places returns those of the uses, and of the declarations if they are wanted.
@@ -74,6 +78,7 @@ type search struct {
 	// evidence holds what the objects of the compilations that see the symbols record.
 	evidence map[*compdb.Unit]*evidence
 	objects  map[*compdb.Unit]*objects.File
+	callers  map[line][]objects.Function
 }
 
 // Uses finds every declaration and use of a target.
@@ -290,7 +295,7 @@ func (s *search) result() *Uses {
 		}
 		return a.Compare(b)
 	}
-	found := &Uses{Symbols: s.symbols}
+	found := &Uses{Symbols: s.symbols, family: s.family, callers: s.callers}
 	for _, at := range slices.SortedFunc(maps.Keys(s.uses), order) {
 		found.Sure = append(found.Sure, s.uses[at])
 	}

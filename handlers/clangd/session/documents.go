@@ -23,6 +23,9 @@ type Document struct {
 	project *compdb.Project
 	unit    *compdb.Unit
 	command compdb.Command
+	// passes is nil until they are asked for. pass is the one that command is for.
+	passes []compdb.Pass
+	pass   int
 }
 
 // ID is the textDocument parameter of a request.

@@ -101,11 +101,14 @@ func (q *Query) Open(ctx context.Context, path string) (*Document, error) {
 	return doc, q.Parse(ctx, doc)
 }
 
-// OpenAt has clangd parse the file of a place, which may be external.
+// OpenAt has clangd parse the file of a place, which may be external, in a pass that compiles the place.
 func (q *Query) OpenAt(ctx context.Context, at nav.Place) (*Document, error) {
 	doc := q.Read(at.Path)
 	if doc == nil {
 		return nil, fault.New(errcode.FileNotFound, "%s cannot be read", q.name(at.Path))
+	}
+	if err := q.choosePass(ctx, doc, at.Offset); err != nil {
+		return nil, err
 	}
 	return doc, q.Parse(ctx, doc)
 }
@@ -114,6 +117,12 @@ func (q *Query) OpenAt(ctx context.Context, at nav.Place) (*Document, error) {
 func (q *Query) Parse(ctx context.Context, doc *Document) error {
 	_, err := q.Published(ctx, doc)
 	return err
+}
+
+// ParseVariant parses another text in place of that of a document which has been parsed. It returns what requests are then about.
+func (q *Query) ParseVariant(ctx context.Context, doc *Document, text string) (*Document, error) {
+	variant := doc.withText(text)
+	return variant, q.Parse(ctx, variant)
 }
 
 // ParseAlone is Parse with nothing put around the text, for what only lays the text out.
@@ -149,7 +158,11 @@ func (q *Query) chooseCommand(ctx context.Context, doc *Document) error {
 }
 
 func (s *Session) commandOf(path string, u *compdb.Unit) compdb.Command {
-	command := s.catalog.Project.Command(path, u)
+	return s.passCommandOf(path, u, compdb.Pass{})
+}
+
+func (s *Session) passCommandOf(path string, u *compdb.Unit, pass compdb.Pass) compdb.Command {
+	command := s.catalog.Project.PassCommand(path, u, pass)
 	if s.database.dir == "" && s.database.given {
 		command.Doubt = "" // the project has stated its flags
 	}

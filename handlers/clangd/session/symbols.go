@@ -86,10 +86,10 @@ func (q *Query) SymbolsAt(ctx context.Context, at nav.Place, variant string) (sy
 	if doc == nil {
 		return nil, nil
 	}
+	if err := q.choosePass(ctx, doc, at.Offset); err != nil {
+		return nil, err
+	}
 	if variant != "" {
-		if err := q.chooseCommand(ctx, doc); err != nil {
-			return nil, err
-		}
 		doc = doc.withText(variant)
 	}
 	if err := q.Parse(ctx, doc); err != nil {

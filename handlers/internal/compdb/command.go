@@ -28,18 +28,21 @@ type Command struct {
 // Command returns how to read a file as part of a unit. The file is the unit's
 // main file, or one that the unit reads. The result changes with the files that
 // the unit reads before this one, so it should be asked for again after Update.
-func (p *Project) Command(file string, u *Unit) Command {
+func (p *Project) Command(file string, u *Unit) Command { return p.PassCommand(file, u, Pass{}) }
+
+// PassCommand is Command for one of the file's Passes.
+func (p *Project) PassCommand(file string, u *Unit, pass Pass) Command {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	target := p.disk.file(p.disk.target(file))
-	isMain := target.path == p.disk.target(u.File)
+	isMain := target.path == p.disk.target(u.File) && pass.skip == 0
 	var r *preprocessor
 	if !isMain {
-		r = p.preprocess(u, target, false)
+		r = p.preprocessPast(u, target, pass.skip, false)
 		if own := p.own(file); r.found == nil && len(own) > 0 {
 			u, isMain = own[0], true // it is a module that the unit imports
 		} else if r.found == nil {
-			r = p.preprocess(u, target, true)
+			r = p.preprocessPast(u, target, pass.skip, true)
 		}
 	}
 	c := Command{Directory: u.Directory, Doubt: p.guessDoubt(u)}

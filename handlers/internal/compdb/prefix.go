@@ -71,7 +71,7 @@ func (x *prefix) add(s step, text string) {
 	switch {
 	case isPrecompiledStub(s.path):
 		x.force(x.cutCopy(s, withoutSystemPragma(x.copyOf(s.frame, text, e.start, true)+end)))
-	case e.codeBefore && !e.codeAfter && !e.inside:
+	case e.codeBefore && !e.codeAfter && !e.inside && s.file != x.target:
 		// No declaration is lost, so the file can keep its name.
 		x.replaced[s.path] = x.copyOf(s.frame, text, e.start, false) + end
 		x.force(s.path)
@@ -118,12 +118,20 @@ func (x *prefix) write(folder, name, text string) string {
 	return path
 }
 
-// rewritten returns the text of a directive for a copy of its file. Includes of the
-// target are blanked. If the copy is in another folder, others get their full path.
+// rewritten returns the text of a directive for a copy of its file. Includes of the target are blanked,
+// or lead to a copy if they come before the wanted one. If the copy is in another folder, others get their full path.
 func (x *prefix) rewritten(f *frame, text string, i int, moved bool) string {
 	d, at := f.outline.directives[i], f.headers[i]
 	line := text[d.start:d.end]
 	switch {
+	case slices.Contains(x.earlier, f.children[i]):
+		earlier := f.children[i]
+		whole, ok := x.textOf(earlier)
+		if !ok {
+			return line
+		}
+		path := x.cutCopy(step{frame: earlier}, x.copyOf(earlier, whole, len(whole), true))
+		return `#include "` + filepath.ToSlash(path) + `"` + strings.Repeat("\n", strings.Count(line, "\n"))
 	case x.isTarget(at):
 		blank := []byte(line)
 		for i, c := range blank {

@@ -19,8 +19,9 @@ type preprocessor struct {
 	search *searchPath
 	// deep makes it read the system's headers too, for their macros.
 	deep bool
-	// target is the file whose first inclusion is looked for, or nil.
+	// target is the file whose inclusion is looked for, or nil. skip is how many of its inclusions come before that one.
 	target *file
+	skip   int
 
 	macros macros
 	absent map[string]bool
@@ -35,7 +36,11 @@ type preprocessor struct {
 	aliases map[string]string
 	// computed holds the files that were named by a macro.
 	computed []location
-	// found is the target's first inclusion, and includers are the files that name
+	// entered holds a frame for each inclusion of the target, or nil where a guard keeps it from being read.
+	entered []*frame
+	// earlier holds those that ended before the wanted inclusion began.
+	earlier []*frame
+	// found is the wanted inclusion, and includers are the files that name
 	// the target and are read before that, or from within the target.
 	found     *inclusion
 	includers []*frame
@@ -83,8 +88,13 @@ const (
 )
 
 func (p *Project) preprocess(u *Unit, target *file, deep bool) *preprocessor {
-	r := &preprocessor{Project: p, search: p.searchPathOf(u.flags), deep: deep, target: target, reads: map[*file]truth{}}
-	r.aliases = map[string]string{}
+	return p.preprocessPast(u, target, 0, deep)
+}
+
+// preprocessPast is preprocess for a later inclusion of the target than the first.
+func (p *Project) preprocessPast(u *Unit, target *file, skip int, deep bool) *preprocessor {
+	r := &preprocessor{Project: p, search: p.searchPathOf(u.flags), deep: deep, target: target, skip: skip}
+	r.reads, r.aliases = map[*file]truth{}, map[string]string{}
 	r.macros, r.absent = u.flags.predefined()
 	_, forced := p.forcedIncludes(u.flags)
 	for i, at := range append(forced, location{path: u.File}) {
@@ -99,7 +109,10 @@ func (p *Project) preprocess(u *Unit, target *file, deep bool) *preprocessor {
 
 func (r *preprocessor) enter(at location, spelled string, live truth) {
 	f := r.disk.file(r.disk.target(at.path))
-	if f == r.target && r.found == nil {
+	if f == r.target {
+		r.entered = append(r.entered, nil)
+	}
+	if f == r.target && len(r.entered) == r.skip+1 {
 		r.found = &inclusion{macros: maps.Clone(r.macros), system: at.system}
 		for _, open := range r.stack {
 			r.found.chain = append(r.found.chain, step{open, open.at})
@@ -119,8 +132,11 @@ func (r *preprocessor) enter(at location, spelled string, live truth) {
 	}
 	current := &frame{location: at, spelled: spelled, file: f, outline: o}
 	current.live, current.headers = make([]truth, len(o.directives)), map[int]location{}
-	if f == r.target && r.found.branches == nil {
-		r.found.branches = current.live
+	if f == r.target {
+		r.entered[len(r.entered)-1] = current
+		if r.found != nil && r.found.branches == nil {
+			r.found.branches = current.live
+		}
 	}
 	// A file that the unit reaches only after the target is no part of the target's context.
 	belowTarget := slices.ContainsFunc(r.stack, func(open *frame) bool { return open.file == r.target })
@@ -135,6 +151,9 @@ func (r *preprocessor) enter(at location, spelled string, live truth) {
 	r.stack = append(r.stack, current)
 	r.run(current, live)
 	r.stack = r.stack[:len(r.stack)-1]
+	if f == r.target && r.found == nil {
+		r.earlier = append(r.earlier, current)
+	}
 	if inContext && f != r.target && slices.ContainsFunc(slices.Collect(maps.Values(current.headers)), r.isTarget) {
 		r.includers = append(r.includers, current)
 	}
