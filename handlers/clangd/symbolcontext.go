@@ -24,6 +24,9 @@ func (h *Handler) SymbolContext(ctx context.Context, in api.ClangdSymbolContextI
 			return err
 		}
 		out = api.ClangdSymbolContextOutput{Name: target.Symbols[0].Qualified()}
+		if slices.ContainsFunc(target.Symbols, func(s *nav.Symbol) bool { return s.Scope != target.Symbols[0].Scope }) {
+			out.Name = cmp.Or(chosen(in.ClangdTarget, target), out.Name)
+		}
 		doubts, err := addCallers(ctx, q, n, found, &out)
 		if err != nil {
 			return err

@@ -84,6 +84,14 @@ func (d declaration) isOneOfMany() bool {
 	return d.view.Path == d.at.Path && len(d.view.Between(d.at.i, d.at.i)) > 2
 }
 
+// hasCopy reports whether another pass over the file declares another symbol of the same name at the token.
+func (d declaration) hasCopy() bool {
+	return d.view.Path == d.at.Path && slices.ContainsFunc(d.view.Between(d.at.i, d.at.i), func(r index.Ref) bool {
+		other := &d.view.Symbols[r.Symbol]
+		return r.Declares() && other.ID != d.symbol.ID && other.Kind == d.symbol.Kind && other.Name == d.symbol.Name && other.Scope != d.symbol.Scope
+	})
+}
+
 // namesakes returns the indexed symbols that have a name, in the order of their homes.
 func (n *Navigator) namesakes(name string) []*Symbol {
 	symbols, known := n.memo().symbols[name]
@@ -162,11 +170,14 @@ func sameSymbols(all map[shard.ID]index.Symbol, declarations map[shard.ID][]decl
 	}
 	claims := map[key]claim{}
 	for _, id := range slices.SortedFunc(maps.Keys(all), func(a, b shard.ID) int { return bytes.Compare(a[:], b[:]) }) {
-		group := len(groups)
+		group, hasCopy := len(groups), slices.ContainsFunc(declarations[id], declaration.hasCopy)
 		keyOf := func(d declaration) key {
 			// A name that a macro's body spells may be any of several overloads.
 			if d.at.word() != wordOf(d.symbol.Name) {
 				return key{}
+			}
+			if hasCopy {
+				return key{d.at.place(), d.symbol.Scope + d.symbol.Name + d.symbol.Arguments, d.symbol.Kind}
 			}
 			return key{d.at.place(), d.symbol.Name + d.symbol.Arguments, d.symbol.Kind}
 		}
