@@ -120,6 +120,22 @@ func (n *Navigator) isInEveryPass(c copies, one mention, t token) bool {
 		slices.ContainsFunc(c.view.Between(hash, end-1), func(r index.Ref) bool { return r.Container == one.Symbol })
 }
 
+// isNamedByCondition reports whether the function around a token has its name in a branch of an #if that
+// ends before its body. Another pass over the file may then give the same body another name.
+func isNamedByCondition(t token, holder mention) bool {
+	body := t.Function(t.i)
+	if body < 0 {
+		return false
+	}
+	for _, ref := range slices.Backward(holder.view.Between(0, body)) {
+		if ref.Symbol == holder.Symbol && ref.Role&shard.Defines != 0 {
+			hash, end := t.Branch(int(ref.Token))
+			return hash >= 0 && end <= body
+		}
+	}
+	return false
+}
+
 // unindexedCopy returns a function that the objects show to be made of the body around a token, and that is none of
 // the holders. The index has one view of a header for many sources, though each may give its functions other names.
 func unindexedCopy(t token, holders []mention, callers []objects.Function) string {

@@ -114,6 +114,10 @@ func (n *Navigator) holders(ctx context.Context, t token, found *Uses) (holders 
 	if name := unindexedCopy(t, holders, found.callers[line{t.Path, t.Line(t.i)}]); name != "" && len(doubts) == 0 {
 		doubts = []Doubt{{t.place(), "the build also compiles this call into " + name + ", of which the index has no record here"}}
 	}
+	if len(doubts) == 0 && len(found.callers[line{t.Path, t.Line(t.i)}]) == 0 &&
+		slices.ContainsFunc(holders, func(m mention) bool { return isNamedByCondition(t, m) }) {
+		doubts = []Doubt{{t.place(), "an #if chooses this caller's name, and only a fresh -O0 -g build can show all its names"}}
+	}
 	slices.SortStableFunc(holders, func(a, b mention) int {
 		return strings.Compare(a.symbol.Scope+a.symbol.Name, b.symbol.Scope+b.symbol.Name)
 	})
